@@ -1,0 +1,1 @@
+//! A fast, scriptable simulator of volunteer computing and grids.
