@@ -1,1 +1,4 @@
 //! A fast, scriptable simulator of volunteer computing and grids.
+
+pub mod diagnostic;
+pub mod quantity;

@@ -1,0 +1,367 @@
+//! Problems with a user's input, and the places in their files that they point at.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, Severity, SourceCode};
+
+const MAX_SOURCE_MEGABYTES: u64 = 16;
+const RENDER_WIDTH: usize = 100;
+/// Longer lines are named but not quoted: they are unreadable, and miette cannot pad past 65,535 columns.
+const MAX_QUOTED_LINE: usize = 1000;
+const MAX_RENDERED_PROBLEMS: usize = 50;
+
+/// A named text, such as a scenario or a script. Clones share it.
+#[derive(Clone)]
+pub struct Source(Arc<NamedSource<String>>);
+
+impl Source {
+    pub fn new(name: impl AsRef<str>, text: impl Into<String>) -> Self {
+        Self(Arc::new(NamedSource::new(name, text.into())))
+    }
+
+    /// Reads UTF-8, or UTF-16 with a byte order mark.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Problem> {
+        let path = path.as_ref();
+        let unreadable = |error| Problem::unreadable(path, &error);
+        let limit = MAX_SOURCE_MEGABYTES * 1_000_000;
+        let mut bytes = Vec::new();
+        File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
+        if bytes.len() as u64 > limit {
+            return Err(Problem::new(format!(
+                "`{}` is over the limit of {MAX_SOURCE_MEGABYTES} MB for a scenario or script",
+                path.display()
+            )));
+        }
+        let mut text = String::new();
+        let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&*bytes);
+        decoder.read_to_string(&mut text).map_err(unreadable)?;
+        Ok(Self::new(path.display().to_string(), text))
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    pub fn text(&self) -> &str {
+        self.0.inner()
+    }
+
+    /// The span of a byte range, clamped to the text and widened to whole characters.
+    pub fn span(&self, bytes: Range<usize>) -> Span {
+        let start = self.text().floor_char_boundary(bytes.start);
+        let end = self.text().ceil_char_boundary(bytes.end.max(start).min(self.text().len()));
+        Span { source: self.clone(), range: start..end }
+    }
+
+    /// The span of the word, number, string or single character at a line and column, both counted
+    /// from 1 and in characters.
+    pub fn span_at(&self, line: usize, column: usize) -> Span {
+        let text = self.text();
+        let line_start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+        let line = text[line_start..].lines().next().unwrap_or_default();
+        let offset = line.char_indices().nth(column.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
+        let start = line_start + offset;
+        self.span(start..start + token_length(&line[offset..]))
+    }
+}
+
+fn token_length(text: &str) -> usize {
+    let Some(first) = text.chars().next() else { return 0 };
+    let in_word = |c: char| c.is_alphanumeric() || c == '_' || (c == '.' && first.is_ascii_digit());
+    match first {
+        '"' => text[1..].find('"').map_or(1, |closing| closing + 2),
+        _ if in_word(first) => text.find(|c| !in_word(c)).unwrap_or(text.len()),
+        _ => first.len_utf8(),
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A stretch of a [`Source`]. It displays as `name:line`.
+#[derive(Clone, Debug)]
+pub struct Span {
+    source: Source,
+    range: Range<usize>,
+}
+
+impl Span {
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text()[self.range()]
+    }
+
+    /// The line on which the span starts, counted from 1.
+    pub fn line(&self) -> usize {
+        self.source.text()[..self.range.start].matches('\n').count() + 1
+    }
+
+    fn is_quotable(&self) -> bool {
+        let quoted = self.text().lines().count() + 2;
+        let lines = self.source.text().lines().skip(self.line().saturating_sub(2));
+        lines.take(quoted).all(|line| line.len() <= MAX_QUOTED_LINE)
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        self.range == other.range && self.source.name() == other.source.name()
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.source.name(), self.line())
+    }
+}
+
+/// One error or warning: what is wrong, where, and what to do about it.
+// Boxed so that a `Result` on a hot path stays small.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Details {
+    severity: Severity,
+    message: String,
+    span: Option<Span>,
+    label: Option<String>,
+    hint: Option<String>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details { severity: Severity::Error, message, span: None, label: None, hint: None }))
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        let mut problem = Self::new(message);
+        problem.0.severity = Severity::Warning;
+        problem
+    }
+
+    /// A file that could not be opened, read or decoded.
+    pub fn unreadable(path: &Path, error: &io::Error) -> Self {
+        let because = |cause: &str| Self::new(format!("cannot read `{}`: {cause}", path.display()));
+        match error.kind() {
+            io::ErrorKind::NotFound => because("no such file"),
+            io::ErrorKind::InvalidData => because("it is not UTF-8 text").hint("save it as UTF-8"),
+            _ => because(&error.to_string().to_lowercase()),
+        }
+    }
+
+    pub fn at(mut self, span: Span) -> Self {
+        self.0.span = Some(span);
+        self
+    }
+
+    /// Points at `span` unless the problem already has a place of its own.
+    pub fn or_at(mut self, span: Span) -> Self {
+        self.0.span.get_or_insert(span);
+        self
+    }
+
+    /// A few words beside the underline.
+    pub fn label(mut self, text: impl Into<String>) -> Self {
+        self.0.label = Some(text.into());
+        self
+    }
+
+    /// Adds a line of advice.
+    pub fn hint(mut self, text: impl Into<String>) -> Self {
+        let text = text.into();
+        self.0.hint = Some(match self.0.hint.take() {
+            Some(earlier) => format!("{earlier}\n{text}"),
+            None => text,
+        });
+        self
+    }
+
+    /// Hints at the candidate that `name` probably misspells, or else lists them all.
+    pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        let candidates: Vec<&str> = candidates.into_iter().collect();
+        match nearest(name, candidates.iter().copied()) {
+            Some(near) => self.hint(format!("did you mean `{near}`?")),
+            None if candidates.is_empty() => self,
+            None => self.hint(format!("expected one of `{}`", candidates.join("`, `"))),
+        }
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub fn span(&self) -> Option<&Span> {
+        self.0.span.as_ref()
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.0.severity == Severity::Warning
+    }
+
+    /// The message, the underlined source and the hint, at a fixed width.
+    pub fn render(&self, colour: bool) -> String {
+        let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        // Paths and commands in a message must survive being copied, so lines are never broken.
+        let handler =
+            GraphicalReportHandler::new_themed(theme).with_width(RENDER_WIDTH).with_wrap_lines(false);
+        let mut shown = self.clone();
+        if let Some(span) = shown.0.span.take_if(|span| !span.is_quotable()) {
+            shown.0.message = format!("{span}: {self}");
+        }
+        let mut text = String::new();
+        match handler.render_report(&mut text, &shown) {
+            Ok(()) => text,
+            Err(fmt::Error) => format!("{self}\n"),
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Problem {}
+
+impl miette::Diagnostic for Problem {
+    fn severity(&self) -> Option<Severity> {
+        Some(self.0.severity)
+    }
+
+    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        Some(Box::new(self.0.hint.as_ref()?))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&*self.span()?.source.0)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        let label = LabeledSpan::new_primary_with_span(self.0.label.clone(), self.span()?.range());
+        Some(Box::new(std::iter::once(label)))
+    }
+}
+
+/// Several problems, reported together.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Problems(Vec<Problem>);
+
+impl Problems {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn push(&mut self, problem: Problem) {
+        self.0.push(problem);
+    }
+
+    /// Whether any problem is more than a warning.
+    pub fn has_errors(&self) -> bool {
+        self.iter().any(|problem| !problem.is_warning())
+    }
+
+    /// `value`, unless there are errors.
+    pub fn or_ok<T>(self, value: T) -> Result<T, Self> {
+        if self.has_errors() { Err(self) } else { Ok(value) }
+    }
+
+    /// Each distinct problem as [`Problem::render`] shows it, with a blank line between them.
+    pub fn render(&self, colour: bool) -> String {
+        let mut shown: Vec<&Problem> = Vec::new();
+        let mut rest = self.iter();
+        for problem in rest.by_ref() {
+            if !shown.contains(&problem) {
+                shown.push(problem);
+            }
+            if shown.len() == MAX_RENDERED_PROBLEMS {
+                break;
+            }
+        }
+        let mut parts: Vec<String> = shown.iter().map(|problem| problem.render(colour)).collect();
+        if rest.len() > 0 {
+            parts.push(format!("  and {} more\n", rest.len()));
+        }
+        parts.join("\n")
+    }
+}
+
+impl std::ops::Deref for Problems {
+    type Target = [Problem];
+
+    fn deref(&self) -> &[Problem] {
+        &self.0
+    }
+}
+
+impl From<Problem> for Problems {
+    fn from(problem: Problem) -> Self {
+        Self(vec![problem])
+    }
+}
+
+impl From<Vec<Problem>> for Problems {
+    fn from(problems: Vec<Problem>) -> Self {
+        Self(problems)
+    }
+}
+
+impl FromIterator<Problem> for Problems {
+    fn from_iter<I: IntoIterator<Item = Problem>>(problems: I) -> Self {
+        Self(problems.into_iter().collect())
+    }
+}
+
+impl Extend<Problem> for Problems {
+    fn extend<I: IntoIterator<Item = Problem>>(&mut self, problems: I) {
+        self.0.extend(problems);
+    }
+}
+
+impl IntoIterator for Problems {
+    type Item = Problem;
+    type IntoIter = std::vec::IntoIter<Problem>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl fmt::Display for Problems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Problems {}
+
+/// The candidate that `name` most probably misspells, if any is close. The first wins a tie.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let tolerance = (name.chars().count() / 3).clamp(1, 4);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= tolerance)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
