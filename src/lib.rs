@@ -1,4 +1,6 @@
 //! A fast, scriptable simulator of volunteer computing and grids.
 
 pub mod diagnostic;
+pub mod kernel;
+pub mod model;
 pub mod quantity;

@@ -1,0 +1,9 @@
+//! The clock, the event queue and random streams. Knows nothing of workers, files or scripts.
+
+mod queue;
+mod random;
+mod time;
+
+pub use queue::EventQueue;
+pub use random::{Seed, Stream};
+pub use time::Time;

@@ -1,0 +1,58 @@
+use std::fmt;
+use std::ops::{Add, AddAssign, Sub};
+
+/// An instant or a duration, in whole microseconds. Sums stop at [`Time::NEVER`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(u64);
+
+impl Time {
+    pub const ZERO: Time = Time(0);
+    /// About 146,000 years. The top two bits stay free, so a sum cannot overflow.
+    pub const NEVER: Time = Time((1 << 62) - 1);
+
+    pub fn from_micros(micros: u64) -> Time {
+        Time(micros).min(Time::NEVER)
+    }
+
+    /// Rounds to the nearest microsecond. Callers refuse negative values and NaN, which give zero.
+    pub fn from_seconds(seconds: f64) -> Time {
+        Time::from_micros((seconds * 1e6 + 0.5) as u64)
+    }
+
+    pub fn micros(self) -> u64 {
+        self.0
+    }
+
+    /// Infinite for [`Time::NEVER`].
+    pub fn seconds(self) -> f64 {
+        if self == Time::NEVER { f64::INFINITY } else { self.0 as i64 as f64 / 1e6 }
+    }
+}
+
+impl Add for Time {
+    type Output = Time;
+
+    fn add(self, other: Time) -> Time {
+        Time::from_micros(self.0 + other.0)
+    }
+}
+
+impl AddAssign for Time {
+    fn add_assign(&mut self, other: Time) {
+        *self = *self + other;
+    }
+}
+
+impl Sub for Time {
+    type Output = Time;
+
+    fn sub(self, earlier: Time) -> Time {
+        Time(self.0 - earlier.0)
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        humantime::format_duration(std::time::Duration::from_micros(self.0)).fmt(f)
+    }
+}

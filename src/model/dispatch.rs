@@ -1,0 +1,242 @@
+//! Handing out work at the end of an instant: first to the workers in line, longest idle first,
+//! then to those that have just asked, and last through `plan`.
+
+use super::unsent::{Lane, Rank, Unsent};
+use super::worker::Demand;
+use super::*;
+use crate::kernel::Time;
+
+/// Which tasks a request is matched against.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Offer {
+    All,
+    /// A worker in line has already passed over the rest.
+    Fresh,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    rank: Rank,
+    score: Option<f64>,
+    task: TaskId,
+}
+
+impl Candidate {
+    fn beats(&self, other: &Candidate) -> bool {
+        if self.rank.tier() == other.rank.tier() && self.score != other.score {
+            self.score > other.score
+        } else {
+            self.rank < other.rank
+        }
+    }
+
+    /// Whether no task from this rank on can beat it.
+    fn ends_search_at(&self, rank: Rank) -> bool {
+        if self.score.is_some() { rank.tier() > self.rank.tier() } else { rank > self.rank }
+    }
+}
+
+impl World {
+    /// The first tasks of the queue: higher priority first, then older first.
+    pub fn unsent_tasks(&self, limit: usize) -> Vec<TaskId> {
+        self.unsent.first(limit)
+    }
+
+    /// The first workers in line, longest idle first. If any group is pushed, only those of such groups.
+    pub fn idle_workers(&self, limit: usize) -> Vec<WorkerId> {
+        let pushing = self.groups.iter().any(|group| group.pushed);
+        let groups = (0..self.groups.len()).filter(|&group| self.groups[group].pushed == pushing);
+        let mut line: Vec<_> =
+            groups.flat_map(|group| self.lines.after(group, None, 0).take(limit)).collect();
+        line.sort();
+        line.into_iter().take(limit).map(|(_, worker)| worker).collect()
+    }
+
+    pub fn is_pushed(&self, worker: WorkerId) -> bool {
+        self.groups[self.workers[worker].group as usize].pushed
+    }
+
+    /// Does the next piece of handing out, and says whether there was one.
+    pub(super) fn dispatch(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<bool> {
+        if !self.fresh.occupied().is_empty() {
+            self.offer_fresh_tasks(policy)?;
+        } else if let Some(worker) = self.stirred.pop_front() {
+            self.attend(policy, worker)?;
+        } else if std::mem::take(&mut self.plan_due) && self.groups.iter().any(|group| group.pushed) {
+            policy.plan(self)?;
+        } else {
+            return Ok(false);
+        }
+        self.work_off_agenda(policy)?;
+        Ok(true)
+    }
+
+    pub(super) fn set_demand(&mut self, id: WorkerId, demand: Demand) {
+        let worker = &mut self.workers[id];
+        if let Demand::Waiting(ticket) = std::mem::replace(&mut worker.demand, demand) {
+            self.lines.leave(ticket, worker);
+        }
+    }
+
+    pub(super) fn join_line_if_free(&mut self, id: WorkerId) {
+        if self.workers[id].free_cores() > 0 {
+            self.join_line(id);
+        }
+    }
+
+    /// A worker that is in line already keeps its place.
+    fn join_line(&mut self, id: WorkerId) {
+        let worker = &mut self.workers[id];
+        if !matches!(worker.demand, Demand::Waiting(_)) {
+            worker.demand = Demand::Waiting(self.lines.join(id, worker));
+        }
+    }
+
+    fn offer_fresh_tasks(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
+        let mut served = 0;
+        loop {
+            if std::mem::take(&mut self.fresh_grew) {
+                served = 0;
+            }
+            let pulling = || (0..self.groups.len()).filter(|&group| !self.groups[group].pushed);
+            let lines =
+                self.fresh.occupied().iter().flat_map(|lane| pulling().map(|group| (group, lane.class)));
+            let Some((ticket, worker)) =
+                lines.filter_map(|(group, class)| self.lines.after(group, class, served).next()).min()
+            else {
+                self.fresh.clear();
+                return Ok(());
+            };
+            served = ticket;
+            let offer =
+                if std::mem::take(&mut self.workers[worker].reconsider) { Offer::All } else { Offer::Fresh };
+            self.serve(policy, worker, offer)?;
+            if !matches!(self.workers[worker].demand, Demand::Waiting(_)) {
+                self.stir(worker);
+            }
+        }
+    }
+
+    /// Lets a stirred worker start its tasks and ask for more.
+    fn attend(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
+        if self.workers[id].activity == Activity::Idle {
+            self.start_tasks(policy, id)?;
+            let reconsider = std::mem::take(&mut self.workers[id].reconsider);
+            let asks = match self.workers[id].demand {
+                Demand::Ready => true,
+                Demand::Polling(at) => at <= self.now(),
+                Demand::Waiting(_) => reconsider && !self.unsent.occupied().is_empty(),
+                Demand::Refused | Demand::Satisfied => false,
+            };
+            if asks && self.is_pushed(id) {
+                if self.workers[id].demand == Demand::Ready {
+                    self.workers[id].demand = Demand::Satisfied;
+                    self.join_line_if_free(id);
+                    self.plan_due |= self.workers[id].free_cores() > 0;
+                }
+            } else if asks {
+                self.serve(policy, id, Offer::All)?;
+                self.start_tasks(policy, id)?;
+            }
+        }
+        let worker = &mut self.workers[id];
+        worker.stirred = false;
+        if worker.activity == Activity::Idle && worker.demand == Demand::Ready {
+            self.stir(id);
+        } else {
+            self.set_alarm(id);
+        }
+        Ok(())
+    }
+
+    /// One request, and what the worker does about the reply.
+    fn serve(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId, offer: Offer) -> Decided<()> {
+        let request = policy.request(self, id)?;
+        let request = request.unwrap_or(Request { tasks: self.workers[id].free_cores(), workload: None });
+        let mut allowed = 0;
+        if request.tasks > 0 {
+            if policy.admit(self, id)? {
+                allowed = policy.allowance(self, id)?.min(request.tasks);
+            }
+            if allowed == 0 {
+                self.note(Happening::Refused, Some(id), None, None);
+            }
+        }
+        let mut sent = 0;
+        while sent < allowed {
+            let best = self.best_task(policy, id, request.workload, offer)?;
+            self.author = None;
+            let Some(task) = best else { break };
+            self.send(task, id);
+            self.work_off_agenda(policy)?;
+            sent += 1;
+        }
+        self.author = None;
+        if sent == 0 && allowed > 0 && offer == Offer::All {
+            self.note(Happening::NoWork, Some(id), None, None);
+        }
+
+        let (filled, free) = (sent == request.tasks, self.workers[id].free_cores() > 0);
+        if filled && !free {
+            self.set_demand(id, Demand::Satisfied);
+        } else if filled && sent > 0 {
+            self.set_demand(id, Demand::Ready);
+        } else if let Some(delay) = self.retry_delay(policy, id)? {
+            self.set_demand(id, Demand::Polling(self.now() + delay));
+        } else if sent == allowed {
+            self.set_demand(id, Demand::Refused);
+        } else {
+            self.join_line(id);
+        }
+        Ok(())
+    }
+
+    fn retry_delay(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<Option<Time>> {
+        let delay = policy.retry_after(self, id)?.or_else(|| {
+            let (group, member) = self.membership(id);
+            let World { spec, groups, .. } = &mut **self;
+            let retry = spec.workers[group].retry.as_ref()?;
+            Some(Time::from_seconds(retry.draw(&mut groups[group].retry[member])))
+        });
+        Ok(delay.map(|delay| delay.max(Time::from_micros(1))))
+    }
+
+    /// The task of highest priority, then score, then age, among those that the worker may have.
+    fn best_task(
+        self: &mut Box<Self>,
+        policy: &mut impl Policy,
+        worker: WorkerId,
+        only: Option<usize>,
+        offer: Offer,
+    ) -> Decided<Option<TaskId>> {
+        let mut best: Option<Candidate> = None;
+        for workload in only.map_or(0..self.spec.workloads.len(), |only| only..only + 1) {
+            for class in [None, Some(self.workers[worker].class)] {
+                let mut after = None;
+                while let Some((rank, task)) = self.on_offer(offer).next(Lane { workload, class }, after) {
+                    if best.is_some_and(|best| best.ends_search_at(rank)) {
+                        break;
+                    }
+                    after = Some(rank);
+                    if self.rules_out(self.tasks[task].workunit, worker) {
+                        continue;
+                    }
+                    if !policy.accept(self, worker, task)? {
+                        self.note(Happening::Refused, Some(worker), None, Some(task));
+                        continue;
+                    }
+                    let candidate = Candidate { rank, score: policy.score(self, worker, task)?, task };
+                    best = best.filter(|best| best.beats(&candidate)).or(Some(candidate));
+                    if candidate.score.is_none() {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(best.map(|best| best.task))
+    }
+
+    fn on_offer(&self, offer: Offer) -> &Unsent {
+        if offer == Offer::All { &self.unsent } else { &self.fresh }
+    }
+}

@@ -1,0 +1,79 @@
+//! Watching a run as it goes. Watching never changes it.
+
+use super::{Activity, TaskCounts, TaskState};
+use crate::kernel::Time;
+
+/// `()` watches nothing.
+pub trait Observer {
+    /// Asked once. Without it no entry is even built.
+    fn wants_journal(&self) -> bool {
+        false
+    }
+
+    fn entry(&mut self, _entry: &Entry) {}
+
+    /// Called once every event up to `gauges.time` has happened: first at time zero, then at each
+    /// later time that this returns, and at the end of the run.
+    fn sample(&mut self, _gauges: &Gauges) -> Time {
+        Time::NEVER
+    }
+
+    /// Called every 65,536 instants.
+    fn progress(&mut self, _gauges: &Gauges) {}
+}
+
+impl Observer for () {}
+
+/// The state of a run, warm-up included.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Gauges {
+    pub time: Time,
+    /// The unsent ones are the server's queue.
+    pub tasks: TaskCounts,
+    pub workunits_created: u32,
+    /// Done or failed.
+    pub workunits_finished: u32,
+    /// Workers that are neither off nor busy with their owner.
+    pub workers_available: u32,
+    /// Available workers that are running a task.
+    pub workers_computing: u32,
+}
+
+/// One thing that happened. Workers, workunits and tasks are each numbered from zero: workers
+/// through the groups in order, the others as they are created.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub time: Time,
+    pub what: Happening,
+    pub worker: Option<u32>,
+    pub workunit: Option<u32>,
+    pub task: Option<u32>,
+    /// The index of the workunit's workload.
+    pub workload: Option<usize>,
+    /// Who decided it, as in `threshold.admit`; none for the model's own rules.
+    pub by: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Happening {
+    WorkunitCreated,
+    /// The validator looked at the answers and accepted none yet.
+    WorkunitUndecided,
+    /// The task is the canonical one.
+    WorkunitDone,
+    WorkunitFailed,
+    /// A task was created because an earlier one failed.
+    TaskReplaced,
+    /// The task entered this state; `Unsent` is its creation and `InProgress` its sending.
+    Task(TaskState),
+    /// The task took a core. It makes progress only while its worker is idle.
+    TaskStarted,
+    /// The task left its core, finished or aborted.
+    TaskStopped,
+    /// A worker's state at time zero, and each change.
+    Worker(Activity),
+    /// The worker's request was refused, or with a task, that one task.
+    Refused,
+    /// The worker asked, and there was no task for it.
+    NoWork,
+}

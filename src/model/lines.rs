@@ -1,0 +1,62 @@
+//! Workers with a free core, in the order that they became free.
+
+use std::collections::BTreeMap;
+
+use super::{ClassId, Worker, WorkerId};
+
+/// A line for each group, and one for each class within it.
+#[derive(Default)]
+pub(super) struct Lines {
+    lines: Vec<BTreeMap<u64, WorkerId>>,
+    classes: usize,
+    next_ticket: u64,
+    waiting: usize,
+}
+
+impl Lines {
+    pub fn new(groups: usize, classes: usize) -> Lines {
+        Lines { lines: vec![BTreeMap::new(); groups * (classes + 1)], classes, ..Lines::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting == 0
+    }
+
+    /// Returns the worker's ticket. Tickets only grow.
+    pub fn join(&mut self, id: WorkerId, worker: &Worker) -> u64 {
+        self.next_ticket += 1;
+        self.waiting += 1;
+        for line in self.lines_of(worker) {
+            self.lines[line].insert(self.next_ticket, id);
+        }
+        self.next_ticket
+    }
+
+    pub fn leave(&mut self, ticket: u64, worker: &Worker) {
+        self.waiting -= 1;
+        for line in self.lines_of(worker) {
+            self.lines[line].remove(&ticket);
+        }
+    }
+
+    /// A group's line, or that of one class in it, from the ticket after `after`.
+    pub fn after(
+        &self,
+        group: usize,
+        class: Option<ClassId>,
+        after: u64,
+    ) -> impl Iterator<Item = (u64, WorkerId)> {
+        self.lines[self.index(group, class)].range(after + 1..).map(|(ticket, worker)| (*ticket, *worker))
+    }
+
+    fn lines_of(&self, worker: &Worker) -> impl Iterator<Item = usize> + use<> {
+        let [all, own] = [None, Some(worker.class)].map(|class| self.index(worker.group as usize, class));
+        std::iter::once(all).chain((own != all).then_some(own))
+    }
+
+    /// With only one class, its line is the group's.
+    fn index(&self, group: usize, class: Option<ClassId>) -> usize {
+        group * (self.classes + 1)
+            + class.filter(|_| self.classes > 1).map_or(0, |class| class.0 as usize + 1)
+    }
+}

@@ -1,0 +1,108 @@
+//! The decisions that the model asks for. It makes none of them itself.
+
+use indexmap::IndexMap;
+
+use super::{Activity, CustomMetric, TaskId, WorkerId, WorkunitId, World};
+use crate::diagnostic::Problem;
+use crate::kernel::Time;
+
+pub type Decided<T> = Result<T, Problem>;
+
+/// How a task ends. An answer is described by its distance from the exact one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// A right answer, off by this much rounding.
+    Correct(f64),
+    /// A wrong answer. NaN stands for one that matches no other.
+    Wrong(f64),
+    /// An error, reported after this share of the run time.
+    Error(f64),
+    /// Computed but never reported.
+    Lost,
+}
+
+impl Outcome {
+    /// How far apart two answers are: infinite unless both have a value.
+    pub fn distance(self, other: Outcome) -> f64 {
+        use Outcome::{Correct, Wrong};
+        match (self, other) {
+            (Correct(a) | Wrong(a), Correct(b) | Wrong(b)) if !(a - b).is_nan() => (a - b).abs(),
+            _ => f64::INFINITY,
+        }
+    }
+}
+
+/// What a validator makes of a workunit's answers so far.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Canonical(TaskId),
+    More(u32),
+    Undecided,
+    GiveUp,
+}
+
+/// What a worker asks the server for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Request {
+    pub tasks: u32,
+    /// Any workload if none.
+    pub workload: Option<usize>,
+}
+
+/// Something that a policy may want to react to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Notice {
+    Start,
+    /// Carries the number given to [`World::set_timer`].
+    Timer(u64),
+    Sent(TaskId),
+    /// An answer, an error or a time-out.
+    Result(TaskId),
+    Judged(TaskId),
+    Done(WorkunitId),
+    Failed(WorkunitId),
+    End,
+}
+
+/// What the model must know of a policy to run a worker group.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GroupTraits {
+    /// How many availability layers [`Policy::next_state`] answers for.
+    pub layers: usize,
+    /// Work comes from [`Policy::plan`], and the workers never ask.
+    pub pushed: bool,
+}
+
+/// A policy may change the world that it is handed. What follows from a change is told to it only
+/// after it returns, so no call ever interrupts another.
+pub trait Policy {
+    fn traits(&self, group: usize) -> GroupTraits;
+
+    fn admit(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<bool>;
+    fn allowance(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<u32>;
+    fn accept(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<bool>;
+    /// `None` if the policy does not score, so that the first acceptable task is the best.
+    fn score(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Option<f64>>;
+    fn plan(&mut self, world: &mut Box<World>) -> Decided<()>;
+
+    fn validate(&mut self, world: &mut Box<World>, workunit: WorkunitId) -> Decided<Verdict>;
+
+    fn outcome(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Outcome>;
+    fn next_state(
+        &mut self,
+        world: &mut Box<World>,
+        worker: WorkerId,
+        layer: usize,
+    ) -> Decided<(Activity, Time)>;
+    /// `None` asks for a task for each free core.
+    fn request(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<Request>>;
+    /// `None` leaves it to the group's `retry`.
+    fn retry_after(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<Time>>;
+    /// One of the worker's queued tasks; `None` runs them in the order that they came.
+    fn pick(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<TaskId>>;
+
+    fn notify(&mut self, world: &mut Box<World>, notice: Notice) -> Decided<()>;
+
+    /// The policy's own metrics, once the run is over.
+    fn take_metrics(&mut self) -> IndexMap<String, CustomMetric>;
+}

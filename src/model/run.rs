@@ -1,0 +1,154 @@
+//! The main loop.
+
+use super::world::{Event, Step};
+use super::*;
+use crate::diagnostic::Problem;
+use crate::kernel::Time;
+
+const INSTANTS_PER_PROGRESS: u64 = 1 << 16;
+
+/// Runs a model once. The same spec, seed and policy give the same tally.
+pub fn simulate<O: Observer + ?Sized>(
+    spec: &Spec,
+    seed: u64,
+    policy: &mut impl Policy,
+    observer: &mut O,
+) -> Result<Tally, Problem> {
+    let mut world = Box::new(World::new(spec, seed, policy));
+    world.journal = observer.wants_journal().then(Vec::new);
+    let ran = world.run(policy, observer);
+    // What led up to a failure is worth seeing too.
+    world.flush_journal(observer);
+    ran?;
+    Ok(Tally { custom: policy.take_metrics(), ..world.into_tally() })
+}
+
+impl World {
+    fn run<O: Observer + ?Sized>(
+        self: &mut Box<Self>,
+        policy: &mut impl Policy,
+        observer: &mut O,
+    ) -> Decided<()> {
+        let traces = self.spec.workers.iter().filter_map(|group| group.availability.as_ref());
+        let end = self.spec.duration.or(traces.map(|trace| trace.end).min());
+        let mut next_sample = Time::ZERO;
+        self.start_run(policy)?;
+        for instant in 1u64.. {
+            self.play_instant(policy)?;
+            self.flush_journal(observer);
+            if instant.is_multiple_of(INSTANTS_PER_PROGRESS) {
+                observer.progress(&self.gauges());
+            }
+            let open_ended = self.spec.duration.is_none();
+            if open_ended && self.has_run_its_course() {
+                break;
+            }
+            let next = self.events.peek();
+            let Some(stop) =
+                (if open_ended && next.is_none() { None } else { next.into_iter().chain(end).min() })
+            else {
+                break;
+            };
+            while next_sample < stop {
+                next_sample = observer.sample(&Gauges { time: next_sample, ..self.gauges });
+            }
+            self.events.advance(stop);
+            if next != Some(stop) {
+                break;
+            }
+            self.begin_instant();
+        }
+        if self.spec.duration.is_none() && !self.is_work_finished() {
+            let traces_ended = end == Some(self.now());
+            let cause =
+                if traces_ended { "the availability trace has ended".into() } else { self.why_stuck() };
+            self.tally.stuck = Some(cause);
+        }
+        self.notify(Notice::End);
+        self.work_off_agenda(policy)?;
+        observer.sample(&self.gauges());
+        Ok(())
+    }
+
+    fn start_run(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
+        for workload in 0..self.spec.workloads.len() {
+            self.start_arrivals(workload)?;
+        }
+        self.begin_instant();
+        self.notify(Notice::Start);
+        self.work_off_agenda(policy)?;
+        for worker in (0..self.workers.len() as u32).map(WorkerId) {
+            self.change_state(policy, worker)?;
+            self.stir(worker);
+        }
+        Ok(())
+    }
+
+    fn play_instant(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
+        loop {
+            self.count_step()?;
+            if let Some(event) = self.events.pop_due() {
+                match event {
+                    Event::Worker(worker) => self.ring_alarm(policy, worker)?,
+                    Event::Deadline(task) => self.expire(TaskId::from_bits(task))?,
+                    Event::Arrival(workload) => self.arrive(workload)?,
+                    Event::Timer(timer) => self.ring_timer(timer),
+                }
+                self.work_off_agenda(policy)?;
+            } else if !self.dispatch(policy)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Follows up everything that the last change set off.
+    #[inline]
+    pub(super) fn work_off_agenda(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
+        self.author = None;
+        while let Some(step) = self.agenda.pop_front() {
+            self.take_step(policy, step)?;
+        }
+        if !self.closing.is_empty() {
+            self.close_finished();
+        }
+        Ok(())
+    }
+
+    fn take_step(self: &mut Box<Self>, policy: &mut impl Policy, step: Step) -> Decided<()> {
+        self.count_step()?;
+        match step {
+            Step::Notify(notice) => {
+                policy.notify(self, notice)?;
+                if let Notice::Done(workunit) = notice {
+                    self.end_chain(workunit);
+                }
+            }
+            Step::Validate(workunit) if self.workunits[workunit].status == Status::Open => {
+                let verdict = policy.validate(self, workunit)?;
+                self.apply(workunit, verdict)?;
+            }
+            Step::Validate(_) => {}
+            Step::TopUp(workunit) => self.top_up(workunit)?,
+        }
+        self.author = None;
+        Ok(())
+    }
+
+    fn flush_journal<O: Observer + ?Sized>(&mut self, observer: &mut O) {
+        if let Some(journal) = &mut self.journal {
+            journal.drain(..).for_each(|entry| observer.entry(&entry));
+        }
+    }
+
+    fn into_tally(mut self) -> Tally {
+        let (end, finished) = (self.now(), self.is_work_finished());
+        for (_, workunit) in self.workunits.iter() {
+            if workunit.measured && workunit.status == Status::Open {
+                self.tally.workloads[workunit.workload].unfinished_age.record(end - workunit.created);
+            }
+        }
+        let makespan = (finished && self.gauges.workunits_created > 0).then_some(self.last_finish);
+        let measured_until = self.spec.duration.unwrap_or(self.last_finish).max(self.spec.warmup);
+        Tally { end, makespan, measured: measured_until - self.spec.warmup, ..self.tally }
+    }
+}

@@ -1,0 +1,173 @@
+//! What a run measured. Workunits created during the warm-up, and their tasks, are left out.
+
+use std::ops::{Index, IndexMut};
+
+use indexmap::IndexMap;
+
+use super::{Samples, TaskState};
+use crate::kernel::Time;
+
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    /// When the run stopped.
+    pub end: Time,
+    /// The time over which throughput is taken: from the warm-up's end to `duration`, or without
+    /// one to the last workunit's finish.
+    pub measured: Time,
+    /// When the last workunit finished, if none is unfinished or still to arrive.
+    pub makespan: Option<Time>,
+    /// Why the run stopped with work that could never finish.
+    pub stuck: Option<String>,
+    /// In the order of [`Spec::workloads`](super::Spec). Their sum is the whole run.
+    pub workloads: Vec<WorkloadTally>,
+    /// In the order of [`Spec::workers`](super::Spec).
+    pub groups: Vec<GroupTally>,
+    /// Scripts' own metrics, in the order declared.
+    pub custom: IndexMap<String, CustomMetric>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct WorkloadTally {
+    pub tasks: TaskCounts,
+    pub cpu: Cpu,
+    pub workunits: WorkunitCounts,
+    /// Creation to finish, of workunits that are done.
+    pub turnaround: Samples,
+    /// Creation to the first start of any task.
+    pub wait: Samples,
+    /// Creation of a chain's first workunit to the finish of its last.
+    pub chain_turnaround: Samples,
+    /// The age of each unfinished workunit at the end: a lower bound on its turnaround.
+    pub unfinished_age: Samples,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GroupTally {
+    pub workers: u32,
+    pub cores: u64,
+    /// FLOPS of all cores together.
+    pub speed: f64,
+    /// Tasks sent to the group, so none is unsent or cancelled.
+    pub tasks: TaskCounts,
+    pub cpu: Cpu,
+    /// Sending to the return of an answer.
+    pub task_turnaround: Samples,
+}
+
+/// How many tasks are in each state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TaskCounts([u32; TaskState::ALL.len()]);
+
+impl TaskCounts {
+    pub fn created(&self) -> u32 {
+        self.0.iter().sum()
+    }
+
+    pub fn sent(&self) -> u32 {
+        self.created() - self[TaskState::Unsent] - self[TaskState::Cancelled]
+    }
+
+    pub fn merge(&mut self, other: &TaskCounts) {
+        self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
+    }
+
+    /// Moves one task; `from` is `None` for a task that was not counted here before.
+    pub(super) fn shift(&mut self, from: Option<TaskState>, to: TaskState) {
+        if let Some(from) = from {
+            self[from] -= 1;
+        }
+        self[to] += 1;
+    }
+}
+
+impl Index<TaskState> for TaskCounts {
+    type Output = u32;
+
+    fn index(&self, state: TaskState) -> &u32 {
+        &self.0[state as usize]
+    }
+}
+
+impl IndexMut<TaskState> for TaskCounts {
+    fn index_mut(&mut self, state: TaskState) -> &mut u32 {
+        &mut self.0[state as usize]
+    }
+}
+
+/// What the computing of a settled task was good for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CpuUse {
+    /// Valid results that decided their workunit.
+    Useful,
+    /// Valid results that came after the decision.
+    Redundant,
+    Invalid,
+    Error,
+    Lost,
+    Aborted,
+}
+
+impl CpuUse {
+    pub const ALL: [(CpuUse, &'static str); 6] = [
+        (CpuUse::Useful, "useful"),
+        (CpuUse::Redundant, "redundant"),
+        (CpuUse::Invalid, "invalid"),
+        (CpuUse::Error, "error"),
+        (CpuUse::Lost, "lost"),
+        (CpuUse::Aborted, "aborted"),
+    ];
+}
+
+/// Core time by use, summed exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cpu([u128; CpuUse::ALL.len()]);
+
+impl Cpu {
+    pub fn seconds(&self, purpose: CpuUse) -> f64 {
+        self.0[purpose as usize] as f64 / 1e6
+    }
+
+    /// The share that was not useful, if any task has settled.
+    pub fn waste(&self) -> Option<f64> {
+        let all: u128 = self.0.iter().sum();
+        (all > 0).then(|| (all - self.0[CpuUse::Useful as usize]) as f64 / all as f64)
+    }
+
+    pub fn merge(&mut self, other: &Cpu) {
+        self.0.iter_mut().zip(other.0).for_each(|(sum, more)| *sum += more);
+    }
+
+    pub(super) fn add(&mut self, purpose: CpuUse, time: Time) {
+        self.0[purpose as usize] += u128::from(time.micros());
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WorkunitCounts {
+    pub created: u32,
+    pub done: u32,
+    pub failed: u32,
+    /// Those of `done` whose canonical answer is wrong.
+    pub wrong: u32,
+}
+
+impl WorkunitCounts {
+    pub fn unfinished(&self) -> u32 {
+        self.created - self.done - self.failed
+    }
+
+    pub fn merge(&mut self, other: &WorkunitCounts) {
+        self.created += other.created;
+        self.done += other.done;
+        self.failed += other.failed;
+        self.wrong += other.wrong;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum CustomMetric {
+    Counter(f64),
+    /// Values in order of time.
+    Series(Vec<(Time, f64)>),
+    Histogram(Samples),
+}

@@ -1,0 +1,95 @@
+//! Stopping runs that would otherwise never end.
+
+use super::arrivals::Flow;
+use super::*;
+use crate::diagnostic::Problem;
+use crate::kernel::Time;
+
+/// Steps allowed at one instant, besides `STEPS_PER_ITEM` for each worker and for each task at its start.
+const STEPS_PER_INSTANT: u64 = 10_000_000;
+const STEPS_PER_ITEM: u64 = 20;
+/// A run is stalled after this many instants without computing, if they also cover enough time.
+const STALLED_INSTANTS: u64 = 1_000_000;
+const DAY: u64 = 86_400_000_000;
+
+#[derive(Default)]
+pub(super) struct Watchdog {
+    steps_left: u64,
+    stalled_since: Time,
+    stalled_instants: u64,
+}
+
+impl World {
+    pub(super) fn begin_instant(&mut self) {
+        let items = (self.workers.len() + self.tasks.live()) as u64;
+        self.watchdog.steps_left = STEPS_PER_INSTANT + STEPS_PER_ITEM * items;
+    }
+
+    #[inline]
+    pub(super) fn count_step(&mut self) -> Decided<()> {
+        self.watchdog.steps_left -= 1;
+        if self.watchdog.steps_left > 0 { Ok(()) } else { Err(self.endless_instant()) }
+    }
+
+    #[cold]
+    fn endless_instant(&self) -> Problem {
+        Problem::new(format!(
+            "more than {STEPS_PER_INSTANT} events happened at {} without time passing",
+            self.now()
+        ))
+        .hint("look for a timer of no length, or for hooks that keep waking workers or submitting work")
+    }
+
+    /// Whether a run without a duration has nothing left to wait for.
+    pub(super) fn has_run_its_course(&mut self) -> bool {
+        let in_sight = self.gauges.workers_computing > 0 || self.expiring > 0 || self.is_arrival_due();
+        let now = self.now();
+        if in_sight {
+            self.watchdog.stalled_instants = 0;
+            return false;
+        }
+        if self.is_work_finished() && self.held == 0 && self.vital_timers == 0 {
+            return true;
+        }
+        if self.watchdog.stalled_instants == 0 {
+            self.watchdog.stalled_since = now;
+        }
+        self.watchdog.stalled_instants += 1;
+        // A worker that holds a task may be away for long; a scheduler that sends nothing has less excuse.
+        let patience = Time::from_micros(DAY * if self.held > 0 { 365 } else { 30 });
+        self.watchdog.stalled_instants > STALLED_INSTANTS && now - self.watchdog.stalled_since > patience
+    }
+
+    pub(super) fn is_work_finished(&self) -> bool {
+        self.gauges.workunits_finished == self.gauges.workunits_created && !self.is_arrival_due()
+    }
+
+    /// Why the work that is left makes no progress.
+    pub(super) fn why_stuck(&self) -> String {
+        let open = || self.workunits.iter().filter(|(_, workunit)| workunit.status == Status::Open);
+        let tasks = || open().flat_map(|(_, workunit)| &workunit.tasks).map(|&task| &self.tasks[task]);
+        let count = |test: fn(&Task) -> bool| tasks().filter(|task| test(task)).count();
+        let causes = [
+            (count(|task| task.state == TaskState::Unsent), "unsent tasks that no worker takes or may take"),
+            (
+                count(|task| task.state == TaskState::InProgress && task.place == Place::Nowhere),
+                "lost tasks with no `deadline` to replace them",
+            ),
+            (
+                count(|task| task.place != Place::Nowhere),
+                "tasks on workers that do not come back to finish them",
+            ),
+            (
+                open().filter(|(_, workunit)| workunit.outstanding == 0).count(),
+                "workunits that `validate` left undecided with no task outstanding",
+            ),
+        ];
+        let causes =
+            causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{cause}: {count}"));
+        causes.collect::<Vec<_>>().join("; ")
+    }
+
+    fn is_arrival_due(&self) -> bool {
+        self.arrivals.iter().any(|arrivals| arrivals.flow == Flow::Due)
+    }
+}

@@ -1,0 +1,186 @@
+//! The whole state of a run. Its behaviour is in `server`, `client`, `dispatch` and their neighbours.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::arrivals::Arrivals;
+use super::availability::Layers;
+use super::lines::Lines;
+use super::unsent::Unsent;
+use super::watchdog::Watchdog;
+use super::*;
+use crate::kernel::{EventQueue, Seed, Stream, Time};
+
+/// Simultaneous events happen in this order, and those of one kind by their number. Work is handed
+/// out after them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Event {
+    /// Tasks end, availability changes or a poll is due. First, so a report at its deadline is on time.
+    Worker(WorkerId),
+    /// The bits of a task's id.
+    Deadline(u64),
+    Arrival(usize),
+    Timer(u64),
+}
+
+/// A consequence that waits until the policy is free to be asked about it.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step {
+    Notify(Notice),
+    Validate(WorkunitId),
+    /// Create the tasks that the workunit lacks.
+    TopUp(WorkunitId),
+}
+
+pub(super) struct Group {
+    pub workers: Range<u32>,
+    pub pushed: bool,
+    pub layers: Layers,
+    /// A stream for each worker, if the group polls.
+    pub retry: Vec<Stream>,
+}
+
+#[derive(Default)]
+pub struct World {
+    pub spec: Spec,
+    pub workers: Vec<Worker>,
+    pub workunits: Slab<Workunit>,
+    pub tasks: Slab<Task>,
+    pub classes: IndexSet<String>,
+    pub(super) events: EventQueue<Event>,
+    pub(super) groups: Vec<Group>,
+    pub(super) arrivals: Vec<Arrivals>,
+    pub(super) unsent: Unsent,
+    /// The unsent tasks that the workers in line have not been offered yet.
+    pub(super) fresh: Unsent,
+    /// Whether `fresh` has grown since the line was last walked from its head.
+    pub(super) fresh_grew: bool,
+    pub(super) lines: Lines,
+    pub(super) plan_due: bool,
+    pub(super) agenda: VecDeque<Step>,
+    pub(super) stirred: VecDeque<WorkerId>,
+    /// Finished workunits to forget, if nothing of them is in flight once the agenda is empty.
+    pub(super) closing: Vec<WorkunitId>,
+    /// Tasks queued or running on workers.
+    pub(super) held: u32,
+    /// Tasks in progress that will time out unless they are reported.
+    pub(super) expiring: u32,
+    /// Timers that keep a run without a duration going.
+    pub(super) vital_timers: u32,
+    /// Workunits that scripts have made.
+    pub(super) submitted: u32,
+    pub(super) last_finish: Time,
+    pub(super) watchdog: Watchdog,
+    pub(super) gauges: Gauges,
+    pub(super) tally: Tally,
+    pub(super) journal: Option<Vec<Entry>>,
+    pub(super) author: Option<String>,
+}
+
+impl World {
+    pub(super) fn new(spec: &Spec, seed: u64, policy: &impl Policy) -> World {
+        let mut world = World { spec: spec.clone(), ..World::default() };
+        let root = Seed::new(seed);
+        world.workers.reserve_exact(spec.workers.iter().map(|group| group.count as usize).sum());
+        for (index, group) in spec.workers.iter().enumerate() {
+            let seed = root.named("workers").named(&group.name);
+            let first = world.workers.len();
+            world.populate(index as u32, group, seed);
+            let members = &world.workers[first..];
+            world.tally.groups.push(GroupTally {
+                workers: group.count,
+                cores: members.iter().map(|worker| u64::from(worker.cores)).sum(),
+                speed: members.iter().map(|worker| worker.speed * f64::from(worker.cores)).sum(),
+                ..GroupTally::default()
+            });
+            let (traits, retry) = (policy.traits(index), seed.named("retry"));
+            let polling = if group.retry.is_some() { group.count } else { 0 };
+            world.groups.push(Group {
+                workers: first as u32..first as u32 + group.count,
+                pushed: traits.pushed,
+                layers: Layers::new(group.count, traits.layers),
+                retry: (0..polling).map(|number| retry.numbered(number.into()).stream()).collect(),
+            });
+        }
+        for workload in &spec.workloads {
+            world.arrivals.push(Arrivals::new(workload, root.named("workloads").named(&workload.name)));
+            world.tally.workloads.push(WorkloadTally::default());
+        }
+        world.unsent = Unsent::new(spec.workloads.len(), world.classes.len());
+        world.fresh = Unsent::new(spec.workloads.len(), world.classes.len());
+        world.lines = Lines::new(spec.workers.len(), world.classes.len());
+        world
+    }
+
+    pub fn now(&self) -> Time {
+        self.events.now()
+    }
+
+    pub fn gauges(&self) -> Gauges {
+        Gauges { time: self.now(), ..self.gauges }
+    }
+
+    /// The numbers of a group's workers.
+    pub fn members(&self, group: usize) -> Range<u32> {
+        self.groups[group].workers.clone()
+    }
+
+    /// A worker's group, and its number within it.
+    pub fn membership(&self, worker: WorkerId) -> (usize, usize) {
+        let group = self.workers[worker].group as usize;
+        (group, (worker.0 - self.groups[group].workers.start) as usize)
+    }
+
+    /// Has the policy told of `Notice::Timer(number)` after a delay. Simultaneous timers go off in
+    /// order of number. A vital timer may yet bring work, so a run without a duration waits for it.
+    pub fn set_timer(&mut self, delay: Time, number: u64, vital: bool) {
+        let at = self.now() + delay;
+        self.vital_timers += u32::from(vital && at != Time::NEVER);
+        self.events.schedule(at, Event::Timer(number << 1 | u64::from(vital)));
+    }
+
+    pub(super) fn ring_timer(&mut self, timer: u64) {
+        self.vital_timers -= (timer & 1) as u32;
+        self.notify(Notice::Timer(timer >> 1));
+    }
+
+    pub(super) fn notify(&mut self, notice: Notice) {
+        self.agenda.push_back(Step::Notify(notice));
+    }
+
+    /// Names who is deciding, for the journal entries that follow from the decision.
+    #[inline]
+    pub fn attribute(&mut self, author: impl FnOnce() -> String) {
+        if self.journal.is_some() {
+            self.author = Some(author());
+        }
+    }
+
+    #[inline]
+    pub(super) fn note(
+        &mut self,
+        what: Happening,
+        worker: Option<WorkerId>,
+        workunit: Option<WorkunitId>,
+        task: Option<TaskId>,
+    ) {
+        let Some(journal) = &mut self.journal else { return };
+        let workunit = workunit.or(task.map(|task| self.tasks[task].workunit));
+        journal.push(Entry {
+            time: self.events.now(),
+            what,
+            worker: worker.or(task.and_then(|task| self.tasks[task].worker)).map(|worker| worker.0),
+            workunit: workunit.map(Id::number),
+            task: task.map(Id::number),
+            workload: workunit.map(|workunit| self.workunits[workunit].workload),
+            by: self.author.clone(),
+        });
+    }
+
+    #[inline]
+    pub(super) fn note_task(&mut self, what: Happening, task: TaskId) {
+        self.note(what, None, None, Some(task));
+    }
+}
