@@ -4,3 +4,4 @@ pub mod diagnostic;
 pub mod kernel;
 pub mod model;
 pub mod quantity;
+pub mod script;

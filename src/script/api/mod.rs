@@ -1,0 +1,5 @@
+//! The entries of the table.
+
+use super::table::Table;
+
+pub fn declare(_table: &mut Table) {}

@@ -1,0 +1,72 @@
+//! Rhai's errors as problems. Lowered code raises the same errors, so both read alike.
+
+use rhai::{EvalAltResult, ParseError, ParseErrorType};
+
+use super::code::Fault;
+use super::load::Unit;
+use super::runtime::{MAX_CALL_DEPTH, MAX_LIST_LENGTH, MAX_NESTING, MAX_TEXT_BYTES};
+use crate::diagnostic::{Problem, Span};
+
+/// The problem, at the innermost place that `error` names. `unit` is where its outermost one is.
+pub(super) fn problem(units: &[Unit], mut unit: usize, mut error: EvalAltResult, budget: u64) -> Problem {
+    let mut span: Option<Span> = None;
+    loop {
+        span = units[unit].span(error.take_position()).or(span);
+        let EvalAltResult::ErrorInFunctionCall(_, source, inner, _) = error else { break };
+        // A tree's source name is the index of its unit.
+        unit = source.parse().unwrap_or(unit);
+        error = *inner;
+    }
+    span.into_iter().fold(describe(error, budget), Problem::or_at)
+}
+
+fn describe(error: EvalAltResult, budget: u64) -> Problem {
+    use EvalAltResult as Error;
+    match error {
+        Error::ErrorRuntime(thrown, _) => match thrown.try_cast_result::<Fault>() {
+            Ok(fault) => fault,
+            Err(thrown) if thrown.is_unit() => Problem::new("the script threw an error"),
+            Err(thrown) => Problem::new(thrown.to_string()).label("thrown here"),
+        },
+        Error::ErrorTooManyOperations(_) => {
+            Problem::new(format!("the script ran past its budget of {budget} operations"))
+                .hint("look for a loop that never ends, or raise `budget` in the scenario")
+        }
+        Error::ErrorStackOverflow(_) => {
+            Problem::new(format!("calls are nested over the limit of {MAX_CALL_DEPTH}"))
+                .hint("look for a recursion that never ends")
+        }
+        Error::ErrorDataTooLarge(..) => Problem::new("a value is too large")
+            .hint(format!("the limits are {MAX_LIST_LENGTH} elements and {MAX_TEXT_BYTES} bytes of text")),
+        Error::ErrorVariableNotFound(name, _) => Problem::new(format!("unknown variable `{name}`"))
+            .hint("a function sees its own variables and the top level's `const`s"),
+        Error::ErrorPropertyNotFound(name, _) => Problem::new(format!("the map has no property `{name}`"))
+            .hint(format!("test for it with `{name:?} in map`")),
+        Error::ErrorFunctionNotFound(call, _) => {
+            Problem::new(format!("no function fits `{}`", our_types(&call)))
+        }
+        other => Problem::new(uncapitalised(&other.to_string())),
+    }
+}
+
+pub(super) fn syntax(error: &ParseError) -> Problem {
+    match error.err_type() {
+        ParseErrorType::ExprTooDeep => {
+            Problem::new(format!("the script is nested over the limit of {MAX_NESTING}"))
+                .hint("give a part of the expression a name, or move it into a function")
+        }
+        other => Problem::new(format!("syntax error: {}", uncapitalised(&other.to_string()))),
+    }
+}
+
+/// A signature from Rhai, with its types as the reference names them.
+fn our_types(call: &str) -> String {
+    let Some((name, types)) = call.split_once(" (") else { return call.to_owned() };
+    let types = types.replace("&str | ImmutableString | String", "string");
+    format!("{name}({}", types.replace("i64", "int").replace("f64", "float"))
+}
+
+fn uncapitalised(message: &str) -> String {
+    let mut letters = message.chars();
+    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+}

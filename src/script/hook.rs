@@ -1,0 +1,169 @@
+//! Calling a hook, with the same results and errors whether it is lowered or interpreted.
+
+use std::rc::Rc;
+
+use rhai::{Dynamic, EvalAltResult};
+use smallvec::SmallVec;
+
+use super::attachment::Role;
+use super::code::{Cx, Lowered};
+use super::failure;
+use super::load::Script;
+use super::strict::kind;
+use super::value::{Fit, Type, Value};
+use crate::diagnostic::{Problem, Span};
+
+/// A function that the model calls if a script defines it.
+#[derive(Debug)]
+pub struct HookSpec {
+    pub name: &'static str,
+    /// At most four, all words.
+    pub params: &'static [Type],
+    /// The types that it may return. With none, its result is ignored.
+    pub returns: &'static [Type],
+    /// Whether the truth is closed to it wherever it is attached.
+    pub closed: bool,
+    /// How many times the usual operation budget it gets.
+    pub effort: u64,
+}
+
+impl HookSpec {
+    pub fn mismatch(&self, found: impl std::fmt::Display) -> Problem {
+        let wanted: Vec<String> = self.returns.iter().map(|ty| format!("`{ty}`")).collect();
+        let problem =
+            Problem::new(format!("`{}` must return {}, not `{found}`", self.name, wanted.join(" or ")));
+        if found.to_string() == Type::Unit.to_string() {
+            return problem
+                .hint("a function that ends in a statement, or in an `if` with no `else`, returns `()`");
+        }
+        problem
+    }
+}
+
+pub struct Hook {
+    pub spec: &'static HookSpec,
+    script: Rc<Script>,
+    span: Span,
+    sees_truth: bool,
+    budget: u64,
+    lowered: Option<Lowered>,
+}
+
+impl Script {
+    pub fn sees_truth(&self, spec: &HookSpec) -> bool {
+        self.oracle || !(spec.closed || self.role == Role::Scheduler)
+    }
+
+    /// The hook, interpreted until [`Hook::install`], if the attached file defines it.
+    pub fn hook(self: &Rc<Self>, spec: &'static HookSpec) -> Option<Hook> {
+        let unit = &self.units[self.root()];
+        let function = unit.ast.iter_fn_def().find(|function| {
+            function.name == spec.name
+                && function.params.len() == spec.params.len()
+                && function.this_type.is_none()
+        })?;
+        // Rhai keeps only the position of the body, and the name is just before it.
+        let body = unit.span(function.body.start_position()).unwrap_or_else(|| unit.source.span_at(1, 1));
+        let name = unit.source.text()[..body.range().start].rfind(spec.name);
+        Some(Hook {
+            spec,
+            script: self.clone(),
+            span: name.map_or(body, |start| unit.source.span(start..start + spec.name.len())),
+            sees_truth: self.sees_truth(spec),
+            budget: self.budget.saturating_mul(spec.effort),
+            lowered: None,
+        })
+    }
+}
+
+impl Hook {
+    pub fn script(&self) -> &Script {
+        &self.script
+    }
+
+    /// The hook's name in its definition.
+    pub fn span(&self) -> &Span {
+        &self.span
+    }
+
+    pub fn install(&mut self, lowered: Lowered) {
+        self.lowered = Some(lowered);
+    }
+
+    pub fn is_lowered(&self) -> bool {
+        self.lowered.is_some()
+    }
+
+    /// The result, as one of the types in the hook's `returns`, or `()` if it has none.
+    #[inline]
+    pub fn call(&self, cx: &mut Cx, args: &[u64]) -> Result<(Type, Value), Problem> {
+        cx.host.sees_truth = self.sees_truth;
+        let lowered = match &self.lowered {
+            Some(lowered) if !cx.host.state.is_widened(self.script.id) => lowered,
+            _ => return self.interpret(cx, args),
+        };
+        cx.slots[..args.len()].copy_from_slice(args);
+        cx.fuel = self.budget;
+        let Ok(word) = lowered.code.run(cx) else {
+            let (unit, error) = cx.failure.take().expect("only a failure stops a whole hook");
+            return Err(self.failed(unit, *error));
+        };
+        let ty = if matches!(lowered.returns, Type::Mixed) { cx.tag } else { lowered.returns };
+        self.checked(ty, if ty.is_word() { Value::Word(word) } else { std::mem::take(&mut cx.acc) })
+    }
+
+    #[inline(never)]
+    fn interpret(&self, cx: &mut Cx, args: &[u64]) -> Result<(Type, Value), Problem> {
+        let args = args.iter().zip(self.spec.params);
+        let mut args: SmallVec<[Dynamic; 4]> =
+            args.map(|(&word, &ty)| Value::Word(word).to_dynamic(ty, &cx.host.symbols)).collect();
+        let mut args: SmallVec<[&mut Dynamic; 4]> = args.iter_mut().collect();
+        let result = self.script.interpret(cx, self.spec.name, &mut args, self.budget);
+        let result = result.map_err(|error| self.failed(self.script.root(), *error))?.flatten();
+        if self.spec.returns.is_empty() {
+            return Ok((Type::Unit, Value::default()));
+        }
+        let ty = Type::of(&result);
+        match Value::from_dynamic(&result, ty, Fit::Exact, &mut cx.host.symbols) {
+            Some(value) => self.checked(ty, value),
+            None => Err(self.spec.mismatch(kind(&result)).at(self.span.clone())),
+        }
+    }
+
+    #[inline]
+    fn checked(&self, ty: Type, value: Value) -> Result<(Type, Value), Problem> {
+        match self.spec.returns {
+            [] => Ok((Type::Unit, Value::default())),
+            _ if matches!(ty, Type::Float) && f64::from_bits(value.word()).is_nan() => {
+                Err(self.not_a_number())
+            }
+            returns if returns.contains(&ty) => Ok((ty, value)),
+            _ => self.converted(ty, value),
+        }
+    }
+
+    fn converted(&self, ty: Type, value: Value) -> Result<(Type, Value), Problem> {
+        let fitting = |fit| self.spec.returns.iter().copied().find(|&wanted| ty.fits(wanted, fit));
+        match (fitting(Fit::Exact), fitting(Fit::Widening)) {
+            (Some(wanted), _) => Ok((wanted, value)),
+            (None, Some(wanted)) => Ok((wanted, value.widened())),
+            (None, None) => Err(self.spec.mismatch(ty).at(self.span.clone())),
+        }
+    }
+
+    #[cold]
+    fn not_a_number(&self) -> Problem {
+        Problem::new(format!("`{}` returned NaN", self.spec.name))
+            .at(self.span.clone())
+            .hint("look for `0.0 / 0.0`, or the root or logarithm of a negative number")
+    }
+
+    #[cold]
+    fn failed(&self, unit: usize, mut error: EvalAltResult) -> Problem {
+        // Rhai forgets where a limit was passed, so lowered code must not tell either.
+        if error.is_system_exception() {
+            error.clear_position();
+        }
+        failure::problem(&self.script.units, unit, error, self.budget).or_at(self.span.clone())
+    }
+}

@@ -1,0 +1,292 @@
+//! Loading: reads an attached script and its imports, and runs their top levels once.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use rhai::module_resolvers::StaticModuleResolver;
+use rhai::{
+    AST, Caches, Dynamic, Engine, EvalContext, GlobalRuntimeState, ImmutableString, Module, Position, Scope,
+};
+
+use super::attachment::{Attachment, Origin, Role};
+use super::code::Cx;
+use super::declare::Declarations;
+use super::runtime::{self, MAX_NESTING, RhaiResult};
+use super::{failure, stdlib, syntax};
+use crate::diagnostic::{Problem, Problems, Source, Span};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub seed: u64,
+    /// Runs every hook in Rhai, lowered or not.
+    pub interpret: bool,
+    /// Opens the truth to every hook.
+    pub oracle: bool,
+    /// Operations for one hook call, or one top level.
+    pub budget: u64,
+    /// Silences `print` at the top level, for a load that only checks.
+    pub quiet: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { seed: 0, interpret: false, oracle: false, budget: 1_000_000, quiet: false }
+    }
+}
+
+/// One attachment of a script, with its top level run.
+pub struct Script {
+    /// The number under which the host keeps its state.
+    pub id: usize,
+    pub name: String,
+    pub role: Role,
+    pub oracle: bool,
+    pub budget: u64,
+    /// Every file read, each after those that it imports.
+    pub units: Vec<Unit>,
+    interpreter: RefCell<Interpreter>,
+}
+
+/// One file of a script.
+pub struct Unit {
+    pub source: Source,
+    pub ast: AST,
+    /// The top-level constants that its functions see.
+    pub constants: BTreeMap<ImmutableString, Dynamic>,
+    /// Each alias with the index of its unit.
+    pub imports: Vec<(ImmutableString, usize)>,
+    /// What it offers to an importer.
+    pub module: Rc<Module>,
+}
+
+impl Unit {
+    pub fn span(&self, position: Position) -> Option<Span> {
+        span(&self.source, position)
+    }
+}
+
+fn span(source: &Source, position: Position) -> Option<Span> {
+    Some(source.span_at(position.line()?, position.position().unwrap_or(1)))
+}
+
+impl Script {
+    pub fn load(attachment: &Attachment, cx: &mut Cx, options: &Options) -> Result<Rc<Script>, Problems> {
+        let id = cx.host.state.attach();
+        let mut engine = runtime::engine();
+        // Rhai takes 0 to mean no limit.
+        let budget = options.budget.max(1);
+        engine.set_max_operations(budget);
+        if !options.quiet {
+            runtime::unmute(&mut engine);
+        }
+        let declarations = Declarations::open(&mut engine, id, attachment);
+        let mut loader =
+            Loader { engine, declarations, units: Vec::new(), loaded: Vec::new(), open: Vec::new() };
+
+        cx.host.sees_truth = options.oracle || attachment.role != Role::Scheduler;
+        let loaded = runtime::lend(cx, || loader.load(&Place::of(attachment)?));
+        cx.host.state.loaded(id);
+
+        let Loader { mut engine, declarations, units, .. } = loader;
+        let mut problems = declarations.borrow_mut().close();
+        match loaded {
+            Ok(_) => declarations.borrow().unknown_params().for_each(|problem| problems.push(problem)),
+            Err(problem) => problems.push(problem.or_at(attachment.span.clone())),
+        }
+        problems.or_ok(())?;
+
+        runtime::unmute(&mut engine);
+        let interpreter = RefCell::new(Interpreter::new(engine, &units));
+        let (name, role) = (attachment.name.clone(), attachment.role);
+        Ok(Rc::new(Script { id, name, role, oracle: options.oracle, budget, units, interpreter }))
+    }
+
+    /// The index of the attached file's own unit.
+    pub fn root(&self) -> usize {
+        self.units.len() - 1
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.units.iter().map(|unit| &unit.source)
+    }
+
+    /// Calls a function of the attached file in Rhai.
+    pub(super) fn interpret(
+        &self,
+        cx: &mut Cx,
+        name: &str,
+        args: &mut [&mut Dynamic],
+        budget: u64,
+    ) -> RhaiResult {
+        let Interpreter { engine, global, caches } = &mut *self.interpreter.borrow_mut();
+        engine.set_max_operations(budget);
+        global.num_operations.set(0);
+        runtime::lend(cx, || {
+            EvalContext::new(engine, global, caches, &mut Scope::new(), None)
+                .call_fn_raw(name, false, false, args)
+        })
+    }
+}
+
+/// An engine with the surroundings that the attached file's top level left behind.
+struct Interpreter {
+    engine: Engine,
+    global: GlobalRuntimeState,
+    caches: Caches,
+}
+
+impl Interpreter {
+    fn new(engine: Engine, units: &[Unit]) -> Self {
+        let root = &units[units.len() - 1];
+        let mut global = engine.new_global_runtime_state();
+        global.source = root.ast.source().map(Into::into);
+        global.lib.push(root.ast.shared_lib().clone());
+        global.constants = Some(Rc::new(RefCell::new(root.constants.clone())));
+        for (alias, unit) in &root.imports {
+            global.push_import(alias.clone(), units[*unit].module.clone());
+        }
+        Interpreter { engine, global, caches: Caches::new() }
+    }
+}
+
+/// Where a unit comes from.
+enum Place {
+    Stdlib(stdlib::Script),
+    File {
+        /// As the user would write it.
+        path: PathBuf,
+        real: PathBuf,
+        /// The real folder of the attached script, which no import may leave.
+        fence: PathBuf,
+    },
+}
+
+fn real_path(path: &Path) -> Result<PathBuf, Problem> {
+    path.canonicalize().map_err(|error| Problem::unreadable(path, &error))
+}
+
+impl Place {
+    fn of(attachment: &Attachment) -> Result<Place, Problem> {
+        let Origin::File(path) = &attachment.origin else {
+            return stdlib::get(&attachment.name).map(Place::Stdlib);
+        };
+        Ok(Place::File {
+            path: path.clone(),
+            real: real_path(path)?,
+            fence: real_path(&path.with_file_name("."))?,
+        })
+    }
+
+    fn import(&self, name: &str) -> Result<Place, Problem> {
+        match self {
+            Place::File { path, fence, .. } if name.ends_with(".rhai") => {
+                let path = path.with_file_name("").join(name);
+                let real = real_path(&path)?;
+                if !real.starts_with(fence) {
+                    return Err(Problem::new(format!("`{name}` is outside the script's folder")).hint(
+                        "a script may import only files beside or below the one that the scenario names",
+                    ));
+                }
+                Ok(Place::File { path, real, fence: fence.clone() })
+            }
+            _ => stdlib::get(name).map(Place::Stdlib),
+        }
+    }
+
+    /// The same for every way to name one unit. A real path is absolute, and a stdlib name is not.
+    fn identity(&self) -> PathBuf {
+        match self {
+            Place::Stdlib(script) => script.name.into(),
+            Place::File { real, .. } => real.clone(),
+        }
+    }
+
+    fn read(&self) -> Result<Source, Problem> {
+        match self {
+            Place::Stdlib(script) => Ok(script.source()),
+            Place::File { path, .. } => Source::read(path),
+        }
+    }
+}
+
+struct Loader {
+    engine: Engine,
+    declarations: Rc<RefCell<Declarations>>,
+    units: Vec<Unit>,
+    /// The identity of each unit.
+    loaded: Vec<PathBuf>,
+    /// The identities of the files that are waiting for an import.
+    open: Vec<PathBuf>,
+}
+
+impl Loader {
+    /// Returns the index of the unit. A file that is imported twice is loaded once.
+    fn load(&mut self, place: &Place) -> Result<usize, Problem> {
+        let identity = place.identity();
+        if let Some(unit) = self.loaded.iter().position(|loaded| *loaded == identity) {
+            return Ok(unit);
+        }
+        let source = place.read()?;
+        if self.open.contains(&identity) {
+            return Err(Problem::new(format!("`{}` imports itself through this import", source.name()))
+                .hint("move what the files share into another one"));
+        }
+        if self.open.len() > MAX_NESTING {
+            return Err(Problem::new(format!("imports are nested over the limit of {MAX_NESTING}")));
+        }
+        let at = |problem, position| span(&source, position).into_iter().fold(problem, Problem::or_at);
+        let mut ast =
+            self.engine.compile(source.text()).map_err(|error| at(failure::syntax(&error), error.1))?;
+        let written = syntax::imports(&ast).map_err(|position| {
+            at(
+                Problem::new("an import must be at the top level, with a string literal for its name"),
+                position,
+            )
+        })?;
+
+        self.open.push(identity);
+        let (mut imports, mut resolver) = (Vec::new(), StaticModuleResolver::new());
+        for import in written {
+            let unit = place.import(&import.path).and_then(|place| self.load(&place));
+            let unit = unit.map_err(|problem| at(problem, import.position))?;
+            resolver.insert(import.path.as_str(), Module::clone(&self.units[unit].module));
+            imports.push((import.alias, unit));
+        }
+        self.loaded.extend(self.open.pop());
+        self.engine.set_module_resolver(resolver);
+
+        let index = self.units.len();
+        ast.set_source(index.to_string());
+        self.units.push(Unit { source, ast, constants: BTreeMap::new(), imports, module: Rc::default() });
+        self.run_top_level(index).map(|()| index)
+    }
+
+    fn run_top_level(&mut self, index: usize) -> Result<(), Problem> {
+        let unit = &mut self.units[index];
+        self.declarations.borrow_mut().read(&mut self.engine, &unit.ast);
+
+        // Rhai collects a file's constants in a map that it never hands out, so it is given ours.
+        let constants = Rc::new(RefCell::new(BTreeMap::new()));
+        let ours = constants.clone();
+        #[allow(deprecated, reason = "Rhai marks its volatile functions as deprecated")]
+        self.engine.on_def_var(move |_, variable, mut context| {
+            if variable.is_global_level() {
+                context.global_runtime_state_mut().constants.get_or_insert_with(|| ours.clone());
+            }
+            Ok(true)
+        });
+
+        match Module::eval_ast_as_new(Scope::new(), &unit.ast, &self.engine) {
+            Ok(module) => {
+                (unit.module, unit.constants) = (module.into(), constants.borrow().clone());
+                Ok(())
+            }
+            Err(error) => {
+                let start = unit.source.span_at(1, 1);
+                Err(failure::problem(&self.units, index, *error, self.engine.max_operations()).or_at(start))
+            }
+        }
+    }
+}

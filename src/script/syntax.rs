@@ -1,0 +1,55 @@
+//! Searches of a script's syntax tree, for what must be known before its top level runs.
+
+use rhai::{AST, ASTNode, Expr, FnCallExpr, ImmutableString, Position, Stmt};
+
+/// Every plain call of a function, wherever it is.
+pub(super) fn calls(ast: &AST, name: &str, arity: usize) -> Vec<FnCallExpr> {
+    let mut found = Vec::new();
+    ast.walk(&mut |path| {
+        if let Some(ASTNode::Stmt(Stmt::FnCall(call, _)) | ASTNode::Expr(Expr::FnCall(call, _))) = path.last()
+            && call.name == name
+            && call.args.len() == arity
+            && !call.is_qualified()
+        {
+            found.push((**call).clone());
+        }
+        true
+    });
+    found
+}
+
+pub(super) fn literal(expr: &Expr) -> Option<ImmutableString> {
+    match expr {
+        Expr::StringConstant(text, _) => Some(text.clone()),
+        _ => None,
+    }
+}
+
+pub(super) struct Import {
+    pub path: ImmutableString,
+    pub alias: ImmutableString,
+    pub position: Position,
+}
+
+/// The imports, or the position of one that is not a string literal at the top level.
+pub(super) fn imports(ast: &AST) -> Result<Vec<Import>, Position> {
+    let plain = |statement: &Stmt| {
+        let Stmt::Import(import, _) = statement else { return None };
+        Some(Import {
+            path: literal(&import.0)?,
+            alias: import.1.name.clone(),
+            position: import.0.position(),
+        })
+    };
+    let imports: Vec<Import> = ast.statements().iter().filter_map(plain).collect();
+    let mut stray = None;
+    ast.walk(&mut |path| {
+        if let Some(ASTNode::Stmt(Stmt::Import(import, position))) = path.last()
+            && !imports.iter().any(|known| known.position == import.0.position())
+        {
+            stray = Some(*position);
+        }
+        stray.is_none()
+    });
+    stray.map_or(Ok(imports), Err)
+}

@@ -1,0 +1,265 @@
+//! The one table of what scripts can call. An entry is written once, as a Rust closure, and serves
+//! the interpreter, the checker, lowered code and the reference.
+
+use std::fmt;
+use std::rc::Rc;
+
+use super::code::{Code, Fault, Site};
+use super::host::Host;
+use super::value::{Fit, Native, Type, Value};
+use crate::quantity::Dimension;
+
+/// How an entry is written in a script. Rhai lets any call be written as a method or a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Get,
+    Set,
+    Call,
+}
+
+impl Form {
+    /// The name under which Rhai looks the entry up.
+    pub fn rhai_name(self, name: &str) -> String {
+        match self {
+            Form::Get => format!("get${name}"),
+            Form::Set => format!("set${name}"),
+            Form::Call => name.to_owned(),
+        }
+    }
+}
+
+pub struct Entry {
+    pub form: Form,
+    pub name: &'static str,
+    pub doc: &'static str,
+    /// With the receiver, if any, first.
+    pub params: Vec<Type>,
+    pub returns: Type,
+    /// Whether the reference shows the first parameter as a receiver.
+    pub has_receiver: bool,
+    /// Whether it tells what a real scheduler could not know.
+    pub is_truth: bool,
+    /// The dimension of its result, from which `param` learns that of a default.
+    pub dimension: Option<Dimension>,
+    param_names: Vec<&'static str>,
+    body: Rc<dyn Body>,
+}
+
+impl Entry {
+    pub fn truth(&mut self) -> &mut Self {
+        self.is_truth = true;
+        self
+    }
+
+    pub fn unit(&mut self, dimension: Dimension) -> &mut Self {
+        self.dimension = Some(dimension);
+        self
+    }
+
+    pub fn takes(&self, args: &[Type], fit: Fit) -> bool {
+        args.len() == self.params.len()
+            && args.iter().zip(&self.params).all(|(arg, param)| arg.fits(*param, fit))
+    }
+
+    /// Code that evaluates `args` in order and makes the call. The entry must take their types.
+    pub fn lower(&self, args: Vec<(Code, Type)>, site: Site) -> Code {
+        let args =
+            args.into_iter().zip(&self.params).map(|((code, given), wanted)| code.widen(given, *wanted));
+        self.body.lower(args.collect(), self.guard(), site)
+    }
+
+    /// Makes the call with values of the types in `params`.
+    pub fn call(&self, host: &mut Host, args: &mut [Value]) -> Result<Value, Fault> {
+        self.guard().check(host)?;
+        self.body.call(host, args)
+    }
+
+    fn guard(&self) -> Guard {
+        Guard(self.is_truth.then_some(self.name))
+    }
+}
+
+/// The signature, as the reference shows it.
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (receiver, params) = self.params.split_at(usize::from(self.has_receiver));
+        receiver.iter().try_for_each(|receiver| write!(f, "{receiver}."))?;
+        f.write_str(self.name)?;
+        match self.form {
+            Form::Get => write!(f, ": {}", self.returns),
+            Form::Set => write!(f, " = {}", params[0]),
+            Form::Call => {
+                let params = self.param_names.iter().zip(params).map(|(name, ty)| match ty.to_string() {
+                    ty if ty == *name => ty,
+                    ty => format!("{name}: {ty}"),
+                });
+                write!(f, "({})", params.collect::<Vec<_>>().join(", "))?;
+                if self.returns == Type::Unit { Ok(()) } else { write!(f, " -> {}", self.returns) }
+            }
+        }
+    }
+}
+
+/// The refusal of an entry marked [`Entry::truth`].
+pub fn closed(name: &str) -> Fault {
+    Fault::new(format!("`{name}` is closed to scheduler scripts and to `validate`"))
+        .hint("a real server could not know it; `oracle: true` in the scenario opens it")
+}
+
+/// Holds the name of an entry that only code which sees the truth may call.
+#[derive(Clone, Copy)]
+pub struct Guard(Option<&'static str>);
+
+impl Guard {
+    #[inline(always)]
+    fn check(self, host: &Host) -> Result<(), Fault> {
+        match self.0 {
+            Some(name) if !host.sees_truth => Err(closed(name)),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Table {
+    entries: Vec<Entry>,
+}
+
+impl Table {
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn named<'a>(&'a self, form: Form, name: &str) -> impl Iterator<Item = &'a Entry> + Clone {
+        self.entries.iter().filter(move |entry| entry.form == form && entry.name == name)
+    }
+
+    /// The overload that a call reaches: the first exact one, or else the first that widening allows.
+    pub fn resolve(&self, form: Form, name: &str, args: &[Type]) -> Option<&Entry> {
+        let find = |fit| self.named(form, name).find(|entry| entry.takes(args, fit));
+        find(Fit::Exact).or_else(|| find(Fit::Widening))
+    }
+
+    pub fn getter<T, R>(
+        &mut self,
+        name: &'static str,
+        doc: &'static str,
+        f: impl Function<(T,), R>,
+    ) -> &mut Entry {
+        self.add(Form::Get, true, name, doc, f)
+    }
+
+    pub fn setter<T, V>(
+        &mut self,
+        name: &'static str,
+        doc: &'static str,
+        f: impl Function<(T, V), ()>,
+    ) -> &mut Entry {
+        self.add(Form::Set, true, name, doc, f)
+    }
+
+    /// `call` names the parameters after the receiver, as in `"agreeing(task)"`.
+    pub fn method<A, R>(
+        &mut self,
+        call: &'static str,
+        doc: &'static str,
+        f: impl Function<A, R>,
+    ) -> &mut Entry {
+        self.add(Form::Call, true, call, doc, f)
+    }
+
+    /// `call` names the parameters, as in `"send(task, worker)"`.
+    pub fn function<A, R>(
+        &mut self,
+        call: &'static str,
+        doc: &'static str,
+        f: impl Function<A, R>,
+    ) -> &mut Entry {
+        self.add(Form::Call, false, call, doc, f)
+    }
+
+    fn add<A, R>(
+        &mut self,
+        form: Form,
+        has_receiver: bool,
+        call: &'static str,
+        doc: &'static str,
+        f: impl Function<A, R>,
+    ) -> &mut Entry {
+        let (name, param_names) = call.split_once('(').unwrap_or((call, ""));
+        let param_names: Vec<_> =
+            param_names.split([',', ' ', ')']).filter(|name| !name.is_empty()).collect();
+        let (params, returns, body) = f.erase();
+        debug_assert!(
+            form != Form::Call || param_names.len() + usize::from(has_receiver) == params.len(),
+            "`{call}` must name each parameter"
+        );
+        debug_assert!(
+            self.named(form, name).all(|entry| entry.params != params),
+            "`{call}` is declared twice"
+        );
+        let (is_truth, dimension) = (false, None);
+        let entry =
+            Entry { form, name, doc, params, returns, has_receiver, is_truth, dimension, param_names, body };
+        self.entries.push_mut(entry)
+    }
+}
+
+/// A closure from the host and up to four [`Native`] arguments `A` to a `Result<R, Fault>`.
+pub trait Function<A, R> {
+    fn erase(self) -> (Vec<Type>, Type, Rc<dyn Body>);
+}
+
+/// The two ways to run an entry.
+pub trait Body {
+    fn call(&self, host: &mut Host, args: &mut [Value]) -> Result<Value, Fault>;
+    fn lower(&self, args: Vec<Code>, guard: Guard, site: Site) -> Code;
+}
+
+/// A closure together with its signature, which an `impl` needs to tell the arities apart.
+struct Signed<F, A, R>(F, std::marker::PhantomData<fn(A) -> R>);
+
+macro_rules! arity {
+    ($($arg:ident: $ty:ident),*) => {
+        impl<F, $($ty: Native,)* R: Native> Function<($($ty,)*), R> for F
+        where
+            F: Fn(&mut Host, $($ty),*) -> Result<R, Fault> + Clone + 'static,
+        {
+            fn erase(self) -> (Vec<Type>, Type, Rc<dyn Body>) {
+                let body = Signed::<F, ($($ty,)*), R>(self, std::marker::PhantomData);
+                (vec![$($ty::ty()),*], R::ty(), Rc::new(body))
+            }
+        }
+
+        impl<F, $($ty: Native,)* R: Native> Body for Signed<F, ($($ty,)*), R>
+        where
+            F: Fn(&mut Host, $($ty),*) -> Result<R, Fault> + Clone + 'static,
+        {
+            fn call(&self, host: &mut Host, args: &mut [Value]) -> Result<Value, Fault> {
+                let [$($arg),*] = args else { unreachable!("the call was resolved by its arguments") };
+                self.0(host, $($ty::from_value(std::mem::take($arg))),*).map(R::into_value)
+            }
+
+            fn lower(&self, args: Vec<Code>, guard: Guard, site: Site) -> Code {
+                let Ok([$($arg),*]) = <[Code; _]>::try_from(args) else {
+                    unreachable!("the call was resolved by its arguments")
+                };
+                let f = self.0.clone();
+                Code::new(move |cx| {
+                    $(let $arg = $ty::take($arg.run(cx)?, &mut cx.acc);)*
+                    let host = &mut *cx.host;
+                    match guard.check(host).and_then(|()| f(host, $($arg),*)) {
+                        Ok(result) => Ok(result.put(&mut cx.acc)),
+                        Err(fault) => Err(cx.fault(site, fault)),
+                    }
+                })
+            }
+        }
+    };
+}
+
+arity!();
+arity!(a: A);
+arity!(a: A, b: B);
+arity!(a: A, b: B, c: C);
+arity!(a: A, b: B, c: C, d: D);
