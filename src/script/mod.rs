@@ -19,3 +19,6 @@ pub mod value;
 
 pub use attachment::{Attachment, Origin, Param, ParamValue, Role};
 pub use load::Options;
+
+#[cfg(test)]
+mod tests;

@@ -126,7 +126,7 @@ pub(super) fn register(
 }
 
 /// The table as Rhai functions.
-fn bind(table: &Rc<Table>) -> Module {
+pub(super) fn bind(table: &Rc<Table>) -> Module {
     // Rhai tells calls apart by Rust types, under which all lists are alike.
     let mut calls = IndexMap::<_, Vec<usize>>::new();
     for (index, entry) in table.entries().iter().enumerate() {

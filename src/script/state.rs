@@ -193,3 +193,21 @@ impl State {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_that_passes_to_another_workunit_starts_afresh() {
+        let cell = |serial: u64, index: usize| Cell { index, handle: serial << 32 | index as u64 };
+        let mut store = Store::new(10);
+        *store.get_mut(cell(1, 3)) += 1;
+        assert_eq!(
+            [cell(1, 3), cell(2, 3), cell(1, 0), cell(1, 4)].map(|cell| *store.get(cell)),
+            [11, 10, 10, 10]
+        );
+        *store.get_mut(cell(2, 3)) += 5;
+        assert_eq!(*store.get(cell(2, 3)), 15);
+    }
+}

@@ -1,0 +1,62 @@
+use super::*;
+use ParamValue::{Bool, Float, Int, List};
+
+fn text(text: &str) -> ParamValue {
+    ParamValue::Text(text.into())
+}
+
+/// What the script sees, or the problem without its place in the scenario.
+fn read(default: &str, given: impl Into<Option<ParamValue>>) -> String {
+    let script = format!("const P = param(\"p\", {default}); fn probe() {{ P.to_debug() }}");
+    let given: Vec<_> = given.into().map(|value| ("p", value)).into_iter().collect();
+    probe_with(&[("main.rhai", &script)], &given).replace("scenario.ron:1 «value» ", "")
+}
+
+#[test]
+fn a_value_takes_the_type_of_the_default() {
+    assert_eq!(read("3", None), "3");
+    assert_eq!(read("3", Float(1e6)), "1000000");
+    assert_eq!(read("0.5", Int(1)), "1.0");
+    assert_eq!(read("false", Bool(true)), "true");
+    assert_eq!(read("\"a\"", text("48h")), "\"48h\"");
+    assert_eq!(read("[1, 2.5]", None), "[1.0, 2.5]");
+    assert_eq!(read("[[0.5]]", List(vec![List(vec![Int(1)]), List(vec![])])), "[[1.0], []]");
+    assert_eq!(read("[]", List(vec![Int(1), Float(2.5)])), "[1.0, 2.5]");
+}
+
+#[test]
+fn a_value_of_another_kind_is_refused() {
+    assert_eq!(read("3", Float(2.5)), "expected a whole number, but found `2.5`");
+    assert_eq!(read("3", Float(1e300)), "expected a whole number, but found `1e300`");
+    assert_eq!(read("0.5", text("48h")), "expected a plain number, but found `\"48h\"`");
+    assert_eq!(read("0.5", Float(f64::NAN)), "expected a plain number, but found `NaN`");
+    assert_eq!(read("true", Int(1)), "expected `true` or `false`, but found `1`");
+    assert_eq!(read("[]", Int(1)), "expected a list, but found `1`");
+    assert_eq!(read("[]", List(vec![text("a"), Int(1)])), "expected a string, but found `1`");
+}
+
+#[test]
+fn all_faults_in_the_scenario_are_reported_together() {
+    let script = [("main.rhai", "param(\"risk\", 0.1); param(\"strikes\", 3);")];
+    assert_eq!(
+        probe_with(&script, &[("risk", Bool(true)), ("strike", Int(1))]),
+        "scenario.ron:1 «value» expected a plain number, but found `true`\n\
+         scenario.ron:1 «name» `main` has no parameter `strike`"
+    );
+}
+
+#[test]
+fn an_import_declares_parameters_for_its_importer() {
+    let files = [
+        ("main.rhai", "import \"a.rhai\" as a; fn probe() { `${a::N}` }"),
+        ("a.rhai", "export const N = param(\"n\", 1);"),
+    ];
+    assert_eq!(probe_with(&files, &[("n", Int(2))]), "2");
+}
+
+#[test]
+fn a_bad_declaration_is_refused() {
+    assert_eq!(read("#{}", None), "main.rhai:1 «param» a parameter's default cannot be `map`");
+    assert_eq!(evaluate("param(\"p\", 1)"), "main.rhai:1 «param» `param` cannot be called from a hook");
+    assert!(probe("let name = \"p\"; param(name, 1);").ends_with("must be a string literal"));
+}

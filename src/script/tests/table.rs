@@ -1,0 +1,88 @@
+use rhai::{Engine, EvalAltResult, Position};
+
+use super::*;
+use crate::script::code::{Code, Fault, Site, Stop};
+use crate::script::runtime;
+use crate::script::table::{Form, Table};
+use crate::script::value::{Native, WorkerRef};
+
+fn table() -> Rc<Table> {
+    let mut table = Table::default();
+    table.function("pick(a, b)", "", |_: &mut Host, a: f64, b: f64| Ok(a - b));
+    table.function("pick(a, b)", "", |_: &mut Host, a: i64, b: i64| Ok((a * b) as f64));
+    table.function("total(xs)", "", |_: &mut Host, xs: Vec<f64>| Ok(xs.iter().sum::<f64>()));
+    table.function("total(xs)", "", |_: &mut Host, xs: Vec<Symbol>| Ok(xs.len() as f64));
+    table.function("secret()", "", |_: &mut Host| Ok(1.0)).truth();
+    table.method("near(worker, within)", "", |_: &mut Host, _: WorkerRef, _: WorkerRef, _: f64| Ok(true));
+    table.getter("peers", "", |_: &mut Host, worker: WorkerRef| Ok(vec![worker]));
+    table.setter("level", "", |_: &mut Host, _: WorkerRef, _: i64| Ok(()));
+    Rc::new(table)
+}
+
+fn message(error: EvalAltResult) -> String {
+    let EvalAltResult::ErrorRuntime(fault, _) = error else { panic!("{error}") };
+    fault.cast::<Fault>().message().to_owned()
+}
+
+fn interpreted(cx: &mut Cx, call: &str) -> Result<f64, String> {
+    let mut engine = Engine::new_raw();
+    engine.register_global_module(runtime::bind(&table()).into());
+    runtime::lend(cx, || engine.eval(call)).map_err(|error| message(*error))
+}
+
+fn lowered(cx: &mut Cx, name: &str, args: Vec<(Code, Type)>) -> Result<f64, String> {
+    let types: Vec<Type> = args.iter().map(|arg| arg.1).collect();
+    let site = Site { unit: 0, position: Position::START };
+    let code = table().resolve(Form::Call, name, &types).unwrap().lower(args, site);
+    code.run(cx).map(f64::from_bits).map_err(|_: Stop| message(*cx.failure.take().unwrap().1))
+}
+
+fn arg<T: Native + Clone>(value: T) -> (Code, Type) {
+    (Code::new(move |cx| Ok(value.clone().put(&mut cx.acc))), T::ty())
+}
+
+#[test]
+fn both_modes_reach_the_same_overload() {
+    let cx = &mut Bench::new().cx;
+    let word = cx.host.symbols.intern("a");
+    let cases = [
+        ("pick(5, 2)", vec![arg(5), arg(2)], 10.0),
+        ("pick(5, 2.0)", vec![(Code::Const(5), Type::Int), arg(2.0)], 3.0),
+        ("pick(5.0, 2)", vec![arg(5.0), arg(2)], 3.0),
+        ("total([3, 4])", vec![arg(vec![3, 4])], 7.0),
+        ("total([3, 4.5])", vec![arg(vec![3.0, 4.5])], 7.5),
+        ("total([\"a\"])", vec![arg(vec![word])], 1.0),
+    ];
+    for (call, args, expected) in cases {
+        assert_eq!(interpreted(cx, call), Ok(expected), "{call}");
+        assert_eq!(lowered(cx, call.split('(').next().unwrap(), args), Ok(expected), "{call}");
+    }
+    assert_eq!(
+        interpreted(cx, "total([true])").unwrap_err(),
+        "a list in this call has elements of the wrong type"
+    );
+}
+
+#[test]
+fn the_truth_is_closed_in_both_modes() {
+    let cx = &mut Bench::new().cx;
+    let closed = Err("`secret` is closed to scheduler scripts and to `validate`".to_owned());
+    for (sees_truth, expected) in [(true, Ok(1.0)), (false, closed)] {
+        cx.host.sees_truth = sees_truth;
+        assert_eq!(interpreted(cx, "secret()"), expected);
+        assert_eq!(lowered(cx, "secret", vec![]), expected);
+    }
+}
+
+#[test]
+fn entries_show_their_signatures() {
+    let shown: Vec<String> = table().entries()[3..].iter().map(ToString::to_string).collect();
+    let expected = [
+        "total(xs: [string]) -> float",
+        "secret() -> float",
+        "worker.near(worker, within: float) -> bool",
+        "worker.peers: [worker]",
+        "worker.level = int",
+    ];
+    assert_eq!(shown, expected);
+}
