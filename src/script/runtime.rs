@@ -24,6 +24,8 @@ pub const MAX_LIST_LENGTH: usize = 20_000_000;
 pub const MAX_TEXT_BYTES: usize = 16_000_000;
 pub const MAX_CALL_DEPTH: usize = 64;
 pub const MAX_NESTING: usize = 64;
+/// The stack for a thread that runs scripts. The deepest calls allowed overflow the usual 2 MB.
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// The global whose properties are the state tracked for the whole run.
 pub const RUN: &str = "run";

@@ -2,6 +2,7 @@ use rhai::{EvalAltResult, Position};
 
 use super::*;
 use crate::script::code::{Code, Lowered};
+use crate::script::runtime::STACK_BYTES;
 
 #[test]
 fn constants_reach_every_function_and_closure_unless_hidden() {
@@ -114,4 +115,11 @@ fn a_lowered_failure_reads_like_an_interpreted_one() {
         );
     hook.install(Lowered { code, returns: Type::Never });
     assert_eq!(hook.call(&mut bench.cx, &[]).unwrap_err(), interpreted);
+}
+
+#[test]
+fn the_deepest_calls_allowed_fit_the_stack() {
+    let script = format!("fn probe() {{ probe(){} }}", " + 1".repeat(55));
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || probe(&script));
+    assert!(thread.unwrap().join().unwrap().ends_with("calls are nested over the limit of 64"));
 }
