@@ -27,6 +27,7 @@ pub enum Type {
     Record,
     Verdict,
     Period,
+    Request,
     Outcome,
     Distribution,
     List(&'static Type),
@@ -87,7 +88,7 @@ impl Type {
     }
 
     /// Every type of a value but the lists.
-    pub const SIMPLE: [Type; 14] = {
+    pub const SIMPLE: [Type; 15] = {
         use Type::*;
         [
             Unit,
@@ -102,6 +103,7 @@ impl Type {
             Record,
             Verdict,
             Period,
+            Request,
             Outcome,
             Distribution,
         ]
@@ -361,6 +363,7 @@ handles! {
     RecordRef: Record,
     VerdictWord: Verdict,
     PeriodWord: Period,
+    RequestWord: Request,
 }
 
 macro_rules! compound {
