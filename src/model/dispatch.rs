@@ -52,7 +52,7 @@ impl World {
         line.into_iter().take(limit).map(|(_, worker)| worker).collect()
     }
 
-    pub fn is_pushed(&self, worker: WorkerId) -> bool {
+    fn is_pushed(&self, worker: WorkerId) -> bool {
         self.groups[self.workers[worker].group as usize].pushed
     }
 

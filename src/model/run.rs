@@ -123,11 +123,15 @@ impl World {
                     self.end_chain(workunit);
                 }
             }
-            Step::Validate(workunit) if self.workunits[workunit].status == Status::Open => {
-                let verdict = policy.validate(self, workunit)?;
-                self.apply(workunit, verdict)?;
+            Step::Validate(task) => {
+                let Task { workunit, state, .. } = self.tasks[task];
+                if self.workunits[workunit].status == Status::Open {
+                    let verdict = policy.validate(self, workunit)?;
+                    self.apply(workunit, verdict)?;
+                } else if state == TaskState::Pending {
+                    self.judge(task, CpuUse::Redundant);
+                }
             }
-            Step::Validate(_) => {}
             Step::TopUp(workunit) => self.top_up(workunit)?,
         }
         self.author = None;

@@ -11,10 +11,8 @@ pub(super) fn out_of_numbers(things: &str) -> Problem {
 
 impl World {
     /// Changes a workunit's settings. Tasks already sent keep their deadlines.
-    pub fn configure(&mut self, id: WorkunitId, change: impl FnOnce(&mut Settings)) {
+    pub fn configure(&mut self, id: WorkunitId, after: Settings) {
         let before = self.workunits[id].settings;
-        let mut after = before;
-        change(&mut after);
         let moves = (before.priority, before.class) != (after.priority, after.class);
         let moving = if moves { self.tasks_in(id, TaskState::Unsent).collect() } else { Vec::new() };
         moving.iter().for_each(|&task| self.dequeue(task));
@@ -52,13 +50,18 @@ impl World {
     }
 
     /// The workunit's tasks that are in one state, oldest first.
-    pub fn tasks_in(&self, workunit: WorkunitId, state: TaskState) -> impl Iterator<Item = TaskId> {
+    fn tasks_in(&self, workunit: WorkunitId, state: TaskState) -> impl Iterator<Item = TaskId> {
         self.workunits[workunit].tasks.iter().copied().filter(move |&task| self.tasks[task].state == state)
     }
 
-    /// Whether two answers match. An answer always matches itself.
-    pub fn agree(&self, a: TaskId, b: TaskId) -> bool {
-        a == b || self.tasks[a].outcome.distance(self.tasks[b].outcome) == 0.0
+    /// The workunit's tasks that have answered, oldest first.
+    pub fn answers(&self, workunit: WorkunitId) -> impl Iterator<Item = TaskId> {
+        self.workunits[workunit].tasks.iter().copied().filter(|&task| self.tasks[task].state.is_answer())
+    }
+
+    /// How far apart two answers are. Even one that matches no other matches itself.
+    pub fn distance(&self, a: TaskId, b: TaskId) -> f64 {
+        if a == b { 0.0 } else { self.tasks[a].outcome.distance(self.tasks[b].outcome) }
     }
 
     /// Sends an unsent task to a worker that it does not rule out.
@@ -93,8 +96,10 @@ impl World {
 
     /// Gives up an open workunit. Its running tasks run on, and count as aborted if they answer.
     pub fn fail(&mut self, id: WorkunitId) {
-        self.note(Happening::WorkunitFailed, None, Some(id), None);
-        self.finish(id, Status::Failed);
+        if self.workunits[id].status == Status::Open {
+            self.note(Happening::WorkunitFailed, None, Some(id), None);
+            self.finish(id, Status::Failed);
+        }
     }
 
     /// Takes in a task that its worker has finished.
@@ -120,11 +125,7 @@ impl World {
                     self.tally.groups[self.workers[worker].group as usize].task_turnaround.record(round_trip);
                 }
                 self.notify(Notice::Result(id));
-                if self.workunits[workunit].status == Status::Open {
-                    self.agenda.push_back(Step::Validate(workunit));
-                } else {
-                    self.judge(id, CpuUse::Redundant);
-                }
+                self.agenda.push_back(Step::Validate(id));
             }
         }
         Ok(())
@@ -219,13 +220,13 @@ impl World {
     }
 
     /// Settles an answer to a finished workunit.
-    fn judge(&mut self, id: TaskId, if_valid: CpuUse) {
+    pub(super) fn judge(&mut self, id: TaskId, if_valid: CpuUse) {
         let workunit = &self.workunits[self.tasks[id].workunit];
         let Status::Done(canonical) = workunit.status else {
             return self.settle(id, TaskState::Aborted, CpuUse::Aborted);
         };
         self.tasks[id].compared = workunit.returned > 1;
-        if self.agree(id, canonical) {
+        if self.distance(id, canonical) == 0.0 {
             self.settle(id, TaskState::Valid, if_valid);
         } else {
             self.settle(id, TaskState::Invalid, CpuUse::Invalid);

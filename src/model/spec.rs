@@ -1,6 +1,9 @@
 //! What to simulate, already validated. Fields have the names of their scenario keys.
 
+use std::ops::Range;
 use std::sync::Arc;
+
+use indexmap::IndexSet;
 
 use crate::kernel::Time;
 use crate::quantity::Distribution;
@@ -24,6 +27,19 @@ pub struct Spec {
     pub workloads: Vec<WorkloadSpec>,
 }
 
+impl Spec {
+    /// The numbers of a group's workers.
+    pub fn members(&self, group: usize) -> Range<u32> {
+        let before = |group| self.workers.iter().take(group).map(|group| group.count).sum();
+        before(group)..before(group + 1)
+    }
+
+    /// The name of every class, in order of first mention.
+    pub fn classes(&self) -> IndexSet<String> {
+        self.workers.iter().flat_map(|group| &group.class).map(|(name, _)| name.clone()).collect()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct GroupSpec {
     pub name: String,
@@ -39,6 +55,7 @@ pub struct GroupSpec {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each group")]
 pub enum Hardware {
     /// `speed` is in FLOPS a core. A draw of `cores` is rounded, and is at least one.
     Drawn { speed: Distribution, cores: Distribution },

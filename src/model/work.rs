@@ -47,6 +47,10 @@ impl TaskState {
         }
     }
 
+    pub fn is_answer(self) -> bool {
+        matches!(self, TaskState::Pending | TaskState::Valid | TaskState::Invalid)
+    }
+
     /// Whether the server still expects an answer.
     pub fn is_outstanding(self) -> bool {
         matches!(self, TaskState::Unsent | TaskState::InProgress)

@@ -3,14 +3,14 @@ use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
-use super::{TaskCounts, TaskId, TaskState};
+use super::{TaskCounts, TaskId};
 use crate::kernel::Time;
 
 /// Workers are numbered from zero, through the groups in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct WorkerId(pub u32);
 
-/// An index into [`World::classes`](super::World::classes).
+/// An index into [`Spec::classes`](super::Spec::classes).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ClassId(pub u32);
 
@@ -103,11 +103,6 @@ impl Worker {
             stirred: false,
             computing: false,
         }
-    }
-
-    /// How many of its tasks are in this state, over all workloads.
-    pub fn count(&self, state: TaskState) -> u32 {
-        self.records.iter().map(|record| record[state]).sum()
     }
 
     /// Cores with no task running on them or queued for them.

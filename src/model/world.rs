@@ -1,7 +1,6 @@
 //! The whole state of a run. Its behaviour is in `server`, `client`, `dispatch` and their neighbours.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
 use indexmap::IndexSet;
 
@@ -29,13 +28,14 @@ pub(super) enum Event {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
     Notify(Notice),
-    Validate(WorkunitId),
+    /// The task has answered.
+    Validate(TaskId),
     /// Create the tasks that the workunit lacks.
     TopUp(WorkunitId),
 }
 
 pub(super) struct Group {
-    pub workers: Range<u32>,
+    pub first_worker: u32,
     pub pushed: bool,
     pub layers: Layers,
     /// A stream for each worker, if the group polls.
@@ -48,7 +48,7 @@ pub struct World {
     pub workers: Vec<Worker>,
     pub workunits: Slab<Workunit>,
     pub tasks: Slab<Task>,
-    pub classes: IndexSet<String>,
+    pub(super) classes: IndexSet<String>,
     pub(super) events: EventQueue<Event>,
     pub(super) groups: Vec<Group>,
     pub(super) arrivals: Vec<Arrivals>,
@@ -80,8 +80,13 @@ pub struct World {
 }
 
 impl World {
+    /// A world with no workers or work.
+    pub fn empty(spec: &Spec) -> World {
+        World { spec: spec.clone(), classes: spec.classes(), ..World::default() }
+    }
+
     pub(super) fn new(spec: &Spec, seed: u64, policy: &impl Policy) -> World {
-        let mut world = World { spec: spec.clone(), ..World::default() };
+        let mut world = World::empty(spec);
         let root = Seed::new(seed);
         world.workers.reserve_exact(spec.workers.iter().map(|group| group.count as usize).sum());
         for (index, group) in spec.workers.iter().enumerate() {
@@ -98,7 +103,7 @@ impl World {
             let (traits, retry) = (policy.traits(index), seed.named("retry"));
             let polling = if group.retry.is_some() { group.count } else { 0 };
             world.groups.push(Group {
-                workers: first as u32..first as u32 + group.count,
+                first_worker: first as u32,
                 pushed: traits.pushed,
                 layers: Layers::new(group.count, traits.layers),
                 retry: (0..polling).map(|number| retry.numbered(number.into()).stream()).collect(),
@@ -122,15 +127,10 @@ impl World {
         Gauges { time: self.now(), ..self.gauges }
     }
 
-    /// The numbers of a group's workers.
-    pub fn members(&self, group: usize) -> Range<u32> {
-        self.groups[group].workers.clone()
-    }
-
     /// A worker's group, and its number within it.
     pub fn membership(&self, worker: WorkerId) -> (usize, usize) {
         let group = self.workers[worker].group as usize;
-        (group, (worker.0 - self.groups[group].workers.start) as usize)
+        (group, (worker.0 - self.groups[group].first_worker) as usize)
     }
 
     /// Has the policy told of `Notice::Timer(number)` after a delay. Simultaneous timers go off in

@@ -1,19 +1,206 @@
 //! What the functions of the table work on.
 
 use super::code::Fault;
+use super::metrics::Metrics;
 use super::state::State;
-use super::value::{Symbols, WorkunitRef};
+use super::timers::Timers;
+use super::value::{Symbol, Symbols, TaskRef, WorkerRef, WorkunitRef};
+use crate::kernel::{Seed, Stream, Time};
+use crate::model::{Activity, Spec, Task, TaskId, TaskState, Worker, WorkerId, Workunit, WorkunitId, World};
 
-#[derive(Default)]
+/// What `outcome` may return as a string. They are interned first, so each is its own index.
+pub const OUTCOME_NAMES: [&str; 4] = ["correct", "wrong", "error", "lost"];
+
+/// How much the running code may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// A script's top level, before there are workers or work.
+    Loading,
+    /// A hook that answers a question. The model is part-way through a step, so it must not change.
+    Answering,
+    /// `next_state`, for this layer of this worker.
+    Layer(WorkerId, usize),
+    Acting,
+    /// `on_end`.
+    Ending,
+}
+
+/// The symbols of the model's own words, each in the model's order.
+pub struct Names {
+    pub none: Symbol,
+    pub activities: [Symbol; Activity::ALL.len()],
+    pub task_states: [Symbol; TaskState::ALL.len()],
+    pub groups: Vec<Symbol>,
+    pub workloads: Vec<Symbol>,
+    pub classes: Vec<Symbol>,
+}
+
 pub struct Host {
+    /// The run's world during a hook, and otherwise a stand-in that has only the spec.
+    pub world: Box<World>,
     pub symbols: Symbols,
+    pub names: Names,
     pub state: State,
+    pub metrics: Metrics,
+    pub timers: Timers,
     /// Whether the running code may know what a real scheduler could not.
     pub sees_truth: bool,
+    pub stage: Stage,
+    /// The number of the running attachment.
+    pub attachment: usize,
+    /// Every script's streams, and the index of the running code's.
+    pub streams: Vec<Stream>,
+    pub stream: usize,
+    /// The groups that the loading script has named with `push_to`.
+    pub pushed_groups: Vec<usize>,
+}
+
+impl Default for Host {
+    fn default() -> Host {
+        Host::new(&Spec::default())
+    }
 }
 
 impl Host {
+    pub fn new(spec: &Spec) -> Host {
+        let mut symbols = Symbols::new(&OUTCOME_NAMES);
+        let names = Names {
+            none: symbols.intern(""),
+            activities: Activity::ALL.map(|activity| symbols.intern(activity.name())),
+            task_states: TaskState::ALL.map(|state| symbols.intern(state.name())),
+            groups: spec.workers.iter().map(|group| symbols.intern(&group.name)).collect(),
+            workloads: spec.workloads.iter().map(|workload| symbols.intern(&workload.name)).collect(),
+            classes: spec.classes().iter().map(|class| symbols.intern(class)).collect(),
+        };
+        Host {
+            world: Box::new(World::empty(spec)),
+            symbols,
+            names,
+            state: State::default(),
+            metrics: Metrics::default(),
+            timers: Timers::default(),
+            sees_truth: false,
+            stage: Stage::Loading,
+            attachment: 0,
+            streams: vec![Seed::new(0).stream()],
+            stream: 0,
+            pushed_groups: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn random(&mut self) -> &mut Stream {
+        &mut self.streams[self.stream]
+    }
+
+    #[inline]
+    pub fn worker(&self, worker: WorkerRef) -> &Worker {
+        &self.world.workers[WorkerId::from(worker)]
+    }
+
+    #[inline]
+    pub fn task(&self, task: TaskRef) -> Result<&Task, Fault> {
+        self.world.tasks.get(task.into()).ok_or_else(|| gone("task", TaskId::from(task).number()))
+    }
+
+    #[inline]
+    pub fn workunit(&self, workunit: WorkunitRef) -> Result<&Workunit, Fault> {
+        self.world
+            .workunits
+            .get(workunit.into())
+            .ok_or_else(|| gone("workunit", WorkunitId::from(workunit).number()))
+    }
+
+    #[inline]
     pub fn workunit_slot(&self, workunit: WorkunitRef) -> Result<usize, Fault> {
-        Ok(workunit.0 as u32 as usize)
+        self.workunit(workunit).map(|_| WorkunitId::from(workunit).slot())
+    }
+
+    /// The world, for a function that changes tasks or workunits.
+    #[inline]
+    pub fn act(&mut self, name: &str) -> Result<&mut World, Fault> {
+        match self.stage {
+            Stage::Acting => Ok(&mut self.world),
+            Stage::Loading => Err(too_early(name)),
+            Stage::Ending => Err(Fault::new(format!("`{name}` comes too late in `on_end`: the run is over"))),
+            Stage::Answering | Stage::Layer(..) => {
+                Err(Fault::new(format!("this hook only answers, and cannot use `{name}`"))
+                    .hint("work can be changed from `plan`, `validate` and the `on_` hooks"))
+            }
+        }
+    }
+
+    /// The world, for a function that has no meaning before the run.
+    pub fn running(&mut self, name: &str) -> Result<&mut World, Fault> {
+        if self.stage == Stage::Loading { Err(too_early(name)) } else { Ok(&mut self.world) }
+    }
+
+    pub fn loading(&self, name: &str) -> Result<(), Fault> {
+        match self.stage {
+            Stage::Loading => Ok(()),
+            _ => Err(Fault::new(format!("`{name}` belongs at the script's top level, outside any function"))),
+        }
+    }
+
+    /// The index of a name among those of a kind, such as [`Names::workloads`].
+    pub fn find(&self, kind: &str, names: &[Symbol], name: Symbol) -> Result<usize, Fault> {
+        names.iter().position(|known| *known == name).ok_or_else(|| {
+            let name = self.symbols.text(name);
+            Fault::new(format!("unknown {kind} `{name}`"))
+                .suggest(name, names.iter().map(|known| self.symbols.text(*known)))
+        })
+    }
+
+    pub fn workload(&self, name: Symbol) -> Result<usize, Fault> {
+        self.find("workload", &self.names.workloads, name)
     }
 }
+
+#[cold]
+fn gone(kind: &str, number: u32) -> Fault {
+    Fault::new(format!("{kind} {number} is gone"))
+        .hint("a finished workunit is forgotten once its last task ends; keep what you need of it, or test `.exists`")
+}
+
+#[cold]
+fn too_early(name: &str) -> Fault {
+    Fault::new(format!("`{name}` cannot be used at the top level, before the run starts"))
+        .hint("move it into `fn on_start()`")
+}
+
+/// A script's seconds as a length of time. Infinity is for ever.
+#[inline]
+pub fn duration(seconds: f64) -> Result<Time, Fault> {
+    if seconds >= 0.0 { Ok(Time::from_seconds(seconds)) } else { Err(not_a("length of time", seconds)) }
+}
+
+/// A script's integer as a number of things.
+#[inline]
+pub fn amount(count: i64) -> Result<u32, Fault> {
+    if count >= 0 { Ok(count.min(u32::MAX.into()) as u32) } else { Err(not_a("count", count as f64)) }
+}
+
+#[cold]
+pub fn not_a(what: &str, value: f64) -> Fault {
+    Fault::new(format!("`{value}` is not a valid {what}"))
+}
+
+macro_rules! same_bits {
+    ($handle:ident, $id:ident, $into_id:expr, $into_bits:expr) => {
+        impl From<$handle> for $id {
+            fn from(handle: $handle) -> $id {
+                $into_id(handle.0)
+            }
+        }
+
+        impl From<$id> for $handle {
+            fn from(id: $id) -> $handle {
+                $handle($into_bits(id))
+            }
+        }
+    };
+}
+
+same_bits!(WorkerRef, WorkerId, |bits| WorkerId(bits as u32), |id: WorkerId| u64::from(id.0));
+same_bits!(TaskRef, TaskId, TaskId::from_bits, TaskId::bits);
+same_bits!(WorkunitRef, WorkunitId, WorkunitId::from_bits, WorkunitId::bits);

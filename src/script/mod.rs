@@ -1,24 +1,31 @@
 //! Rhai: the table of what scripts can call, and loading, checking, lowering and calling them.
 
+mod answers;
 pub mod api;
 mod attachment;
 pub mod code;
 mod declare;
 mod failure;
 pub mod hook;
+pub mod hooks;
 pub mod host;
 pub mod load;
+mod metrics;
 mod params;
+mod policy;
 pub mod runtime;
+mod scripts;
 pub mod state;
 pub mod stdlib;
 mod strict;
 mod syntax;
 pub mod table;
+mod timers;
 pub mod value;
 
 pub use attachment::{Attachment, Origin, Param, ParamValue, Role};
 pub use load::Options;
+pub use scripts::{HookReport, Scripts, check_file};
 
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,52 @@
+//! The answers of hooks that scripts hold as single words, and their way back to the model's types.
+
+use super::value::{PeriodWord, RequestWord, TaskRef, VerdictWord};
+use crate::kernel::Time;
+use crate::model::{Activity, Request, TaskId, Verdict};
+
+/// A canonical task's own bits are its verdict. The other verdicts use the one number that no task has.
+const NO_TASK: u64 = (u32::MAX as u64) << 32;
+const UNDECIDED: u64 = u64::MAX;
+const GIVE_UP: u64 = u64::MAX - 1;
+
+impl From<Verdict> for VerdictWord {
+    fn from(verdict: Verdict) -> VerdictWord {
+        VerdictWord(match verdict {
+            Verdict::Canonical(task) => TaskRef::from(task).0,
+            Verdict::More(count) => (NO_TASK | u64::from(count)).min(GIVE_UP - 1),
+            Verdict::Undecided => UNDECIDED,
+            Verdict::GiveUp => GIVE_UP,
+        })
+    }
+}
+
+impl From<VerdictWord> for Verdict {
+    fn from(VerdictWord(word): VerdictWord) -> Verdict {
+        match word {
+            UNDECIDED => Verdict::Undecided,
+            GIVE_UP => Verdict::GiveUp,
+            NO_TASK.. => Verdict::More(word as u32),
+            _ => Verdict::Canonical(TaskId::from_bits(word)),
+        }
+    }
+}
+
+impl PeriodWord {
+    pub fn new(state: Activity, length: Time) -> PeriodWord {
+        PeriodWord(length.micros() << 2 | state as u64)
+    }
+
+    pub fn parts(self) -> (Activity, Time) {
+        (Activity::ALL[self.0 as usize % 4], Time::from_micros(self.0 >> 2))
+    }
+}
+
+impl RequestWord {
+    pub fn new(tasks: u32, workload: usize) -> RequestWord {
+        RequestWord((workload as u64) << 32 | u64::from(tasks))
+    }
+
+    pub fn request(self) -> Request {
+        Request { tasks: self.0 as u32, workload: Some((self.0 >> 32) as usize) }
+    }
+}

@@ -1,0 +1,97 @@
+//! Units, random draws and distributions.
+
+use std::rc::Rc;
+
+use rand::RngExt;
+
+use crate::quantity::{self, Dimension, Distribution};
+use crate::script::code::Fault;
+use crate::script::host::{Host, not_a};
+use crate::script::table::Table;
+use crate::script::value::Symbol;
+
+/// Shares that are meant to add up to one may pass it by rounding.
+const ROUNDING: f64 = 1e-9;
+
+pub fn declare(t: &mut Table) {
+    for (call, doc, seconds) in [
+        ("seconds(count)", "The same number, marked as a time for `param`.", 1.0),
+        ("minutes(count)", "As seconds.", 60.0),
+        ("hours(count)", "As seconds.", 3600.0),
+        ("days(count)", "As seconds.", 86_400.0),
+    ] {
+        t.function(call, doc, move |_: &mut Host, count: f64| Ok(count * seconds)).unit(Dimension::Time);
+    }
+    t.function(
+        "quantity(text)",
+        "A value with a unit, such as `\"3 GFLOPS\"`, in seconds, FLOP or FLOPS.",
+        |h: &mut Host, text: Symbol| quantity::parse(h.symbols.text(text)).map(|quantity| quantity.value),
+    );
+    t.function("forever()", "An infinite length of time.", |_: &mut Host| Ok(f64::INFINITY))
+        .unit(Dimension::Time);
+    t.function(
+        "require_share(name, value)",
+        "Fails, naming the value, unless it is from 0 to 1.",
+        |h: &mut Host, name: Symbol, value: f64| {
+            share(&format!("`{}`", h.symbols.text(name)), value).map(drop)
+        },
+    );
+
+    t.function("random()", "Uniform from 0 up to 1.", |h: &mut Host| Ok(h.random().random::<f64>()));
+    t.function("random(count)", "One of the integers from 0 up to `count`.", |h: &mut Host, count: i64| {
+        if count > 0 {
+            Ok(h.random().random_range(0..count))
+        } else {
+            Err(not_a("number of choices", count as f64))
+        }
+    });
+    t.function("chance(probability)", "True with this probability.", |h: &mut Host, probability: f64| {
+        Ok(share("probability", probability)? > h.random().random::<f64>())
+    });
+
+    type One = fn(f64) -> Result<Distribution, Fault>;
+    for (call, make) in
+        [("fixed(value)", Distribution::fixed as One), ("exponential(mean)", Distribution::exponential)]
+    {
+        t.function(call, "As in a scenario.", move |_: &mut Host, a: f64| make(a).map(Rc::new));
+    }
+    type Two = fn(f64, f64) -> Result<Distribution, Fault>;
+    for (call, make) in [
+        ("uniform(min, max)", Distribution::uniform as Two),
+        ("normal(mean, stddev)", Distribution::normal),
+        ("log_normal(median, sigma)", Distribution::log_normal),
+        ("weibull(shape, scale)", Distribution::weibull),
+        ("gamma(shape, scale)", Distribution::gamma),
+        ("beta(alpha, beta)", Distribution::beta),
+        ("pareto(shape, scale)", Distribution::pareto),
+    ] {
+        t.function(call, "As in a scenario.", move |_: &mut Host, a: f64, b: f64| make(a, b).map(Rc::new));
+    }
+    t.getter(
+        "mean",
+        "Its mean, which may be infinite.",
+        |_: &mut Host, law: Rc<Distribution>| Ok(law.mean()),
+    );
+    t.method("draw()", "A random value.", |h: &mut Host, law: Rc<Distribution>| Ok(law.draw(h.random())));
+    t.method(
+        "residual()",
+        "What is left of a period that is met at a random moment.",
+        |h: &mut Host, law: Rc<Distribution>| {
+            let left = law.residual(h.random());
+            if left.is_nan() {
+                Err(Fault::new("a distribution that can be negative has no residual life"))
+            } else {
+                Ok(left)
+            }
+        },
+    );
+}
+
+#[inline]
+pub(super) fn share(what: &str, value: f64) -> Result<f64, Fault> {
+    if (0.0..=1.0 + ROUNDING).contains(&value) {
+        Ok(value.min(1.0))
+    } else {
+        Err(not_a(what, value).hint("it must be from 0 to 1"))
+    }
+}

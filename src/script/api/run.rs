@@ -1,0 +1,65 @@
+//! The run as a whole: its clock, timers and metrics.
+
+use crate::model::{CustomMetric, Samples, TaskState};
+use crate::script::host::{Host, duration};
+use crate::script::table::Table;
+use crate::script::value::{RunRef, Symbol};
+
+pub fn declare(t: &mut Table) {
+    t.function("now()", "Seconds since the start of the run.", |h: &mut Host| Ok(h.world.now().seconds()));
+    t.function(
+        "set_timer(name, seconds)",
+        "Calls this script's `on_timer(name)` once, after a delay.",
+        |h: &mut Host, name: Symbol, delay: f64| {
+            h.running("set_timer")?;
+            h.timers.set(&mut h.world, h.attachment, name, duration(delay)?)
+        },
+    );
+    t.function("workloads()", "The names of the workloads.", |h: &mut Host| Ok(h.names.workloads.clone()));
+    t.function(
+        "push_to(groups)",
+        "At the top level, limits `plan` to these groups; the others pull.",
+        |h: &mut Host, groups: Vec<Symbol>| {
+            h.loading("push_to")?;
+            // A script that is checked alone has no groups to look the names up in.
+            for name in if h.names.groups.is_empty() { Vec::new() } else { groups } {
+                h.pushed_groups.push(h.find("worker group", &h.names.groups, name)?);
+            }
+            Ok(())
+        },
+    );
+    t.getter("unsent_tasks", "The length of the server's queue.", |h: &mut Host, _: RunRef| {
+        Ok(i64::from(h.world.gauges().tasks[TaskState::Unsent]))
+    });
+    t.getter("open_workunits", "Workunits neither done nor failed.", |h: &mut Host, _: RunRef| {
+        let gauges = h.world.gauges();
+        Ok(i64::from(gauges.workunits_created - gauges.workunits_finished))
+    });
+
+    for (call, doc, empty) in [
+        ("counter(name)", "At the top level, declares a sum to report.", CustomMetric::Counter(0.0)),
+        (
+            "series(name)",
+            "At the top level, declares a value to report over time.",
+            CustomMetric::Series(Vec::new()),
+        ),
+        (
+            "histogram(name)",
+            "At the top level, declares values to summarise.",
+            CustomMetric::Histogram(Samples::default()),
+        ),
+    ] {
+        t.function(call, doc, move |h: &mut Host, name: Symbol| h.declare_metric(name, empty.clone()));
+    }
+    t.function("count(name)", "Adds one to a counter.", |h: &mut Host, name: Symbol| {
+        h.measure(name, 1.0, true)
+    });
+    t.function("count(name, amount)", "Adds to a counter.", |h: &mut Host, name: Symbol, amount: f64| {
+        h.measure(name, amount, true)
+    });
+    t.function(
+        "record(name, value)",
+        "Adds a value to a series or a histogram.",
+        |h: &mut Host, name: Symbol, value: f64| h.measure(name, value, false),
+    );
+}

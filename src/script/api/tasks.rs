@@ -1,0 +1,143 @@
+use super::handles;
+use crate::model::{Outcome, Place, Task, TaskId, TaskState, WorkerId, Workunit};
+use crate::script::code::Fault;
+use crate::script::host::{Host, amount};
+use crate::script::table::Table;
+use crate::script::value::{TaskRef, WorkerRef, WorkunitRef};
+
+pub fn declare(t: &mut Table) {
+    t.getter("id", "Its number, from 0 in order of creation.", |_: &mut Host, task: TaskRef| {
+        Ok(i64::from(TaskId::from(task).number()))
+    });
+    t.getter("exists", "False once its workunit is forgotten.", |h: &mut Host, task: TaskRef| {
+        Ok(h.world.tasks.get(task.into()).is_some())
+    });
+    t.getter("workunit", "The workunit that it is a copy of.", |h: &mut Host, task: TaskRef| {
+        Ok(WorkunitRef::from(h.task(task)?.workunit))
+    });
+    t.getter("workload", "The name of its workload.", |h: &mut Host, task: TaskRef| {
+        Ok(h.names.workloads[workunit_of(h, task)?.workload])
+    });
+    t.getter("estimate", "Its estimated size in FLOP.", |h: &mut Host, task: TaskRef| {
+        Ok(workunit_of(h, task)?.settings.estimate)
+    });
+    t.getter("size", "Its true size in FLOP.", |h: &mut Host, task: TaskRef| {
+        Ok(workunit_of(h, task)?.settings.size)
+    })
+    .truth();
+    t.getter(
+        "state",
+        "Its state, by the name that reports give it, such as `\"timed_out\"`.",
+        |h: &mut Host, task: TaskRef| Ok(h.names.task_states[h.task(task)?.state as usize]),
+    );
+    t.getter("worker", "The worker that it was sent to.", |h: &mut Host, task: TaskRef| {
+        Ok(WorkerRef::from(sent(h, task)?.1))
+    });
+    t.getter("sent_at", "When it was sent.", |h: &mut Host, task: TaskRef| {
+        Ok(sent(h, task)?.0.sent.seconds())
+    });
+    t.getter("due", "When it times out; infinite without a deadline.", |h: &mut Host, task: TaskRef| {
+        Ok(sent(h, task)?.0.due.seconds())
+    });
+    t.getter("running", "Whether it has a core now.", |h: &mut Host, task: TaskRef| {
+        Ok(h.task(task)?.place == Place::Running)
+    });
+    t.getter("cpu_time", "The seconds of computing that its answer took.", |h: &mut Host, task: TaskRef| {
+        Ok(answered(h, task)?.run_time.seconds())
+    });
+    t.getter("valid", "Whether it was judged valid.", |h: &mut Host, task: TaskRef| {
+        Ok(h.task(task)?.state == TaskState::Valid)
+    });
+    t.getter(
+        "compared",
+        "Whether there was another answer when it was judged.",
+        |h: &mut Host, task: TaskRef| Ok(h.task(task)?.compared),
+    );
+    t.getter("correct", "Whether its answer is really right.", |h: &mut Host, task: TaskRef| {
+        Ok(matches!(answered(h, task)?.outcome, Outcome::Correct(_)))
+    })
+    .truth();
+    t.method(
+        "agrees(other)",
+        "Whether two answers to one workunit match.",
+        |h: &mut Host, a: TaskRef, b: TaskRef| distance(h, a, b).map(|distance| distance == 0.0),
+    );
+    t.method("distance(other)", "How far apart they are; infinite if either matches no other.", distance);
+    t.method(
+        "abort()",
+        "Cancels it, or stops it at once. An open workunit replaces it.",
+        |h: &mut Host, task: TaskRef| {
+            h.task(task)?;
+            h.act("abort")?.abort(task.into())
+        },
+    );
+
+    let unsent = |h: &mut Host, limit: i64| {
+        Ok(handles::<_, TaskRef>(h.running("unsent")?.unsent_tasks(amount(limit)? as usize)))
+    };
+    t.function(
+        "unsent()",
+        "The server's queue: higher priority first, then older first.",
+        move |h: &mut Host| unsent(h, i64::MAX),
+    );
+    t.function("unsent(limit)", "The first few of them, at no cost for the rest.", unsent);
+    t.function(
+        "can_send(task, worker)",
+        "Whether `send` would allow it.",
+        |h: &mut Host, task: TaskRef, w: WorkerRef| obstacle(h, task, w).map(|obstacle| obstacle.is_none()),
+    );
+    t.function(
+        "send(task, worker)",
+        "Puts an unsent task in a worker's queue.",
+        |h: &mut Host, task: TaskRef, w: WorkerRef| {
+            if let Some(obstacle) = obstacle(h, task, w)? {
+                let message =
+                    format!("task {} cannot go to worker {}: {obstacle}", TaskId::from(task).number(), w.0);
+                return Err(Fault::new(message).hint("ask `can_send(task, worker)` first"));
+            }
+            h.act("send").map(|world| world.send(task.into(), w.into()))
+        },
+    );
+}
+
+fn workunit_of(h: &Host, task: TaskRef) -> Result<&Workunit, Fault> {
+    Ok(&h.world.workunits[h.task(task)?.workunit])
+}
+
+fn sent(h: &Host, task: TaskRef) -> Result<(&Task, WorkerId), Fault> {
+    let found = h.task(task)?;
+    found.worker.map(|worker| (found, worker)).ok_or_else(|| lacking(task, found, "has not been sent"))
+}
+
+/// Only an answer that has come back can be looked at.
+#[inline]
+pub(super) fn answered(h: &Host, task: TaskRef) -> Result<&Task, Fault> {
+    let found = h.task(task)?;
+    if found.state.is_answer() { Ok(found) } else { Err(lacking(task, found, "has no answer")) }
+}
+
+#[cold]
+fn lacking(task: TaskRef, found: &Task, lack: &str) -> Fault {
+    Fault::new(format!("task {} {lack}: its state is `{}`", TaskId::from(task).number(), found.state.name()))
+}
+
+/// Answers to different workunits say nothing of each other, and comparing them would tell which are right.
+fn distance(h: &mut Host, a: TaskRef, b: TaskRef) -> Result<f64, Fault> {
+    if answered(h, a)?.workunit != answered(h, b)?.workunit {
+        return Err(Fault::new("only answers to the same workunit can be compared"));
+    }
+    Ok(h.world.distance(a.into(), b.into()))
+}
+
+fn obstacle(h: &Host, task: TaskRef, worker: WorkerRef) -> Result<Option<&'static str>, Fault> {
+    let found = h.task(task)?;
+    Ok(if found.state != TaskState::Unsent {
+        Some("it is no longer unsent")
+    } else if workunit_of(h, task)?.settings.class.is_some_and(|class| class != h.worker(worker).class) {
+        Some("its workunit is bound to another class")
+    } else if h.world.rules_out(found.workunit, worker.into()) {
+        Some("the worker has already had a task of that workunit")
+    } else {
+        None
+    })
+}

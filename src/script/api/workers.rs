@@ -1,0 +1,95 @@
+use super::handles;
+use crate::model::{TaskCounts, TaskState, WorkerId};
+use crate::script::host::{Host, amount};
+use crate::script::table::Table;
+use crate::script::value::{RecordRef, Symbol, TaskRef, WorkerRef};
+
+pub fn declare(t: &mut Table) {
+    t.getter("id", "Its number, from 0 through the groups in order.", |_: &mut Host, w: WorkerRef| {
+        Ok(w.0 as i64)
+    });
+    t.getter("speed", "FLOPS a core.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).speed));
+    t.getter("cores", "How many tasks it can run at once.", |h: &mut Host, w: WorkerRef| {
+        Ok(i64::from(h.worker(w).cores))
+    });
+    t.getter("free_cores", "Cores with no task running or queued.", |h: &mut Host, w: WorkerRef| {
+        Ok(i64::from(h.worker(w).free_cores()))
+    });
+    t.getter("group", "The name of its group.", |h: &mut Host, w: WorkerRef| {
+        Ok(h.names.groups[h.worker(w).group as usize])
+    });
+    t.getter("class", "The name of its class.", |h: &mut Host, w: WorkerRef| {
+        Ok(h.names.classes[h.worker(w).class.0 as usize])
+    });
+    t.getter(
+        "state",
+        "`\"idle\"` (able to compute), `\"busy\"` (with its owner) or `\"off\"`.",
+        |h: &mut Host, w: WorkerRef| Ok(h.names.activities[h.worker(w).activity as usize]),
+    );
+    t.getter("uptime", "Seconds that it has been idle so far.", |h: &mut Host, w: WorkerRef| {
+        Ok(h.worker(w).uptime(h.world.now()).seconds())
+    });
+    t.getter("tasks", "The tasks that it has, running and then queued.", |h: &mut Host, w: WorkerRef| {
+        Ok(handles::<_, TaskRef>(h.worker(w).tasks()))
+    });
+    t.getter(
+        "queue",
+        "The tasks that it has not started, in the order that they came.",
+        |h: &mut Host, w: WorkerRef| Ok(handles::<_, TaskRef>(h.worker(w).queued.iter().copied())),
+    );
+
+    use TaskState::*;
+    count(t, "sent", "Tasks sent to it.", TaskCounts::sent);
+    count(t, "in_progress", "Tasks neither reported nor timed out.", |n| n[InProgress]);
+    count(t, "returned", "Answers that are valid, invalid or not yet judged.", |n| {
+        n[Pending] + n[Valid] + n[Invalid]
+    });
+    count(t, "valid", "Answers judged valid.", |n| n[Valid]);
+    count(t, "invalid", "Answers judged invalid.", |n| n[Invalid]);
+    count(t, "errors", "Tasks that reported an error.", |n| n[Error]);
+    count(t, "timeouts", "Tasks past their deadline. A late report takes one off.", |n| n[TimedOut]);
+    t.method(
+        "history(workload)",
+        "The same counts for one workload.",
+        |h: &mut Host, w: WorkerRef, workload: Symbol| {
+            Ok(RecordRef((h.workload(workload)? as u64) << 32 | w.0))
+        },
+    );
+
+    t.function(
+        "wake(worker)",
+        "Makes it ask for work as soon as it is idle, or has `plan` called.",
+        |h: &mut Host, w: WorkerRef| h.running("wake").map(|world| world.wake(w.into())),
+    );
+    t.function("workers()", "Every worker.", |h: &mut Host| {
+        Ok((0..h.running("workers")?.workers.len() as u64).map(WorkerRef).collect::<Vec<_>>())
+    });
+    t.function("workers(group)", "The workers of a group.", |h: &mut Host, group: Symbol| {
+        let group = h.find("worker group", &h.names.groups, group)?;
+        Ok(handles::<_, WorkerRef>(h.running("workers")?.spec.members(group).map(WorkerId)))
+    });
+    let idle = |h: &mut Host, limit: i64| {
+        Ok(handles::<_, WorkerRef>(h.running("idle_workers")?.idle_workers(amount(limit)? as usize)))
+    };
+    t.function(
+        "idle_workers()",
+        "Idle workers waiting with a free core, longest idle first. With `plan`, only those that it pushes to.",
+        move |h: &mut Host| idle(h, i64::MAX),
+    );
+    t.function("idle_workers(limit)", "The first few of them, at no cost for the rest.", idle);
+}
+
+/// A count of tasks, over all of a worker's workloads and in its history of one.
+fn count(
+    t: &mut Table,
+    name: &'static str,
+    doc: &'static str,
+    of: impl Fn(&TaskCounts) -> u32 + Copy + 'static,
+) {
+    t.getter(name, doc, move |h: &mut Host, w: WorkerRef| {
+        Ok(i64::from(h.worker(w).records.iter().map(of).sum::<u32>()))
+    });
+    t.getter(name, doc, move |h: &mut Host, RecordRef(record): RecordRef| {
+        Ok(i64::from(of(&h.worker(WorkerRef(record)).records[(record >> 32) as usize])))
+    });
+}

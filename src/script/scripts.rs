@@ -1,0 +1,252 @@
+//! A scenario's scripts, loaded and checked, with each hook filed under what it is attached to.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rhai::{ASTNode, Expr, Stmt};
+
+use super::attachment::{Attachment, Origin, Role};
+use super::code::Cx;
+use super::hook::Hook;
+use super::hooks::{HOOKS, Home, Kind};
+use super::host::{Host, Stage};
+use super::load::{Options, Script};
+use super::stdlib;
+use super::timers::TimerUse;
+use crate::diagnostic::{Problem, Problems, Source};
+use crate::kernel::Seed;
+use crate::model::{CustomMetric, Spec};
+
+const DEFAULT_VALIDATOR: &str = "majority";
+
+/// A hook of one attachment.
+pub(super) struct Bound {
+    pub hook: Hook,
+    pub attachment: usize,
+    /// The index of its random stream. A hook of a worker group has one for each worker, and this
+    /// is where worker 0's would be.
+    pub stream: usize,
+    pub stream_per_worker: bool,
+}
+
+/// The hooks attached to one owner, by [`Kind`], in the scenario's order.
+#[derive(Default)]
+pub(super) struct Owned([Vec<Bound>; HOOKS.len()]);
+
+impl Owned {
+    #[inline(always)]
+    pub fn of(&self, kind: Kind) -> &[Bound] {
+        &self.0[kind as usize]
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Owners {
+    pub scheduler: Owned,
+    pub workloads: Vec<Owned>,
+    pub groups: Vec<Owned>,
+}
+
+impl Owners {
+    pub fn all(&self) -> impl Iterator<Item = &Owned> {
+        std::iter::once(&self.scheduler).chain(&self.workloads).chain(&self.groups)
+    }
+}
+
+/// Whether a hook runs as typed closures.
+#[derive(Clone, Debug)]
+pub struct HookReport {
+    pub script: String,
+    pub hook: &'static str,
+    /// A warning at the line that keeps it in the interpreter.
+    pub not_lowered: Option<Problem>,
+}
+
+pub struct Scripts {
+    pub(super) cx: Cx,
+    pub(super) owners: Owners,
+    /// For each group, whether `plan` sends it its work.
+    pub(super) pushed: Vec<bool>,
+    /// For each kind, whether any script defines it.
+    pub(super) defined: [bool; HOOKS.len()],
+    scripts: Vec<Rc<Script>>,
+    reports: Vec<HookReport>,
+}
+
+impl Scripts {
+    pub fn load(spec: &Spec, attachments: &[Attachment], options: Options) -> Result<Scripts, Problems> {
+        let mut scripts = Scripts::new(spec);
+        let mut problems = Problems::new();
+        for attachment in attachments {
+            if let Err(found) = scripts.attach(attachment, &options) {
+                found.iter().for_each(|problem| problems.push(problem.clone()));
+            }
+        }
+        for workload in 0..spec.workloads.len() {
+            if scripts.owners.workloads[workload].of(Kind::Validate).is_empty() {
+                let source = stdlib::get(DEFAULT_VALIDATOR)?.source();
+                let role = Role::Workload(workload);
+                scripts
+                    .attach(&bare_attachment(DEFAULT_VALIDATOR, Origin::Stdlib, role, &source), &options)?;
+            }
+        }
+        scripts.never_called().for_each(|problem| problems.push(problem));
+        problems.or_ok(scripts)
+    }
+
+    pub fn hooks(&self) -> Vec<HookReport> {
+        self.reports.clone()
+    }
+
+    /// The metrics that the scripts have declared.
+    pub fn metrics(&self) -> &IndexMap<String, CustomMetric> {
+        &self.cx.host.metrics.values
+    }
+
+    /// Every file read, imports too.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.scripts.iter().flat_map(|script| script.sources())
+    }
+
+    fn new(spec: &Spec) -> Scripts {
+        // A script that is checked alone has no scenario, but needs an owner.
+        let owned = |count: usize| (0..count.max(1)).map(|_| Owned::default()).collect();
+        Scripts {
+            cx: Cx::new(Host::new(spec)),
+            owners: Owners {
+                workloads: owned(spec.workloads.len()),
+                groups: owned(spec.workers.len()),
+                ..Owners::default()
+            },
+            pushed: vec![false; spec.workers.len()],
+            defined: [false; HOOKS.len()],
+            scripts: Vec::new(),
+            reports: Vec::new(),
+        }
+    }
+
+    fn attach(&mut self, attachment: &Attachment, options: &Options) -> Result<(), Problems> {
+        let spec = &self.cx.host.world.spec;
+        let root = Seed::new(options.seed).named("scripts");
+        let (owner_seed, workers) = match attachment.role {
+            Role::Scheduler => (root, 0..0),
+            Role::Workload(index) => {
+                (root.named("workloads").named(spec.workloads.get(index).map_or("", |w| &w.name)), 0..0)
+            }
+            Role::Workers(index) => (
+                root.named("workers").named(spec.workers.get(index).map_or("", |g| &g.name)),
+                spec.members(index),
+            ),
+        };
+        let seed = owner_seed.named(&attachment.name);
+
+        let host = &mut *self.cx.host;
+        (host.stage, host.stream, host.streams[0]) = (Stage::Loading, 0, seed.stream());
+        host.pushed_groups.clear();
+        host.timers.uses.push(TimerUse::Unheard);
+        let script = Script::load(attachment, &mut self.cx, options)?;
+        self.scripts.push(script.clone());
+
+        let mut problems = Problems::new();
+        for definition in HOOKS.iter().filter(|definition| definition.home.admits(attachment.role)) {
+            let (kind, name) = (definition.kind, definition.spec.name);
+            let Some(hook) = script.hook(&definition.spec) else { continue };
+            self.reports.push(HookReport { script: script.name.clone(), hook: name, not_lowered: None });
+
+            let host = &mut *self.cx.host;
+            let stream_per_worker = definition.home == Home::Workers;
+            let (first, count) =
+                if stream_per_worker { (workers.start as usize, workers.len()) } else { (0, 1) };
+            let (stream, hook_seed) = (host.streams.len().wrapping_sub(first), seed.named(name));
+            host.streams.extend((0..count as u64).map(|number| hook_seed.numbered(number).stream()));
+            if kind == Kind::OnTimer {
+                host.timers.uses[script.id] =
+                    if can_submit(&script) { TimerUse::Submitting } else { TimerUse::Watching };
+            } else if kind == Kind::Plan {
+                for (group, pushed) in self.pushed.iter_mut().enumerate() {
+                    *pushed |= host.pushed_groups.is_empty() || host.pushed_groups.contains(&group);
+                }
+            }
+
+            let owner = match attachment.role {
+                Role::Scheduler => &mut self.owners.scheduler,
+                Role::Workload(index) => &mut self.owners.workloads[index],
+                Role::Workers(index) => &mut self.owners.groups[index],
+            };
+            if let Some(rival) = owner.of(kind).first().filter(|_| kind.is_exclusive()) {
+                let message =
+                    format!("`{}` and `{}` both define `{name}`", rival.hook.script().name, script.name);
+                problems.push(
+                    Problem::new(message).at(attachment.span.clone()).hint("only one script may decide this"),
+                );
+            }
+            owner.0[kind as usize].push(Bound { hook, attachment: script.id, stream, stream_per_worker });
+            self.defined[kind as usize] = true;
+        }
+        problems.or_ok(())
+    }
+
+    /// A policy that `plan` leaves out of use would otherwise seem to have no effect.
+    fn never_called(&self) -> impl Iterator<Item = Problem> {
+        let groups = self
+            .owners
+            .groups
+            .iter()
+            .zip(&self.pushed)
+            .filter(|(_, pushed)| **pushed)
+            .map(|(owned, _)| owned);
+        let all_pushed = self.defined[Kind::Plan as usize] && self.pushed.iter().all(|&pushed| pushed);
+        let owners = groups.chain(all_pushed.then_some(&self.owners.scheduler));
+        let pulling = HOOKS.iter().filter(|definition| definition.kind.is_pull_only());
+        owners.flat_map(move |owned| pulling.clone().flat_map(|definition| owned.of(definition.kind))).map(
+            |bound| {
+                let message = format!(
+                    "`{}` would never be called: these workers get their work from `plan`",
+                    bound.hook.spec.name
+                );
+                Problem::new(message)
+                    .at(bound.hook.span().clone())
+                    .hint("make the decision in `plan`, or leave some groups to pull with `push_to`")
+            },
+        )
+    }
+}
+
+/// Checks a script with no scenario, with its default parameters, in the role that its hooks suggest.
+pub fn check_file(path: &Path) -> Result<Vec<HookReport>, Problems> {
+    let source = Source::read(path)?;
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let attachment = |role| bare_attachment(&name, Origin::File(path.to_owned()), role, &source);
+    let (spec, options) = (Spec::default(), Options { quiet: true, ..Options::default() });
+
+    let script = Script::load(&attachment(Role::Workload(0)), &mut Scripts::new(&spec).cx, &options)?;
+    let defines = |home| {
+        HOOKS.iter().any(|definition| definition.home == home && script.hook(&definition.spec).is_some())
+    };
+    let role = match () {
+        () if defines(Home::Scheduler) => Role::Scheduler,
+        () if defines(Home::Workers) => Role::Workers(0),
+        () => Role::Workload(0),
+    };
+    let mut scripts = Scripts::new(&spec);
+    scripts.attach(&attachment(role), &options)?;
+    Ok(scripts.reports)
+}
+
+fn bare_attachment(name: &str, origin: Origin, role: Role, source: &Source) -> Attachment {
+    Attachment { name: name.to_owned(), origin, role, span: source.span_at(1, 1), params: Vec::new() }
+}
+
+fn can_submit(script: &Script) -> bool {
+    // A walk that is stopped returns false.
+    !script.units.iter().all(|unit| {
+        unit.ast.walk(&mut |path| match path.last() {
+            Some(
+                ASTNode::Expr(Expr::FnCall(call, _) | Expr::MethodCall(call, _))
+                | ASTNode::Stmt(Stmt::FnCall(call, _)),
+            ) => !matches!(call.name.as_str(), "submit" | "follow"),
+            _ => true,
+        })
+    })
+}

@@ -1,0 +1,51 @@
+use std::collections::BTreeMap;
+
+use super::code::Fault;
+use super::value::Symbol;
+use crate::kernel::Time;
+use crate::model::World;
+
+const MAX_PENDING: usize = 20_000_000;
+
+/// Which script set each pending timer, and under what name.
+#[derive(Default)]
+pub struct Timers {
+    pending: BTreeMap<u64, (usize, Symbol)>,
+    created: u64,
+    /// For each attachment, what becomes of its timers.
+    pub uses: Vec<TimerUse>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TimerUse {
+    /// The script has no `on_timer`.
+    Unheard,
+    Watching,
+    /// The script can submit work, so a run without a duration waits for its timers.
+    Submitting,
+}
+
+impl Timers {
+    pub fn set(
+        &mut self,
+        world: &mut World,
+        attachment: usize,
+        name: Symbol,
+        delay: Time,
+    ) -> Result<(), Fault> {
+        if self.uses[attachment] == TimerUse::Unheard {
+            return Err(Fault::new("this script sets a timer, but has no `fn on_timer(name)` to hear it"));
+        }
+        if self.pending.len() >= MAX_PENDING {
+            return Err(Fault::new(format!("more than {MAX_PENDING} timers are pending")));
+        }
+        self.created += 1;
+        self.pending.insert(self.created, (attachment, name));
+        world.set_timer(delay, self.created, self.uses[attachment] == TimerUse::Submitting);
+        Ok(())
+    }
+
+    pub fn take(&mut self, number: u64) -> (usize, Symbol) {
+        self.pending.remove(&number).expect("a timer rings once")
+    }
+}
