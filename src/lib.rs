@@ -5,3 +5,4 @@ pub mod kernel;
 pub mod model;
 pub mod quantity;
 pub mod script;
+pub mod trace;

@@ -1,0 +1,110 @@
+//! The table of CPU models that every BOINC project publishes.
+
+use std::path::Path;
+
+use super::file::{TraceFile, quoted};
+use super::table::{Row, Table};
+use crate::diagnostic::Problem;
+use crate::model::{HostKind, MAX_CORES};
+
+const COLUMNS: [&str; 3] = ["Number of computers", "Avg. cores/computer", "GFLOPS/core"];
+const COUNT: usize = 0;
+const CORES: usize = 1;
+const SPEED: usize = 2;
+const MAX_HOSTS_A_ROW: f64 = 1e10;
+/// A thousand times any real core, so that a column in FLOPS is caught.
+const MAX_GFLOPS: f64 = 1e5;
+
+pub fn read_cpu_table(path: impl AsRef<Path>) -> Result<Vec<HostKind>, Problem> {
+    parse(&TraceFile::read(path.as_ref())?)
+}
+
+fn parse(file: &TraceFile) -> Result<Vec<HostKind>, Problem> {
+    let table = Table::new(file, COLUMNS)?;
+    let mut kinds: Vec<HostKind> = Vec::new();
+    for row in &table.rows {
+        if !is_total(row) {
+            kinds.push(host_kind(&table, row)?);
+            continue;
+        }
+        let (stated, hosts) = (table.cell(row, COUNT), kinds.iter().map(|kind| kind.count).sum::<u64>());
+        if stated.replace(|c: char| !c.is_ascii_digit(), "").parse() != Ok(hosts) {
+            let cause = format!("the total is {}, but the rows above have {hosts} computers", quoted(stated));
+            return Err(file.problem_at(row.line, cause).hint("delete this row if the others are right"));
+        }
+    }
+    if kinds.iter().all(|kind| kind.count == 0) {
+        return Err(file.problem("lists no computers"));
+    }
+    Ok(kinds)
+}
+
+/// A project's page ends its table with a row of totals.
+fn is_total(row: &Row) -> bool {
+    let names = ["total", "totals", "grand total", "sum"];
+    row.cells
+        .iter()
+        .any(|cell| names.iter().any(|name| cell.trim_end_matches(':').eq_ignore_ascii_case(name)))
+}
+
+fn host_kind(table: &Table<3>, row: &Row) -> Result<HostKind, Problem> {
+    let whole = |count: f64| count.fract() == 0.0 && (0.0..=MAX_HOSTS_A_ROW).contains(&count);
+    let count = table.number(row, COUNT, "a whole number", whole)?;
+    let cores = table.number(row, CORES, &format!("from 1 to {MAX_CORES}"), |cores| {
+        (1.0..=MAX_CORES.into()).contains(&cores)
+    })?;
+    let gflops = table.number(row, SPEED, &format!("above 0 and at most {MAX_GFLOPS}"), |gflops| {
+        gflops > 0.0 && gflops <= MAX_GFLOPS
+    })?;
+    Ok(HostKind { count: count as u64, cores, speed: gflops * 1e9 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Reads `text` with `HEADER` standing for the usual header, separated by `separator`.
+    fn read(separator: &str, text: &str) -> Result<Vec<HostKind>, Problem> {
+        let header = format!("CPU model{separator}{}", COLUMNS.join(separator));
+        parse(&TraceFile::new("t.tsv", &text.replace("HEADER", &header)))
+    }
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_hosts() {
+        let expected = [
+            HostKind { count: 1234, cores: 3.96, speed: 2.5e9 },
+            HostKind { count: 7, cores: 1.0, speed: 1.125e9 },
+        ];
+        for (separator, text) in [
+            ("\t", "\nHEADER\nA (\"x\"), B\t1234\t3.96\t2.5\n\t7\t1\t1.125\n"),
+            (",", "HEADER\r\n\"A, B\",\"1,234\",3.96,2.5\r\n,,,\r\nC,7.0,1,1.125"),
+            (";", "Our hosts;;\n\nHEADER;\nA;1.234;3,96;2,5;\nC;7;1;1,125;\n"),
+            ("\t", "HEADER\n A \t 1 234 \t3,96\t2,5\nC\t7\t1\t1,125\nTotal\t1241 computers\t\t\n"),
+            ("", "gflops_core,AVG CORES / COMPUTER,number of computers\n2.5,3.96,1234\n1.125,1,7\n"),
+        ] {
+            assert_eq!(read(separator, text).as_deref(), Ok(&expected[..]), "{text}");
+        }
+    }
+
+    #[test]
+    fn errors_name_the_line_and_the_cause() {
+        for (separator, text, message) in [
+            (",", "HEADER\r\n\r\n\r\nA,1,2,", "t.tsv:4: `GFLOPS/core` is empty"),
+            (",", "HEADER\nA,1,2,0", "t.tsv:2: `GFLOPS/core` must be above 0 and at most 100000, not `0`"),
+            (",", "HEADER\nA,1.5,2,3", "t.tsv:2: `Number of computers` must be a whole number, not `1.5`"),
+            (",", "HEADER\nA,1,2,3,5", "t.tsv:2: the row has 5 cells, but the header has 4"),
+            (",", "HEADER\n\"A,1,2,3\nB\",1,2,3", "t.tsv:2: a `\"` is not closed"),
+            (";", "HEADER\nA;1;2;1,250", "t.tsv:2: `GFLOPS/core` is `1,250`, which may mean 1250 or 1.25"),
+            (
+                ",",
+                "HEADER\nA,1,2,3\nTotal,5,,",
+                "t.tsv:3: the total is `5`, but the rows above have 1 computers",
+            ),
+            (",", "HEADER,GFLOPS/core\nA,1,2,3,4", "t.tsv:1: two columns are named `GFLOPS/core`"),
+            ("", "Number of computers,GFLOPS/core\n1,2", "t.tsv:1: no column is named `Avg. cores/computer`"),
+            (",", "HEADER\n", "`t.tsv` lists no computers"),
+        ] {
+            assert_eq!(read(separator, text).unwrap_err().message(), message);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Readers of formats that other people publish.
+
+mod availability;
+mod cpu_table;
+mod file;
+mod table;
+
+pub use availability::read_availability;
+pub use cpu_table::read_cpu_table;

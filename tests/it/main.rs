@@ -1,0 +1,5 @@
+//! Tests that use the `simdsl` program as its users do, a module per subject.
+
+#[allow(dead_code)]
+mod common;
+mod traces;
