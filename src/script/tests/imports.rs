@@ -80,3 +80,20 @@ fn a_summary_is_the_first_paragraph() {
         stdlib::Script { subject: "", name: "", text: "//! One\r\n//! two.\r\n//!\r\n//! Three.\r\n" };
     assert_eq!(script.summary(), "One two.");
 }
+
+#[test]
+fn a_bare_name_imports_from_the_stdlib() {
+    let mut bench = Bench::new();
+    let script = bench.load("import \"majority\" as majority;");
+    assert!(script.units[script.root() - 1].module.get_script_fn("validate", 1).is_some());
+}
+
+#[test]
+fn stdlib_scripts_have_summaries_and_distinct_names() {
+    let scripts = stdlib::list();
+    assert!(!scripts.is_empty());
+    for script in &scripts {
+        assert!(!script.summary().is_empty(), "{}", script.name);
+        assert_eq!(scripts.iter().filter(|other| other.name == script.name).count(), 1, "{}", script.name);
+    }
+}

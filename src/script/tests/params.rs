@@ -1,4 +1,5 @@
 use super::*;
+use crate::quantity::{Dimension, Distribution};
 use ParamValue::{Bool, Float, Int, List};
 
 fn text(text: &str) -> ParamValue {
@@ -59,4 +60,48 @@ fn a_bad_declaration_is_refused() {
     assert_eq!(read("#{}", None), "main.rhai:1 «param» a parameter's default cannot be `map`");
     assert_eq!(evaluate("param(\"p\", 1)"), "main.rhai:1 «param» `param` cannot be called from a hook");
     assert!(probe("let name = \"p\"; param(name, 1);").ends_with("must be a string literal"));
+}
+
+#[test]
+fn a_default_with_a_unit_asks_for_its_dimension() {
+    for default in [
+        "hours(8)",
+        "quantity(\"8h\")",
+        "2 * days(1) / 3",
+        "8.hours()",
+        "quantity(\"9 GFLOP\") / quantity(\"1 GFLOPS\")",
+    ] {
+        assert_eq!(read(default, text("90min")), "5400.0", "{default}");
+        assert_eq!(read(default, Int(0)), "0.0");
+        assert_eq!(read(default, Int(8)), "expected a duration, but found `8`");
+        assert_eq!(read(default, text("2 GFLOPS")), "expected a duration, but `2 GFLOPS` is a speed");
+    }
+    assert_eq!(read("hours(1) / hours(2)", Int(8)), "8.0");
+    assert_eq!(read("[hours(1)]", List(vec![text("1min"), text("2s")])), "[60.0, 2.0]");
+
+    let script = "const USUAL = hours(1); const P = param(\"p\", USUAL); fn probe() { `${P}` }";
+    assert_eq!(probe_with(&[("main.rhai", script)], &[("p", text("2s"))]), "2.0");
+}
+
+#[test]
+fn a_distribution_keeps_the_dimension_of_its_default() {
+    let mean = |default: &str, given: Option<ParamValue>| {
+        let script = format!("const P = param(\"p\", {default}); fn probe() {{ `${{P.mean.round()}}` }}");
+        probe_with(&[("main.rhai", &script)], &Vec::from_iter(given.map(|value| ("p", value))))
+    };
+    let normal =
+        |dimension| Some(ParamValue::Distribution(Distribution::normal(100.0, 100.0).unwrap(), dimension));
+    let time = Some(Dimension::Time);
+
+    assert_eq!(mean("exponential(hours(8))", Some(text("1min"))), "60.0");
+    assert_eq!(mean("beta(2, 5)", Some(Int(3))), "3.0");
+    assert_eq!(mean("beta(2, 5)", normal(None)), "100.0");
+    // Truncation at zero adds 100 φ(1) / Φ(1).
+    assert_eq!(mean("exponential(hours(8))", normal(time)), "129.0");
+    assert_eq!(mean("normal(seconds(100), seconds(100))", None), "129.0");
+    assert!(
+        mean("exponential(hours(8))", normal(None)).ends_with("but found a distribution of a plain number")
+    );
+    assert!(mean("beta(2, 5)", normal(time)).ends_with("but found a distribution of a duration"));
+    assert!(mean("exponential(hours(8))", Some(Int(8))).ends_with("but found `8`"));
 }

@@ -84,3 +84,11 @@ fn state_cannot_nest_without_end() {
     let script = r#"track("run", "log", []); fn probe() { loop { run.log = [#{ before: run.log }]; } }"#;
     assert_eq!(probe(script), "main.rhai:1 «log» tracked state is nested over the limit of 64");
 }
+
+#[test]
+fn a_built_in_property_cannot_be_tracked() {
+    assert_eq!(
+        probe(r#"track("worker", "speed", 0);"#),
+        "main.rhai:1 «track» `worker.speed` is a built-in property"
+    );
+}
