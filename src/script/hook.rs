@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rhai::{Dynamic, EvalAltResult};
+use rhai::{Dynamic, EvalAltResult, ScriptFuncDef};
 use smallvec::SmallVec;
 
 use super::attachment::Role;
@@ -28,6 +28,12 @@ pub struct HookSpec {
 }
 
 impl HookSpec {
+    pub fn is_defined_by(&self, function: &ScriptFuncDef) -> bool {
+        function.name == self.name
+            && function.params.len() == self.params.len()
+            && function.this_type.is_none()
+    }
+
     pub fn mismatch(&self, found: impl std::fmt::Display) -> Problem {
         let wanted: Vec<String> = self.returns.iter().map(|ty| format!("`{ty}`")).collect();
         let problem =
@@ -57,18 +63,11 @@ impl Script {
     /// The hook, interpreted until [`Hook::install`], if the attached file defines it.
     pub fn hook(self: &Rc<Self>, spec: &'static HookSpec) -> Option<Hook> {
         let unit = &self.units[self.root()];
-        let function = unit.ast.iter_fn_def().find(|function| {
-            function.name == spec.name
-                && function.params.len() == spec.params.len()
-                && function.this_type.is_none()
-        })?;
-        // Rhai keeps only the position of the body, and the name is just before it.
-        let body = unit.span(function.body.start_position()).unwrap_or_else(|| unit.source.span_at(1, 1));
-        let name = unit.source.text()[..body.range().start].rfind(spec.name);
+        let function = unit.ast.iter_fn_def().find(|function| spec.is_defined_by(function))?;
         Some(Hook {
             spec,
             script: self.clone(),
-            span: name.map_or(body, |start| unit.source.span(start..start + spec.name.len())),
+            span: unit.name_span(function),
             sees_truth: self.sees_truth(spec),
             budget: self.budget.saturating_mul(spec.effort),
             lowered: None,

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use rhai::module_resolvers::StaticModuleResolver;
 use rhai::{
     AST, Caches, Dynamic, Engine, EvalContext, GlobalRuntimeState, ImmutableString, Module, Position, Scope,
+    ScriptFuncDef,
 };
 
 use super::attachment::{Attachment, Origin, Role};
@@ -64,6 +65,14 @@ pub struct Unit {
 impl Unit {
     pub fn span(&self, position: Position) -> Option<Span> {
         span(&self.source, position)
+    }
+
+    /// A function's name in its definition.
+    pub fn name_span(&self, function: &ScriptFuncDef) -> Span {
+        // Rhai keeps only the position of the body, and the name is just before it.
+        let body = self.span(function.body.start_position()).unwrap_or_else(|| self.source.span_at(1, 1));
+        let name = self.source.text()[..body.range().start].rfind(function.name.as_str());
+        name.map_or(body, |start| self.source.span(start..start + function.name.len()))
     }
 }
 

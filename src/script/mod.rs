@@ -10,6 +10,7 @@ pub mod hook;
 pub mod hooks;
 pub mod host;
 pub mod load;
+mod lower;
 mod metrics;
 mod params;
 mod policy;

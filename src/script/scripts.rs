@@ -12,8 +12,8 @@ use super::hook::Hook;
 use super::hooks::{HOOKS, Home, Kind};
 use super::host::{Host, Stage};
 use super::load::{Options, Script};
-use super::stdlib;
 use super::timers::TimerUse;
+use super::{lower, stdlib};
 use crate::diagnostic::{Problem, Problems, Source};
 use crate::kernel::Seed;
 use crate::model::{CustomMetric, Spec};
@@ -149,10 +149,17 @@ impl Scripts {
         self.scripts.push(script.clone());
 
         let mut problems = Problems::new();
-        for definition in HOOKS.iter().filter(|definition| definition.home.admits(attachment.role)) {
+        let admitted = HOOKS.iter().filter(|definition| definition.home.admits(attachment.role));
+        let (definitions, hooks): (Vec<_>, Vec<_>) =
+            admitted.filter_map(|definition| Some((definition, script.hook(&definition.spec)?))).unzip();
+        let lowerings = lower::check(&script, &hooks, &mut self.cx)?;
+        for ((definition, mut hook), lowering) in definitions.into_iter().zip(hooks).zip(lowerings) {
             let (kind, name) = (definition.kind, definition.spec.name);
-            let Some(hook) = script.hook(&definition.spec) else { continue };
-            self.reports.push(HookReport { script: script.name.clone(), hook: name, not_lowered: None });
+            let not_lowered = lowering.as_ref().err().cloned();
+            self.reports.push(HookReport { script: script.name.clone(), hook: name, not_lowered });
+            if let (Ok(lowered), false) = (lowering, options.interpret) {
+                hook.install(lowered);
+            }
 
             let host = &mut *self.cx.host;
             let stream_per_worker = definition.home == Home::Workers;

@@ -18,7 +18,7 @@ use super::value::{Symbol, Type};
 use super::{Attachment, Origin, Param, ParamValue, Role};
 use crate::diagnostic::{Problem, Source};
 
-const fn spec(params: &'static [Type], returns: &'static [Type]) -> HookSpec {
+pub(super) const fn spec(params: &'static [Type], returns: &'static [Type]) -> HookSpec {
     HookSpec { name: "probe", params, returns, closed: false, effort: 1 }
 }
 
@@ -26,23 +26,23 @@ const PROBE: HookSpec = spec(&[], &[Type::Text]);
 const WORKER_PROBE: HookSpec = spec(&[Type::Worker], &[Type::Text]);
 
 /// A problem as `file:line «underlined» message`.
-fn brief(problem: &Problem) -> String {
+pub(super) fn brief(problem: &Problem) -> String {
     let span = problem.span().expect("every problem has a place");
     let file = span.source().name().rsplit(['/', '\\']).next().unwrap();
     format!("{file}:{} «{}» {}", span.line(), span.text(), problem.message())
 }
 
-struct Bench {
-    cx: Cx,
+pub(super) struct Bench {
+    pub cx: Cx,
 }
 
 impl Bench {
-    fn new() -> Bench {
+    pub fn new() -> Bench {
         Bench { cx: Cx::new(Host::default()) }
     }
 
     /// Writes the files to a folder, and attaches the first.
-    fn attach(
+    pub fn attach(
         &mut self,
         files: &[(&str, &str)],
         params: &[(&str, ParamValue)],

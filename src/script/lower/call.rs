@@ -1,0 +1,181 @@
+//! Calls, operators and properties: finds what each one reaches, in the order that Rhai looks.
+
+use rhai::{Expr, FnCallExpr, FnPtr, Position};
+
+use super::library;
+use super::lists::Method;
+use super::mistakes::listed;
+use super::pass::{Holds, Pass};
+use super::place::{Holder, Subject};
+use super::scalars;
+use super::typed::{Prelude, Typed};
+use crate::script::table::{self, Entry, Form};
+use crate::script::value::{Fit, Type};
+
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    pub form: Form,
+    /// Whether it is written after a dot.
+    pub is_method: bool,
+    pub name: &'a str,
+    pub position: Position,
+}
+
+impl Call<'_> {
+    pub fn is_operator(&self) -> bool {
+        !rhai::is_valid_identifier(self.name)
+    }
+
+    pub fn is_ordering(&self) -> bool {
+        matches!(self.name, "<" | "<=" | ">" | ">=")
+    }
+}
+
+impl<'a> Pass<'a> {
+    pub fn call(&mut self, call: &'a FnCallExpr, position: Position) -> Typed {
+        if let Some(typed) = self.special_call(call, position) {
+            return typed;
+        }
+        // Rhai reads a variable that is the first argument last, as it passes it by reference.
+        let by_reference =
+            call.args.first().is_some_and(|first| matches!(first, Expr::Variable(..) | Expr::ThisPtr(_)));
+        let writes = self.frame.writes.len();
+        let mut first = call.args.first().map(|first| self.subject(first));
+        let mut rest: Vec<_> = call.args.iter().skip(1).map(|arg| self.value(arg)).collect();
+        let mut prelude = Prelude::default();
+        if self.frame.writes.len() > writes {
+            if !by_reference {
+                first = first.map(|first| Subject::Value(prelude.hoist(self.cx, first.read(), true)));
+            }
+            rest = rest.into_iter().map(|arg| prelude.hoist(self.cx, arg, true)).collect();
+        }
+        let typed = if call.is_qualified() {
+            let args = first.map(Subject::read).into_iter().chain(rest).collect();
+            self.imported_call(call, args, position)
+        } else {
+            let call = Call { form: Form::Call, is_method: false, name: &call.name, position };
+            self.apply(call, first, rest, &mut prelude)
+        };
+        prelude.then(typed)
+    }
+
+    /// The calls whose arguments are more than values.
+    fn special_call(&mut self, call: &'a FnCallExpr, position: Position) -> Option<Typed> {
+        if call.capture_parent_scope {
+            return Some(self.call_in_scope(call, position));
+        }
+        match (call.name.as_str(), &call.args[..]) {
+            _ if call.is_qualified() => None,
+            // This is how Rhai writes a closure that captures variables.
+            ("curry", [Expr::DynamicConstant(closure, _), captured @ ..]) => {
+                Some(self.closure(closure.read_lock::<FnPtr>()?.fn_name(), captured, position))
+            }
+            ("contains", [range, number]) if !self.is_defined_anywhere("contains", 2) => {
+                let (range, number) = (self.range(range)?, self.value(number));
+                if !matches!(number.ty, Type::Int | Type::Never | Type::Unknown) {
+                    self.unsupported(position, format!("a range test of `{}` is not lowered", number.ty));
+                }
+                Some(Typed::new(Type::Bool, move |cx| {
+                    Ok(range.bounds(cx)?.contains(&number.code.run(cx)?.cast_signed().into()).into())
+                }))
+            }
+            _ => None,
+        }
+    }
+
+    /// The code evaluates `first` and then `rest`, unless it adds them to `prelude`.
+    pub fn apply(
+        &mut self,
+        call: Call<'a>,
+        first: Option<Subject<'a>>,
+        rest: Vec<Typed>,
+        prelude: &mut Prelude,
+    ) -> Typed {
+        let types: Vec<Type> = first.iter().map(Subject::ty).chain(rest.iter().map(|arg| arg.ty)).collect();
+        let holder = if let Some(Subject::Place(place)) = &first { place.holder } else { Holder::Nobody };
+        let list_method = Method::find(call.name, &types).filter(|_| !types.contains(&Type::Unknown));
+        let args = |first: Option<Subject>, rest| -> Vec<Typed> {
+            first.map(Subject::read).into_iter().chain(rest).collect()
+        };
+        let site = self.site(call.position);
+
+        if call.form == Form::Call
+            && !call.is_operator()
+            && let Some(function) = self.function(call, types.len() - usize::from(call.is_method))
+        {
+            return self.script_call(function, call, holder, args(first, rest));
+        }
+        if types.contains(&Type::Never) {
+            let vague: Vec<_> = types.iter().map(|_| Type::Unknown).collect();
+            self.reachable_if(false, |pass| pass.interpreted_call(call, &vague, Holder::Nobody));
+            return Typed::UNREACHABLE.after(args(first, rest));
+        }
+        if let Some(entry) = self.table.resolve(call.form, call.name, &types) {
+            self.check_open(entry, call.position);
+            let args = args(first, rest).into_iter().map(|arg| (arg.code, arg.ty));
+            return Typed { ty: entry.returns, code: entry.lower(args.collect(), site) };
+        }
+        let is_own = match call.form {
+            Form::Call => true,
+            Form::Get => scalars::PROPERTIES.contains(&call.name) || Method::PROPERTIES.contains(&call.name),
+            Form::Set => false,
+        };
+        let needs_content = !matches!(call.name, "type_of" | "==" | "!=");
+        match (first.map(|first| if needs_content { first } else { first.without_content() }), list_method) {
+            (Some(list), Some(method)) if is_own => {
+                let list = list.into_place(self.cx, prelude);
+                self.list_method(method, list, rest, call.position)
+            }
+            (first, _) if is_own && let Some(build) = scalars::find(call.name, &types) => {
+                build(args(first, rest), site)
+            }
+            (first, _)
+                if call.name == "type_of"
+                    && let [ty] = types[..]
+                    && let Some(name) = library::type_name(ty) =>
+            {
+                Typed::word(self.cx.host.symbols.intern(&name)).after(args(first, rest))
+            }
+            _ => self.interpreted_call(call, &types, holder),
+        }
+    }
+
+    fn check_open(&mut self, entry: &Entry, position: Position) {
+        if entry.is_truth {
+            self.report(Holds::IfClosed, position, table::closed(entry.name));
+        }
+    }
+
+    /// Checks a call that is not lowered, as far as the known types allow.
+    fn interpreted_call(&mut self, call: Call<'a>, types: &[Type], holder: Holder<'a>) -> Typed {
+        let suits = |entry: &&Entry| {
+            let fits = |(ty, param): (&Type, &Type)| *ty == Type::Unknown || ty.fits(*param, Fit::Widening);
+            entry.params.len() == types.len() && types.iter().zip(&entry.params).all(fits)
+        };
+        let entries: Vec<_> = self.table.named(call.form, call.name).filter(suits).collect();
+        let is_vague = types.contains(&Type::Unknown);
+        let may_be_map = call.is_method && types.first() == Some(&Type::Unknown);
+        if let [entry, others @ ..] = &entries[..]
+            && !may_be_map
+            && !library::has(call, types)
+        {
+            if others.iter().all(|other| other.is_truth) {
+                self.check_open(entry, call.position);
+            }
+            let is_certain = others.iter().all(|other| other.returns == entry.returns);
+            return if is_certain { Typed::interpreted(entry.returns) } else { Typed::UNKNOWN };
+        }
+        if entries.is_empty() && !library::has(call, types) {
+            return self.unknown_call(call, types);
+        }
+        // An unknown argument has already met an obstacle, which is the better one to show.
+        if !is_vague || matches!(types.first(), Some(Type::List(_))) {
+            let on = if call.is_operator() { format!(" on {}", listed(types)) } else { String::new() };
+            self.unsupported(call.position, format!("`{}`{on} is not lowered", call.name));
+        }
+        if library::may_retype(call, types) {
+            self.expose(holder);
+        }
+        library::result(call, types).map_or(Typed::UNKNOWN, Typed::interpreted)
+    }
+}

@@ -1,0 +1,216 @@
+//! Expressions: literals, variables, constants and the operators that short-circuit.
+
+use rhai::{Dynamic, Expr, FnPtr, Namespace, Position};
+
+use super::function::THIS;
+use super::pass::{Exit, Holds, Pass, Use};
+use super::place::{Holder, Place, Subject};
+use super::typed::{Slot, Typed};
+use crate::diagnostic::Problem;
+use crate::script::code::Code;
+use crate::script::runtime::RUN;
+use crate::script::value::{Fit, RunRef, Type, Value};
+
+/// Rhai's name for the constants of the present file.
+const GLOBAL: &str = "global";
+
+impl<'a> Pass<'a> {
+    /// An expression whose value is needed, so it must have a single type.
+    pub fn value(&mut self, expr: &'a Expr) -> Typed {
+        let typed = self.expr(expr, Use::Value);
+        self.single(typed, expr.start_position())
+    }
+
+    pub fn single(&mut self, typed: Typed, position: Position) -> Typed {
+        if typed.ty != Type::Mixed {
+            return typed;
+        }
+        self.unsupported(
+            position,
+            "this value is not always of one type, so it may only be returned or ignored",
+        )
+    }
+
+    /// An expression that Rhai requires to be of type `ty`, for the `purpose` named in the error.
+    pub fn expect(&mut self, expr: &'a Expr, ty: Type, purpose: &str) -> Typed {
+        let typed = self.value(expr);
+        if typed.ty == Type::Unknown || typed.ty.fits(ty, Fit::Exact) {
+            return typed;
+        }
+        self.mistyped(
+            expr.start_position(),
+            Problem::new(format!("{purpose} must be `{ty}`, not `{}`", typed.ty)),
+        )
+    }
+
+    pub fn condition(&mut self, expr: &'a Expr) -> Typed {
+        self.expect(expr, Type::Bool, "a condition")
+    }
+
+    pub fn expr(&mut self, expr: &'a Expr, usage: Use) -> Typed {
+        if let Expr::Stmt(block) = expr {
+            return self.block(block.statements(), usage);
+        }
+        self.frame.operations += 1;
+        self.nesting += 1;
+        let typed = self.plain_expr(expr);
+        self.nesting -= 1;
+        self.used(typed, usage, Some(expr.start_position()))
+    }
+
+    /// Hands over a value that is not itself the value of a branch or block.
+    pub fn used(&mut self, typed: Typed, usage: Use, position: Option<Position>) -> Typed {
+        let constant = typed.as_constant(typed.ty);
+        match usage {
+            Use::Discard => return typed.discarded(),
+            // A literal is wrong whether or not today's parameters lead to it.
+            Use::Result if !self.frame.is_unreachable || (position.is_some() && constant.is_some()) => {
+                self.frame.exits.push(Exit { ty: typed.ty, position, constant });
+            }
+            Use::Result | Use::Value => {}
+        }
+        typed
+    }
+
+    fn plain_expr(&mut self, expr: &'a Expr) -> Typed {
+        match expr {
+            Expr::Unit(_) => Typed::UNIT,
+            Expr::BoolConstant(value, _) => Typed::word(*value),
+            Expr::IntegerConstant(value, _) => Typed::word(*value),
+            Expr::FloatConstant(value, _) => Typed::word(**value),
+            Expr::StringConstant(text, _) => Typed::word(self.cx.host.symbols.intern(text)),
+            Expr::Variable(..) | Expr::ThisPtr(_) => self.subject(expr).read(),
+            Expr::Array(elements, position) => self.array(elements, *position),
+            Expr::And(operands, _) => self.short_circuit(operands, false),
+            Expr::Or(operands, _) => self.short_circuit(operands, true),
+            Expr::FnCall(call, position) => self.call(call, *position),
+            Expr::Dot(..) | Expr::Index(..) => self.chain(expr),
+            Expr::DynamicConstant(value, position) if let Some(closure) = value.read_lock::<FnPtr>() => {
+                self.closure(closure.fn_name(), &[], *position)
+            }
+            Expr::InterpolatedString(parts, position) => {
+                self.interpreted(parts.iter(), *position, "building a string");
+                Typed::interpreted(Type::Text)
+            }
+            Expr::Map(map, position) => {
+                self.interpreted(map.0.iter().map(|(_, value)| value), *position, "a map")
+            }
+            Expr::Coalesce(operands, position) => self.interpreted(operands.iter(), *position, "`??`"),
+            _ => self.unsupported(expr.position(), "this kind of value is not lowered"),
+        }
+    }
+
+    fn interpreted(
+        &mut self,
+        parts: impl Iterator<Item = &'a Expr>,
+        position: Position,
+        what: &str,
+    ) -> Typed {
+        let unknown = self.unsupported(position, format!("{what} is not lowered"));
+        parts.for_each(|part| drop(self.expr(part, Use::Discard)));
+        unknown
+    }
+
+    /// `&&` or `||`, which ends at the first operand that is `decisive`.
+    fn short_circuit(&mut self, operands: &'a [Expr], decisive: bool) -> Typed {
+        let decisive = u64::from(decisive);
+        let (mut tests, mut last) = (Vec::new(), Code::Const(decisive ^ 1));
+        let mut is_decided = false;
+        for operand in operands {
+            let test = self.reachable_if(!is_decided, |pass| pass.condition(operand));
+            match test.as_constant(Type::Bool) {
+                Some(word) if word != decisive => {}
+                constant if !is_decided => {
+                    is_decided = constant.is_some();
+                    tests.push(test);
+                }
+                _ => {}
+            }
+        }
+        if tests.iter().any(|test| test.ty == Type::Unknown) {
+            return Typed::interpreted(Type::Bool);
+        }
+        last = tests.pop().map_or(last, |test| test.code);
+        let code = tests.into_iter().rfold(last, |rest, Typed { code: test, .. }| {
+            Code::new(move |cx| if test.run(cx)? == decisive { Ok(decisive) } else { rest.run(cx) })
+        });
+        Typed { ty: Type::Bool, code }
+    }
+
+    /// The start of a chain or the first argument of a call, where a variable is not copied.
+    pub fn subject(&mut self, expr: &'a Expr) -> Subject<'a> {
+        match expr {
+            Expr::Variable(variable, _, position) => self.variable(&variable.1, &variable.2, *position),
+            Expr::ThisPtr(position) => match self.local(THIS) {
+                Some(this) => Subject::Place(self.variable_place(this)),
+                None => {
+                    Subject::Value(self.unsupported(*position, "`this` is not lowered outside a method call"))
+                }
+            },
+            _ => Subject::Value(self.value(expr)),
+        }
+    }
+
+    fn variable(&mut self, name: &'a str, namespace: &Namespace, position: Position) -> Subject<'a> {
+        if namespace.is_empty()
+            && let Some(variable) = self.local(name)
+        {
+            return Subject::Place(self.variable_place(variable));
+        }
+        let script = self.script;
+        let unit = &script.units[self.frame.unit];
+        let is_global = namespace.path.len() == 1 && namespace.root() == GLOBAL;
+        if !namespace.is_empty() && !is_global {
+            let Some(unit) = self.module(namespace) else { return Subject::Value(Typed::UNKNOWN) };
+            let module = &script.units[unit].module;
+            return module.get_var(name).map(|value| self.constant(name, &value, position)).unwrap_or_else(
+                || {
+                    let problem = Problem::new(format!("`{namespace}` exports no constant `{name}`"))
+                        .suggest(name, module.iter_var().map(|(name, _)| name));
+                    Subject::Value(self.report(Holds::Always, position, problem))
+                },
+            );
+        }
+        if let Some(value) = unit.constants.get(name) {
+            return self.constant(name, value, position);
+        }
+        Subject::Value(if name == RUN && !is_global {
+            Typed::word(RunRef(0))
+        } else if script
+            .units
+            .iter()
+            .flat_map(|unit| unit.ast.iter_fn_def())
+            .any(|function| function.name == name)
+        {
+            self.unsupported(position, "a function as a value is not lowered")
+        } else {
+            self.unknown_variable(name, position)
+        })
+    }
+
+    fn constant(&mut self, name: &str, value: &Dynamic, position: Position) -> Subject<'a> {
+        let ty = Type::of(value);
+        match Value::from_dynamic(value, ty, Fit::Exact, &mut self.cx.host.symbols) {
+            Some(Value::Word(word)) => Subject::Value(Typed { ty, code: Code::Const(word) }),
+            Some(value) => Subject::Place(Place::in_slot(Slot::holding(self.cx, value), ty, Holder::Nobody)),
+            None => {
+                Subject::Value(self.unsupported(position, format!("the type of `{name}` is not lowered")))
+            }
+        }
+    }
+
+    /// The unit behind `a::b::`, or `None` once the mistake is reported.
+    pub fn module(&mut self, namespace: &Namespace) -> Option<usize> {
+        let units = &self.script.units;
+        namespace.path.iter().try_fold(self.frame.unit, |unit, alias| {
+            let imports = &units[unit].imports;
+            let found = imports.iter().rev().find(|import| import.0 == alias.name);
+            if found.is_none() {
+                let problem = Problem::new(format!("unknown module `{}`", alias.name))
+                    .suggest(&alias.name, imports.iter().map(|import| import.0.as_str()));
+                self.report(Holds::Always, alias.pos, problem);
+            }
+            found.map(|import| import.1)
+        })
+    }
+}

@@ -1,0 +1,253 @@
+//! A script's own functions, each lowered once for every list of argument types that it is given.
+
+use std::rc::Rc;
+
+use rhai::{Expr, FnAccess, FnCallExpr, Position, ScriptFuncDef, ScriptFuncPayload};
+
+use super::call::Call;
+use super::mistakes::wrong_arity;
+use super::pass::{Exit, Finding, Frame, Holds, Obstacle, Pass, Use, Variable};
+use super::place::{Holder, Subject};
+use super::typed::{Prelude, Slot, Toll, Typed};
+use crate::diagnostic::Problem;
+use crate::script::code::{Code, Stop};
+use crate::script::runtime::MAX_CALL_DEPTH;
+use crate::script::table::Form;
+use crate::script::value::Type;
+
+/// No variable can have this name, so the receiver of a method is a parameter like the others.
+pub(super) const THIS: &str = "this";
+/// The place of a function's result among its inferred types.
+pub(super) const RESULT: usize = 0;
+
+/// Bounds on the stack and the time that a walk takes. What lies beyond is interpreted.
+const DEEPEST_NESTING: usize = 48;
+const MOST_INSTANCES: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub(super) struct Function<'a> {
+    pub unit: usize,
+    pub definition: &'a ScriptFuncDef,
+}
+
+/// How a function is entered.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Entrance {
+    Call,
+    /// By the model, which puts the arguments in the first slots.
+    Hook,
+}
+
+pub(super) struct Parameter {
+    slot: Slot,
+    is_assigned: bool,
+}
+
+pub(super) struct Instance {
+    parameters: Vec<Parameter>,
+    pub body: Typed,
+    operations: u64,
+    call_depth: usize,
+    pub exits: Vec<Exit>,
+    pub findings: Vec<Finding>,
+    pub obstacle: Option<Obstacle>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn functions(&self, unit: usize) -> impl Iterator<Item = Function<'a>> + use<'a> {
+        self.script.units[unit].ast.iter_fn_def().map(move |definition| Function { unit, definition })
+    }
+
+    fn defined(&self, unit: usize, name: &str, arity: usize) -> impl Iterator<Item = Function<'a>> {
+        self.functions(unit)
+            .filter(move |it| it.definition.name == name && it.definition.params.len() == arity)
+    }
+
+    pub fn is_defined_anywhere(&self, name: &str, arity: usize) -> bool {
+        (0..self.script.units.len()).any(|unit| self.defined(unit, name, arity).next().is_some())
+    }
+
+    /// The script function that a call may reach. An imported file also sees its callers' functions.
+    pub fn function(&mut self, call: Call, arity: usize) -> Option<Function<'a>> {
+        let own = self.frame.unit;
+        let units = own..if own == self.script.root() { own + 1 } else { self.script.units.len() };
+        let mut found = units.flat_map(|unit| self.defined(unit, call.name, arity));
+        let function = found.next()?;
+        let is_typed =
+            function.definition.this_type.is_some() || found.any(|it| it.definition.this_type.is_some());
+        drop(found);
+        if is_typed || function.unit != own {
+            self.unsupported(
+                call.position,
+                format!("which `{}` this calls is known only at run time", call.name),
+            );
+        }
+        Some(function)
+    }
+
+    /// Walks the function until the types of its variables are stable. With one argument more than
+    /// it has parameters, the first is `this`.
+    pub fn instantiate(&mut self, function: Function<'a>, args: &[Type], entrance: Entrance) -> Instance {
+        let Function { unit, definition } = function;
+        let ScriptFuncPayload::Statements(block) = &definition.body;
+        let this = (args.len() > definition.params.len()).then_some(THIS);
+        self.visited.insert(definition);
+        self.callers.push(definition);
+        let caller = std::mem::take(&mut self.frame);
+        let (variables, body) = loop {
+            self.frame =
+                Frame { unit, inferred: std::mem::take(&mut self.frame.inferred), ..Frame::default() };
+            self.infer();
+            let names = this.into_iter().chain(definition.params.iter().map(|name| name.as_str()));
+            for (index, (name, &ty)) in names.zip(args).enumerate() {
+                let variable = self.declare(name, ty, block.position());
+                if entrance == Entrance::Hook {
+                    variable.slot = Slot::Word(index);
+                }
+            }
+            let body = self.block(block.statements(), Use::Result);
+            let code = self.contribute(RESULT, body).code;
+            if !self.frame.is_stale {
+                break (std::mem::take(&mut self.frame.scope), code);
+            }
+        };
+        self.callers.pop();
+        let frame = std::mem::replace(&mut self.frame, caller);
+
+        let ty = frame.inferred[RESULT].ty;
+        let catch_return = |body: Code| {
+            Code::new(move |cx| {
+                body.run(cx).or_else(|stop| if stop == Stop::Return { Ok(cx.carried) } else { Err(stop) })
+            })
+        };
+        let parameter = |variable: &Variable| Parameter {
+            slot: variable.slot,
+            is_assigned: frame.writes.contains(&variable.id),
+        };
+        Instance {
+            parameters: variables.iter().map(parameter).collect(),
+            body: Typed { ty, code: if frame.has_early_return { catch_return(body) } else { body } },
+            operations: frame.operations,
+            call_depth: frame.call_depth + 1,
+            exits: frame.exits,
+            findings: frame.findings,
+            obstacle: frame.obstacle.or(frame.vague_obstacle),
+        }
+    }
+
+    /// The instance for a call, whose findings become the caller's. `None` comes with an obstacle.
+    fn instance(
+        &mut self,
+        function: Function<'a>,
+        args: Vec<Type>,
+        position: Position,
+    ) -> Option<Rc<Instance>> {
+        let key = (std::ptr::from_ref(function.definition), args);
+        let instance = match self.instances.get(&key) {
+            Some(instance) => instance.clone(),
+            None if self.callers.contains(&key.0) => {
+                self.unsupported(position, "recursion is not lowered");
+                return None;
+            }
+            None if self.nesting > DEEPEST_NESTING || self.instances.len() > MOST_INSTANCES => {
+                self.unsupported(position, "calls are too many or too deeply nested to be lowered");
+                return None;
+            }
+            None => {
+                let instance = Rc::new(self.instantiate(function, &key.1, Entrance::Call));
+                self.instances.insert(key, instance.clone());
+                instance
+            }
+        };
+        instance.findings.iter().for_each(|finding| self.adopt(finding));
+        Some(instance)
+    }
+
+    /// `receiver` holds the first argument, which a method may change through `this`.
+    pub fn script_call(
+        &mut self,
+        function: Function<'a>,
+        call: Call,
+        receiver: Holder<'a>,
+        args: Vec<Typed>,
+    ) -> Typed {
+        let is_certain = function.definition.this_type.is_none();
+        let types = args.iter().map(|arg| if is_certain { arg.ty } else { Type::Unknown }).collect();
+        let instance = self.instance(function, types, call.position);
+        if call.is_method && instance.as_ref().is_none_or(|instance| instance.parameters[0].is_assigned) {
+            self.unsupported(call.position, "a method that changes `this` is not lowered");
+            self.expose(receiver);
+        }
+        let Some(instance) = instance else { return Typed::UNKNOWN };
+        self.block_on(instance.obstacle.clone());
+        self.frame.call_depth = self.frame.call_depth.max(instance.call_depth);
+        // Well short of the depth at which the interpreter fails.
+        if instance.call_depth > MAX_CALL_DEPTH / 4 {
+            self.unsupported(call.position, "calls are too deeply nested to be lowered");
+        }
+
+        // A later argument may call the same instance, so the parameters are filled last.
+        let mut prelude = Prelude::default();
+        let last = args.iter().rposition(|arg| !arg.is_inert()).unwrap_or(0);
+        let mut stores = Vec::new();
+        for (index, (arg, parameter)) in args.into_iter().zip(&instance.parameters).enumerate() {
+            if index == last {
+                prelude.store(parameter.slot, arg.code);
+            } else {
+                stores.push((parameter.slot, prelude.hoist(self.cx, arg, false).code));
+            }
+        }
+        stores.into_iter().for_each(|(slot, code)| prelude.store(slot, code));
+        let toll = Toll { operations: instance.operations + 1, site: self.site(call.position) };
+        prelude.then(Typed::new(instance.body.ty, move |cx| {
+            toll.pay(cx)?;
+            instance.body.code.run(cx)
+        }))
+    }
+
+    pub fn imported_call(&mut self, call: &'a FnCallExpr, args: Vec<Typed>, position: Position) -> Typed {
+        let Some(unit) = self.module(&call.namespace) else { return Typed::UNKNOWN };
+        let is_public = |function: &Function| function.definition.access == FnAccess::Public;
+        let found = self.defined(unit, &call.name, args.len()).find(is_public);
+        if let Some(function) = found {
+            let call = Call { form: Form::Call, is_method: false, name: &call.name, position };
+            return self.script_call(function, call, Holder::Nobody, args);
+        }
+        let offered: Vec<_> =
+            self.functions(unit).filter(is_public).map(|function| function.definition).collect();
+        let problem = match offered.iter().find(|definition| definition.name == call.name) {
+            Some(definition) => wrong_arity(definition, args.len()),
+            None => Problem::new(format!("`{}` has no function `{}`", call.namespace, call.name)).suggest(
+                &call.name,
+                offered.iter().map(|it| it.name.as_str()).filter(|name| rhai::is_valid_identifier(name)),
+            ),
+        };
+        self.report(Holds::Always, position, problem)
+    }
+
+    /// Checks a closure's body, where what it captures comes before its own parameters.
+    pub fn closure(&mut self, name: &str, captured: &'a [Expr], position: Position) -> Typed {
+        let unknown = self.unsupported(position, "a closure is not lowered");
+        let captured: Vec<Subject> = captured.iter().map(|variable| self.subject(variable)).collect();
+        let Some(function) = self.functions(self.frame.unit).find(|it| it.definition.name == name) else {
+            return unknown;
+        };
+        let types = captured.iter().map(Subject::ty).chain(std::iter::repeat(Type::Unknown));
+        let instance =
+            self.instance(function, types.take(function.definition.params.len()).collect(), position);
+        for (index, variable) in captured.iter().enumerate() {
+            if instance.as_ref().is_none_or(|instance| instance.parameters[index].is_assigned) {
+                self.expose_subject(variable);
+            }
+        }
+        unknown
+    }
+
+    /// `f!(..)`, which may change any of the caller's variables.
+    pub fn call_in_scope(&mut self, call: &'a FnCallExpr, position: Position) -> Typed {
+        let unknown = self.unsupported(position, "a call in the caller's scope is not lowered");
+        call.args.iter().for_each(|arg| drop(self.expr(arg, Use::Discard)));
+        self.frame.scope.clone().into_iter().for_each(|variable| self.expose(Holder::Variable(variable)));
+        unknown
+    }
+}

@@ -1,0 +1,119 @@
+//! Checks of a script's hooks as a whole: their names, their parameters and what they return.
+
+use rhai::{ASTNode, Expr, FnCallExpr, ScriptFuncDef, Stmt};
+
+use super::mistakes::counted;
+use super::pass::Exit;
+use crate::diagnostic::{Problem, nearest};
+use crate::script::hook::Hook;
+use crate::script::hooks::{Definition, HOOKS, Home};
+use crate::script::host::OUTCOME_NAMES;
+use crate::script::load::{Script, Unit};
+use crate::script::value::{Fit, Symbol, Symbols, Type};
+
+/// Whether any call in the file passes the test.
+pub(super) fn any_call(unit: &Unit, test: impl Fn(&FnCallExpr) -> bool) -> bool {
+    any_node(unit, |node| match node {
+        ASTNode::Expr(Expr::FnCall(call, _) | Expr::MethodCall(call, _))
+        | ASTNode::Stmt(Stmt::FnCall(call, _)) => test(call),
+        _ => false,
+    })
+}
+
+fn any_node(unit: &Unit, test: impl Fn(&ASTNode) -> bool) -> bool {
+    // A walk that is stopped returns false.
+    !unit.ast.walk(&mut |path| !path.last().is_some_and(&test))
+}
+
+fn is_mentioned(unit: &Unit, name: &str) -> bool {
+    any_call(unit, |call| call.name == name && !call.is_qualified())
+        || any_node(unit, |node| match node {
+            ASTNode::Expr(Expr::Variable(variable, index, _)) => index.is_none() && variable.1 == name,
+            _ => false,
+        })
+        || any_call(unit, |call| {
+            call.name == "Fn" && matches!(&call.args[..], [Expr::StringConstant(text, _)] if text == name)
+        })
+}
+
+/// What is wrong with a function that no hook reaches, if it seems meant as a hook itself.
+pub(super) fn stray(script: &Script, function: &ScriptFuncDef, hooks: &[Hook]) -> Option<Problem> {
+    let (name, unit) = (function.name.as_str(), &script.units[script.root()]);
+    // A short word is one letter away from many others, so `tick` needs more than that to be `pick`.
+    let is_plausible = |it: &&Definition| {
+        it.spec.name.len() > 4
+            || (it.home.admits(script.role) && it.spec.params.len() == function.params.len())
+    };
+    let missing = HOOKS
+        .iter()
+        .filter(|it| hooks.iter().all(|hook| hook.spec.name != it.spec.name))
+        .filter(is_plausible);
+    let problem = match HOOKS.iter().find(|definition| definition.spec.name == name) {
+        Some(definition) if !definition.home.admits(script.role) => {
+            let home = match definition.home {
+                Home::Scheduler => "the `scheduler`",
+                Home::Workload => "a workload's `scripts`",
+                Home::Workers | Home::Any => "a worker group's `scripts`",
+            };
+            Problem::new(format!("`{name}` is never called where this script is attached"))
+                .hint(format!("this hook belongs in a script under {home}"))
+        }
+        Some(definition) => {
+            let params = definition.spec.params;
+            let named = |ty: &Type| if *ty == Type::Text { "name".to_owned() } else { ty.to_string() };
+            Problem::new(format!(
+                "`{name}` must have {}, not {}",
+                counted(params.len(), "parameter"),
+                function.params.len()
+            ))
+            .hint(format!("write `fn {name}({})`", params.iter().map(named).collect::<Vec<_>>().join(", ")))
+        }
+        None => {
+            let problem = Problem::new(format!("`{name}` is not a hook, and nothing calls it"));
+            match nearest(name, missing.map(|definition| definition.spec.name)) {
+                Some(near) => problem.hint(format!("did you mean `{near}`?")),
+                None if name.starts_with("on_") => {
+                    let own = HOOKS.iter().filter(|definition| definition.home.admits(script.role));
+                    problem.suggest(name, own.map(|definition| definition.spec.name))
+                }
+                None => return None,
+            }
+        }
+    };
+    (!is_mentioned(unit, name)).then(|| problem.at(unit.name_span(function)))
+}
+
+/// A wrong value is reported where it is written. Running off the end is a mistake only if the hook
+/// has no other way to end, since the walk cannot tell which paths are taken.
+pub(super) fn wrong_results(hook: &Hook, exits: &[Exit], symbols: &Symbols) -> Vec<Problem> {
+    let (spec, unit) = (hook.spec, &hook.script().units[hook.script().root()]);
+    if spec.returns.is_empty() {
+        return Vec::new();
+    }
+    let may_fit = |ty: Type| {
+        matches!(ty, Type::Mixed | Type::Unknown) || spec.returns.iter().any(|&it| ty.fits(it, Fit::Widening))
+    };
+    let written = |exit: &Exit| {
+        let problem = match exit.constant.map(|word| (exit.ty, Symbol(word))) {
+            Some((Type::Text, text)) if spec.returns == [Type::Text, Type::Outcome] => {
+                unknown_outcome(symbols.text(text))?
+            }
+            _ if may_fit(exit.ty) => return None,
+            // A call such as `print(..)` at the end of a branch is a statement to its writer.
+            None if exit.ty == Type::Unit => return None,
+            _ => spec.mismatch(exit.ty),
+        };
+        Some(problem.at(unit.span(exit.position?)?))
+    };
+    let problems: Vec<_> = exits.iter().filter_map(written).collect();
+    let mut ends = exits.iter().filter(|exit| exit.ty != Type::Never).peekable();
+    if problems.is_empty() && ends.peek().is_some() && !ends.any(|exit| may_fit(exit.ty)) {
+        return vec![spec.mismatch(Type::Unit).at(hook.span().clone())];
+    }
+    problems
+}
+
+fn unknown_outcome(name: &str) -> Option<Problem> {
+    (!OUTCOME_NAMES.contains(&name))
+        .then(|| Problem::new(format!("unknown outcome `{name}`")).suggest(name, OUTCOME_NAMES))
+}

@@ -1,0 +1,206 @@
+//! `while`, `loop`, `do` and `for`, and the ranges that `for` runs over.
+
+use rhai::{Expr, FlowControl, Ident, Position, StmtBlock};
+
+use super::pass::{Pass, Use};
+use super::typed::{Slot, Toll, Typed, deliver};
+use crate::diagnostic::Problem;
+use crate::script::code::{Code, Cx, Stop};
+use crate::script::value::Type;
+
+struct Body {
+    code: Code,
+    toll: Toll,
+    /// The loop's value when it ends without a `break`.
+    end: Code,
+}
+
+enum Turn {
+    Completed,
+    Continued,
+    Broke(u64),
+}
+
+impl Body {
+    #[inline(always)]
+    fn turn(&self, cx: &mut Cx) -> Result<Turn, Stop> {
+        self.toll.pay(cx)?;
+        match self.code.run(cx) {
+            Ok(_) => Ok(Turn::Completed),
+            Err(Stop::Continue) => Ok(Turn::Continued),
+            Err(Stop::Break) => Ok(Turn::Broke(cx.carried)),
+            Err(stop) => Err(stop),
+        }
+    }
+}
+
+/// The variables and the body of a `for`.
+struct Visitor {
+    item: Slot,
+    counter: Option<Slot>,
+    body: Body,
+}
+
+impl Visitor {
+    /// `fetch` gives each item as lowered code would: as a word, or in the accumulator.
+    #[inline(always)]
+    fn visit<T>(
+        &self,
+        cx: &mut Cx,
+        items: impl Iterator<Item = T>,
+        fetch: impl Fn(T, &mut Cx) -> u64,
+    ) -> Result<u64, Stop> {
+        for (count, item) in items.enumerate() {
+            self.item.store(&Code::Const(fetch(item, cx)), cx)?;
+            if let Some(Slot::Word(counter)) = self.counter {
+                cx.slots[counter] = count as u64;
+            }
+            if let Turn::Broke(word) = self.body.turn(cx)? {
+                return Ok(word);
+            }
+        }
+        self.body.end.run(cx)
+    }
+}
+
+/// `a..b` or `a..=b`, where it is written in place.
+pub(super) struct Range {
+    start: Code,
+    end: Code,
+    is_inclusive: bool,
+}
+
+impl Range {
+    /// Wide enough that an inclusive range may end at the greatest integer.
+    #[inline]
+    pub fn bounds(&self, cx: &mut Cx) -> Result<std::ops::Range<i128>, Stop> {
+        let (start, end) = (self.start.run(cx)?.cast_signed(), self.end.run(cx)?.cast_signed());
+        Ok(i128::from(start)..i128::from(end) + i128::from(self.is_inclusive))
+    }
+}
+
+impl<'a> Pass<'a> {
+    /// `None`, with nothing walked, if `expr` is not written as a range.
+    pub fn range(&mut self, expr: &'a Expr) -> Option<Range> {
+        let Expr::FnCall(call, _) = expr else { return None };
+        let [start, end] = &call.args[..] else { return None };
+        if !matches!(call.name.as_str(), ".." | "..=") || start.is_unit() || end.is_unit() {
+            return None;
+        }
+        let writes = self.frame.writes.len();
+        let [start, end] = [start, end].map(|bound| self.expect(bound, Type::Int, "the end of a range").code);
+        if self.frame.writes.len() > writes {
+            self.unsupported(expr.position(), "a range that changes a variable is not lowered");
+        }
+        Some(Range { start, end, is_inclusive: call.name == "..=" })
+    }
+
+    /// Also gives the type of the loop. `overhead` is what the loop's own test costs.
+    fn body(
+        &mut self,
+        block: &'a StmtBlock,
+        may_end: bool,
+        overhead: u64,
+        usage: Use,
+        position: Position,
+    ) -> (Type, Body) {
+        let result = self.infer();
+        let end = self.reachable_if(may_end, |pass| {
+            let unit = pass.used(Typed::UNIT, usage, None);
+            pass.contribute(result, unit)
+        });
+        self.frame.loops.push((result, usage));
+        let (code, operations) = self.metered(|pass| pass.block(block.statements(), Use::Discard).code);
+        self.frame.loops.pop();
+        let toll = Toll { operations: (operations + overhead).max(1), site: self.site(position) };
+        (self.frame.inferred[result].rely(), Body { code, toll, end: end.code })
+    }
+
+    /// `break` or `continue`.
+    pub fn end_turn(&mut self, is_break: bool, value: Option<&'a Expr>, position: Position) -> Typed {
+        let Some(&(result, usage)) = self.frame.loops.last() else {
+            return self.unsupported(position, "leaving a loop from its head is not lowered");
+        };
+        if !is_break {
+            return Typed::new(Type::Never, |_| Err(Stop::Continue));
+        }
+        let value = match value {
+            Some(value) => self.expr(value, usage),
+            None => self.used(Typed::UNIT, usage, None),
+        };
+        self.unwind(result, value, Stop::Break)
+    }
+
+    pub fn while_loop(&mut self, flow: &'a FlowControl, usage: Use, position: Position) -> Typed {
+        let (test, overhead) = self.metered(|pass| pass.condition(&flow.expr));
+        let may_end = test.as_constant(Type::Bool) != Some(1);
+        let (ty, body) = self.body(&flow.body, may_end, overhead, usage, position);
+        Typed::new(ty, move |cx| {
+            while test.code.run(cx)? != 0 {
+                if let Turn::Broke(word) = body.turn(cx)? {
+                    return Ok(word);
+                }
+            }
+            body.end.run(cx)
+        })
+    }
+
+    pub fn do_loop(&mut self, flow: &'a FlowControl, ends_if: bool, usage: Use, position: Position) -> Typed {
+        let (ty, mut body) = self.body(&flow.body, true, 0, usage, position);
+        let (test, overhead) = self.metered(|pass| pass.condition(&flow.expr));
+        body.toll.operations += overhead;
+        Typed::new(ty, move |cx| {
+            loop {
+                match body.turn(cx)? {
+                    Turn::Broke(word) => return Ok(word),
+                    Turn::Completed if test.code.run(cx)? == u64::from(ends_if) => return body.end.run(cx),
+                    // Rhai's `continue` skips the test of a `do`.
+                    Turn::Completed | Turn::Continued => {}
+                }
+            }
+        })
+    }
+
+    pub fn for_loop(
+        &mut self,
+        item: &'a Ident,
+        counter: Option<&'a Ident>,
+        flow: &'a FlowControl,
+        usage: Use,
+        position: Position,
+    ) -> Typed {
+        let source = self.range(&flow.expr).ok_or_else(|| self.value(&flow.expr));
+        let element =
+            source.as_ref().err().map_or(Type::Int, |list| self.element(list.ty, flow.expr.start_position()));
+        let (ty, visitor) = self.scoped(|pass| {
+            let counter = counter.map(|counter| pass.declare(&counter.name, Type::Int, counter.pos).slot);
+            let item = pass.declare(&item.name, element, item.pos).slot;
+            let (ty, body) = pass.body(&flow.body, true, 0, usage, position);
+            (ty, Visitor { item, counter, body })
+        });
+        match source {
+            Ok(range) => Typed::new(ty, move |cx| {
+                let range = range.bounds(cx)?;
+                visitor.visit(cx, range, |number, _| number as u64)
+            }),
+            Err(list) => Typed::new(ty, move |cx| {
+                list.code.run(cx)?;
+                let items = std::mem::take(&mut cx.acc).into_list();
+                visitor.visit(cx, items.iter(), |item, cx| deliver(item.clone(), cx))
+            }),
+        }
+    }
+
+    fn element(&mut self, source: Type, position: Position) -> Type {
+        match source {
+            Type::List(element) => *element,
+            Type::Never | Type::Unknown => source,
+            Type::Text => self.unsupported(position, "a loop over a string is not lowered").ty,
+            _ => {
+                let problem = Problem::new(format!("cannot loop over `{source}`"))
+                    .hint("use an array, or a range such as `0..n`");
+                self.mistyped(position, problem).ty
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Checks a script, and lowers its hooks from Rhai's syntax tree to typed closures.
+//!
+//! One walk does both. Every expression gives a type and code; whatever is not lowered gives the type
+//! `Unknown` and an obstacle, and the walk goes on so that the rest is still checked. A variable's
+//! type is the join of all that is assigned to it, so walks are repeated until none widens.
+
+mod arithmetic;
+mod call;
+mod chain;
+mod expr;
+mod function;
+mod hooks;
+mod library;
+mod lists;
+mod loops;
+mod mistakes;
+mod pass;
+mod place;
+mod scalars;
+mod stmt;
+mod switch;
+mod typed;
+
+use self::function::{Entrance, Function, Instance};
+use self::pass::{Finding, Holds, Inferred, Obstacle, Pass, Tracked};
+use super::code::{Cx, Lowered, Site};
+use super::hook::Hook;
+use super::load::Script;
+use super::runtime;
+use super::value::Type;
+use crate::diagnostic::{Problem, Problems};
+
+/// A hook's code, or a warning at the line that keeps it in the interpreter.
+pub type Lowering = Result<Lowered, Problem>;
+
+/// Checks the script whose `hooks` these are, settles the types of its tracked state, and lowers
+/// each hook that can be.
+pub fn check(script: &Script, hooks: &[Hook], cx: &mut Cx) -> Result<Vec<Lowering>, Problems> {
+    let columns = cx.host.state.columns(script.id).map(|(column, it)| Tracked {
+        column,
+        owner: it.owner,
+        name: it.name.clone(),
+        inferred: Inferred::new(it.ty()),
+        is_doubtful: false,
+    });
+    let mut tracked: Vec<_> = columns.collect();
+    let table = runtime::table();
+    let lowerings = loop {
+        let mut pass = Pass::new(script, &table, cx, &mut tracked);
+        let walked = pass.walk(hooks);
+        // A mistake may only seem one, if it rests on the type of state that interpreted code writes.
+        if !(pass.is_stale || walked.is_err() && pass.distrust_doubtful()) {
+            break walked?;
+        }
+    };
+    let host = &mut *cx.host;
+    tracked.iter().for_each(|it| host.state.refine(it.column, it.inferred.ty, &host.symbols));
+    Ok(lowerings)
+}
+
+impl<'a> Pass<'a> {
+    fn walk(&mut self, hooks: &[Hook]) -> Result<Vec<Lowering>, Problems> {
+        let mut functions: Vec<_> = self.functions(self.script.root()).collect();
+        functions.sort_by_key(|function| function.definition.body.start_position());
+        let (mut findings, mut problems, mut lowerings) = (Vec::new(), Vec::new(), Vec::new());
+
+        for hook in hooks {
+            let function = functions.iter().find(|function| hook.spec.is_defined_by(function.definition));
+            let function = *function.expect("a hook is one of the script's functions");
+            let mut instance = self.instantiate(function, hook.spec.params, Entrance::Hook);
+            let is_open = self.script.sees_truth(hook.spec);
+            findings
+                .extend(instance.findings.drain(..).filter(|it| !(is_open && it.holds == Holds::IfClosed)));
+            problems.extend(hooks::wrong_results(hook, &instance.exits, &self.cx.host.symbols));
+            lowerings.push(self.lowering(hook, instance));
+        }
+
+        functions.retain(|function| !self.has_visited(*function));
+        for function in functions {
+            problems.extend(hooks::stray(self.script, function.definition, hooks));
+            let found = self.check_uncalled(function).into_iter();
+            findings.extend(found.filter(|it| !matches!(it.holds, Holds::IfClosed | Holds::InHook)));
+        }
+
+        findings.retain(|it| it.holds != Holds::WithoutMaps || !library::may_make_maps(self.script));
+        problems.extend(findings.into_iter().map(|it| self.placed(it.problem, it.site)));
+        problems
+            .sort_by_key(|it| it.span().map(|span| (span.source().name().to_owned(), span.range().start)));
+        problems.dedup_by(|a, b| a.span() == b.span());
+        Problems::from(problems).or_ok(lowerings)
+    }
+
+    fn has_visited(&self, function: Function) -> bool {
+        self.visited.contains(&std::ptr::from_ref(function.definition))
+    }
+
+    fn check_uncalled(&mut self, function: Function<'a>) -> Vec<Finding> {
+        let Function { unit, definition } = function;
+        // `f!(..)` lends `f` the caller's variables, so its names cannot be checked alone.
+        let borrows_scope = || {
+            hooks::any_call(&self.script.units[unit], |call| {
+                call.capture_parent_scope && call.name == definition.name
+            })
+        };
+        if self.has_visited(function) || borrows_scope() {
+            return Vec::new();
+        }
+        self.instantiate(function, &vec![Type::Unknown; definition.params.len()], Entrance::Call).findings
+    }
+
+    /// Returns whether that changes any type.
+    fn distrust_doubtful(&mut self) -> bool {
+        let doubtful = self.tracked.iter_mut().filter(|tracked| tracked.is_doubtful);
+        doubtful.fold(false, |is_stale, tracked| tracked.inferred.give_up(None) | is_stale)
+    }
+
+    fn lowering(&self, hook: &Hook, instance: Instance) -> Lowering {
+        let Some(Obstacle { reason, site }) = instance.obstacle else {
+            return Ok(Lowered { code: instance.body.code, returns: instance.body.ty });
+        };
+        let warning = Problem::warning(format!("`{}` is interpreted: {reason}", hook.spec.name));
+        Err(self.placed(warning, site).or_at(hook.span().clone()))
+    }
+
+    fn placed(&self, problem: Problem, site: Site) -> Problem {
+        self.script.units[site.unit].span(site.position).into_iter().fold(problem, Problem::or_at)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,291 @@
+//! The state of a walk over a script: what is known of its variables, and what has been found.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use rhai::{Position, ScriptFuncDef};
+
+use super::function::Instance;
+use super::typed::{Slot, Typed, merge};
+use crate::diagnostic::Problem;
+use crate::script::code::{Cx, Site};
+use crate::script::load::Script;
+use crate::script::table::Table;
+use crate::script::value::Type;
+
+/// Why a function must be left to the interpreter.
+#[derive(Clone)]
+pub(super) struct Obstacle {
+    pub reason: String,
+    pub site: Site,
+}
+
+/// When a problem counts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holds {
+    Always,
+    /// Not in code that constants rule out, which may be meant for arguments of another type.
+    IfReachable,
+    /// Only in a hook that the truth is closed to.
+    IfClosed,
+    /// Not in a function that only the top level calls.
+    InHook,
+    /// Not if the receiver may be a map, whose properties can have any name.
+    WithoutMaps,
+}
+
+#[derive(Clone)]
+pub(super) struct Finding {
+    pub holds: Holds,
+    pub site: Site,
+    pub problem: Problem,
+}
+
+/// The type of a variable, column or result: the join of all that is put into it.
+#[derive(Clone)]
+pub(super) struct Inferred {
+    pub ty: Type,
+    /// Whether code has been made for `ty`, and so must be made again if `ty` widens.
+    pub is_relied_on: bool,
+    /// What made it `Unknown`, which a later walk can no longer see.
+    pub cause: Option<Obstacle>,
+}
+
+impl Inferred {
+    pub fn new(ty: Type) -> Self {
+        Inferred { ty, is_relied_on: false, cause: None }
+    }
+
+    pub fn rely(&mut self) -> Type {
+        self.is_relied_on = true;
+        self.ty
+    }
+
+    /// Returns whether the code made so far is stale.
+    pub fn widen_to(&mut self, ty: Type) -> bool {
+        std::mem::replace(&mut self.ty, ty) != ty && self.is_relied_on
+    }
+
+    /// Makes room for an assigned value, and returns whether the code made so far is stale.
+    pub fn hold(&mut self, name: &str, assigned: Type, site: Site) -> bool {
+        let joined = self.ty.join(assigned).unwrap_or(Type::Unknown);
+        if joined == Type::Unknown && self.ty != joined && assigned != joined {
+            let reason = format!("`{name}` holds both `{}` and `{assigned}`", self.ty);
+            self.cause = Some(Obstacle { reason, site });
+        }
+        self.widen_to(joined)
+    }
+
+    pub fn give_up(&mut self, cause: Option<Obstacle>) -> bool {
+        self.cause = self.cause.take().or(cause);
+        self.widen_to(Type::Unknown)
+    }
+}
+
+/// A column of tracked state.
+pub(super) struct Tracked {
+    pub column: usize,
+    pub owner: Type,
+    pub name: String,
+    pub inferred: Inferred,
+    /// Whether interpreted code may write to it what the walk cannot see.
+    pub is_doubtful: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Variable<'a> {
+    pub name: &'a str,
+    /// Its place among the frame's inferred types.
+    pub id: usize,
+    pub slot: Slot,
+    pub is_constant: bool,
+}
+
+/// What becomes of a value.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Use {
+    Discard,
+    Value,
+    /// The function returns it.
+    Result,
+}
+
+/// One way in which a function may end.
+#[derive(Clone, Copy)]
+pub(super) struct Exit {
+    pub ty: Type,
+    /// `None` where it runs off the end of a statement.
+    pub position: Option<Position>,
+    pub constant: Option<u64>,
+}
+
+/// One walk over one function.
+#[derive(Default)]
+pub(super) struct Frame<'a> {
+    pub unit: usize,
+    /// In the order of declaration, which is the same in every walk. Kept from one to the next.
+    pub inferred: Vec<Inferred>,
+    pub declared: usize,
+    pub is_stale: bool,
+    pub scope: Vec<Variable<'a>>,
+    /// The variable behind each assignment so far.
+    pub writes: Vec<usize>,
+    /// For each loop around, the place of its inferred result and what becomes of that.
+    pub loops: Vec<(usize, Use)>,
+    pub exits: Vec<Exit>,
+    pub has_early_return: bool,
+    /// Roughly how many operations Rhai takes for the code so far, leaving out branches.
+    pub operations: u64,
+    /// The longest chain of calls that starts here.
+    pub call_depth: usize,
+    pub is_unreachable: bool,
+    pub findings: Vec<Finding>,
+    pub obstacle: Option<Obstacle>,
+    /// Stands in if a variable is `Unknown` and nothing says why.
+    pub vague_obstacle: Option<Obstacle>,
+}
+
+pub(super) type FunctionId = *const ScriptFuncDef;
+
+pub(super) struct Pass<'a> {
+    pub script: &'a Script,
+    pub table: &'a Table,
+    pub cx: &'a mut Cx,
+    pub tracked: &'a mut [Tracked],
+    /// Whether a column has widened under code that relies on it.
+    pub is_stale: bool,
+    pub instances: HashMap<(FunctionId, Vec<Type>), Rc<Instance>>,
+    pub visited: HashSet<FunctionId>,
+    /// The functions being walked, outermost first.
+    pub callers: Vec<FunctionId>,
+    /// How deep the walk is in expressions and blocks, through all of those functions.
+    pub nesting: usize,
+    pub frame: Frame<'a>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(script: &'a Script, table: &'a Table, cx: &'a mut Cx, tracked: &'a mut [Tracked]) -> Self {
+        tracked.iter_mut().for_each(|tracked| tracked.inferred.is_relied_on = false);
+        let (instances, visited, callers, frame) = Default::default();
+        Pass { script, table, cx, tracked, is_stale: false, instances, visited, callers, nesting: 0, frame }
+    }
+
+    pub fn site(&self, position: Position) -> Site {
+        Site { unit: self.frame.unit, position }
+    }
+
+    pub fn report(&mut self, holds: Holds, position: Position, problem: Problem) -> Typed {
+        self.adopt(&Finding { holds, site: self.site(position), problem });
+        if holds == Holds::IfClosed {
+            return Typed::UNKNOWN;
+        }
+        self.unsupported(position, "the check could not follow this")
+    }
+
+    pub fn mistyped(&mut self, position: Position, problem: Problem) -> Typed {
+        self.report(Holds::IfReachable, position, problem)
+    }
+
+    pub fn adopt(&mut self, finding: &Finding) {
+        let is_moot = self.frame.is_unreachable
+            && matches!(finding.holds, Holds::IfReachable | Holds::IfClosed | Holds::InHook);
+        let is_known = |known: &Finding| (known.site, known.holds) == (finding.site, finding.holds);
+        if !is_moot && !self.frame.findings.iter().any(is_known) {
+            self.frame.findings.push(finding.clone());
+        }
+    }
+
+    pub fn obstacle(&self, position: Position, reason: impl Into<String>) -> Obstacle {
+        Obstacle { reason: reason.into(), site: self.site(position) }
+    }
+
+    pub fn block_on(&mut self, obstacle: Option<Obstacle>) {
+        if self.frame.obstacle.is_none() && !self.frame.is_unreachable {
+            self.frame.obstacle = obstacle;
+        }
+    }
+
+    /// Leaves the function to the interpreter. The walk goes on, for the sake of the checks.
+    pub fn unsupported(&mut self, position: Position, reason: impl Into<String>) -> Typed {
+        self.block_on(Some(self.obstacle(position, reason)));
+        Typed::UNKNOWN
+    }
+
+    /// Walks code that may be ruled out by constants. Then only its names are checked.
+    pub fn reachable_if(&mut self, is_reachable: bool, walk: impl FnOnce(&mut Self) -> Typed) -> Typed {
+        let before = self.frame.is_unreachable;
+        self.frame.is_unreachable |= !is_reachable;
+        let typed = walk(self);
+        self.frame.is_unreachable = before;
+        if is_reachable { typed } else { Typed::UNREACHABLE }
+    }
+
+    /// Also gives the operations that the code takes, which do not count for the code around it.
+    pub fn metered<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> (T, u64) {
+        let around = std::mem::take(&mut self.frame.operations);
+        let walked = walk(self);
+        (walked, std::mem::replace(&mut self.frame.operations, around))
+    }
+
+    /// Forgets the variables declared inside.
+    pub fn scoped<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let visible = self.frame.scope.len();
+        let walked = walk(self);
+        self.frame.scope.truncate(visible);
+        walked
+    }
+
+    /// The place of the next inferred type.
+    pub fn infer(&mut self) -> usize {
+        let frame = &mut self.frame;
+        if frame.declared == frame.inferred.len() {
+            frame.inferred.push(Inferred::new(Type::Never));
+        }
+        frame.inferred[frame.declared].is_relied_on = false;
+        frame.declared += 1;
+        frame.declared - 1
+    }
+
+    /// Makes `value` one of the results of a loop or function, and gives its code.
+    pub fn contribute(&mut self, result: usize, value: Typed) -> Typed {
+        if self.frame.is_unreachable || value.ty == Type::Never {
+            return value;
+        }
+        let inferred = &mut self.frame.inferred[result];
+        self.frame.is_stale |= inferred.widen_to(merge(inferred.ty, value.ty));
+        let ty = inferred.rely();
+        Typed { ty, code: value.coerce(ty) }
+    }
+
+    pub fn declare(&mut self, name: &'a str, ty: Type, position: Position) -> &mut Variable<'a> {
+        let (id, site) = (self.infer(), self.site(position));
+        let inferred = &mut self.frame.inferred[id];
+        inferred.hold(name, ty, site);
+        let (ty, cause) = (inferred.rely(), inferred.cause.clone());
+        self.block_on(cause);
+        if ty == Type::Unknown && !self.frame.is_unreachable && self.frame.vague_obstacle.is_none() {
+            self.frame.vague_obstacle =
+                Some(self.obstacle(position, format!("the type of `{name}` is unknown")));
+        }
+        let slot = Slot::new(self.cx, ty);
+        self.frame.scope.push_mut(Variable { name, id, slot, is_constant: false })
+    }
+
+    pub fn local(&self, name: &str) -> Option<Variable<'a>> {
+        self.frame.scope.iter().rev().find(|variable| variable.name == name).copied()
+    }
+
+    /// Notes that interpreted code may write anything to a column. If it writes another type, the
+    /// script's lowered code stops being used, so the present type is kept only where it is likely.
+    pub fn doubt(&mut self, tracked: usize) {
+        fn is_placeholder(ty: Type) -> bool {
+            matches!(ty, Type::Never | Type::Unit)
+                || matches!(ty, Type::List(inner) if is_placeholder(*inner))
+        }
+        let tracked = &mut self.tracked[tracked];
+        tracked.is_doubtful = true;
+        if is_placeholder(tracked.inferred.ty) {
+            self.is_stale |= tracked.inferred.give_up(None);
+        }
+    }
+}

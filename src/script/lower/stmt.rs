@@ -1,0 +1,139 @@
+//! Statements: blocks, declarations, branches and the ways out of a function.
+
+use rhai::{ASTFlags, EvalAltResult, Expr, FlowControl, Position, Stmt};
+
+use super::function::RESULT;
+use super::pass::{Pass, Use};
+use super::typed::{Typed, evaluate, merge};
+use crate::script::code::Stop;
+use crate::script::value::Type;
+
+impl<'a> Pass<'a> {
+    pub fn block(&mut self, statements: &'a [Stmt], usage: Use) -> Typed {
+        let Some((last, before)) = statements.split_last() else {
+            return self.used(Typed::UNIT, usage, None);
+        };
+        self.nesting += 1;
+        let typed = self.scoped(|pass| {
+            let mut is_reachable = true;
+            let mut steps = Vec::with_capacity(before.len());
+            for statement in before {
+                let step = pass.reachable_if(is_reachable, |pass| pass.stmt(statement, Use::Discard));
+                is_reachable = step.ty != Type::Never;
+                steps.push(step);
+            }
+            pass.reachable_if(is_reachable, |pass| pass.stmt(last, usage)).after(steps)
+        });
+        self.nesting -= 1;
+        typed
+    }
+
+    fn stmt(&mut self, statement: &'a Stmt, usage: Use) -> Typed {
+        self.frame.operations += 1;
+        let unit = match statement {
+            Stmt::Expr(expr) => return self.expr(expr, usage),
+            Stmt::Block(block) => return self.block(block.statements(), usage),
+            Stmt::FnCall(call, position) => {
+                let typed = self.call(call, *position);
+                return self.used(typed, usage, Some(*position));
+            }
+            Stmt::If(flow, _) => return self.branch(flow, usage),
+            Stmt::Switch(switch, position) => return self.switch(&switch.0, &switch.1, usage, *position),
+            Stmt::While(flow, position) => return self.while_loop(flow, usage, *position),
+            Stmt::Do(flow, flags, position) => {
+                return self.do_loop(flow, flags.contains(ASTFlags::NEGATED), usage, *position);
+            }
+            Stmt::For(parts, position) => {
+                return self.for_loop(&parts.0, parts.1.as_ref(), &parts.2, usage, *position);
+            }
+            Stmt::BreakLoop(value, flags, position) => {
+                return self.end_turn(flags.contains(ASTFlags::BREAK), value.as_deref(), *position);
+            }
+            Stmt::Return(value, flags, position) if flags.contains(ASTFlags::BREAK) => {
+                return self.throw(value.as_deref(), *position);
+            }
+            Stmt::Return(value, _, position) => return self.leave(value.as_deref(), usage, *position),
+            Stmt::Var(definition, flags, _) => {
+                let value = self.value(&definition.1);
+                let variable = self.declare(&definition.0.name, value.ty, definition.0.pos);
+                variable.is_constant = flags.contains(ASTFlags::CONSTANT);
+                variable.slot.write(value)
+            }
+            Stmt::Assignment(assignment) => self.assign(&assignment.0, &assignment.1.lhs, &assignment.1.rhs),
+            // The closure that follows a `Share` answers for it.
+            Stmt::Noop(_) | Stmt::Share(_) => Typed::UNIT,
+            Stmt::TryCatch(flow, position) => self.try_catch(flow, *position),
+            other => self.unsupported(other.position(), "this statement is not lowered"),
+        };
+        self.used(unit, usage, None)
+    }
+
+    fn branch(&mut self, flow: &'a FlowControl, usage: Use) -> Typed {
+        let test = self.condition(&flow.expr);
+        let known = test.as_constant(Type::Bool);
+        let mut arm = |statements, ruled_out| {
+            self.metered(|pass| {
+                pass.reachable_if(known != Some(ruled_out), |pass| pass.block(statements, usage))
+            })
+        };
+        let ((yes, yes_operations), (no, no_operations)) =
+            (arm(flow.body.statements(), 0), arm(flow.branch.statements(), 1));
+        if let Some(word) = known {
+            let (taken, operations) = if word != 0 { (yes, yes_operations) } else { (no, no_operations) };
+            self.frame.operations += operations;
+            return taken;
+        }
+        let ty = merge(yes.ty, no.ty);
+        let (test, yes, no) = (test.code, yes.coerce(ty), no.coerce(ty));
+        Typed::new(ty, move |cx| {
+            if test.run(cx)? != 0 {
+                cx.fuel = cx.fuel.saturating_sub(yes_operations);
+                yes.run(cx)
+            } else {
+                cx.fuel = cx.fuel.saturating_sub(no_operations);
+                no.run(cx)
+            }
+        })
+    }
+
+    fn leave(&mut self, value: Option<&'a Expr>, usage: Use, position: Position) -> Typed {
+        let value = match value {
+            Some(value) => self.expr(value, Use::Result),
+            None => self.used(Typed::UNIT, Use::Result, Some(position)),
+        };
+        if usage == Use::Result && self.frame.loops.is_empty() {
+            return value;
+        }
+        self.frame.has_early_return = true;
+        self.unwind(RESULT, value, Stop::Return)
+    }
+
+    /// Carries a value out to the loop or function whose inferred `result` it is.
+    pub fn unwind(&mut self, result: usize, value: Typed, stop: Stop) -> Typed {
+        let code = self.contribute(result, value).code;
+        Typed::new(Type::Never, move |cx| {
+            cx.carried = code.run(cx)?;
+            Err(stop)
+        })
+    }
+
+    fn throw(&mut self, value: Option<&'a Expr>, position: Position) -> Typed {
+        let (value, unit) = (value.map_or(Typed::UNIT, |value| self.value(value)), self.frame.unit);
+        Typed::new(Type::Never, move |cx| {
+            let thrown = evaluate(&value, cx)?.to_dynamic(value.ty, &cx.host.symbols);
+            Err(cx.fail(unit, EvalAltResult::ErrorRuntime(thrown, position).into()))
+        })
+    }
+
+    fn try_catch(&mut self, flow: &'a FlowControl, position: Position) -> Typed {
+        let unknown = self.unsupported(position, "`try` is not lowered");
+        self.block(flow.body.statements(), Use::Discard);
+        self.scoped(|pass| {
+            if let Expr::Variable(caught, _, position) = &flow.expr {
+                pass.declare(&caught.1, Type::Unknown, *position);
+            }
+            pass.block(flow.branch.statements(), Use::Discard);
+        });
+        unknown
+    }
+}

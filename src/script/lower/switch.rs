@@ -1,0 +1,111 @@
+//! `switch`. Rhai keeps only a hash of each case's literal, so values are matched by that hash.
+
+use std::hash::{Hash, Hasher};
+
+use rhai::{Dynamic, Expr, Position, RangeCase, SwitchCasesCollection};
+use smallvec::SmallVec;
+
+use super::pass::{Pass, Use};
+use super::typed::{Typed, merge};
+use crate::script::code::Code;
+use crate::script::value::{Symbols, Type, Value};
+
+type Candidates = SmallVec<[usize; 4]>;
+
+struct Cases {
+    ty: Type,
+    literals: Vec<(u64, Candidates)>,
+    ranges: Vec<RangeCase>,
+    /// The `_` arm, or else the one added after the last for a value that matches none.
+    fallback: usize,
+}
+
+impl Cases {
+    /// The arms that match a value, in the order in which their guards are tried.
+    fn candidates(&self, word: u64, symbols: &Symbols) -> Candidates {
+        let value: Dynamic = Value::Word(word).to_dynamic(self.ty, symbols);
+        let mut hasher = ahash::AHasher::default();
+        value.hash(&mut hasher);
+        let hash = hasher.finish();
+        let literal =
+            self.literals.iter().filter(|case| case.0 == hash).flat_map(|case| case.1.iter().copied());
+        let ranges = self.ranges.iter().filter(|range| range.contains(&value)).map(RangeCase::index);
+        literal.chain(ranges).chain([self.fallback]).collect()
+    }
+}
+
+impl<'a> Pass<'a> {
+    pub fn switch(
+        &mut self,
+        subject: &'a Expr,
+        switch: &'a SwitchCasesCollection,
+        usage: Use,
+        position: Position,
+    ) -> Typed {
+        let mut subject = self.value(subject);
+        let is_scalar = matches!(subject.ty, Type::Unit | Type::Bool | Type::Int | Type::Float | Type::Text);
+        if !is_scalar && !matches!(subject.ty, Type::Unknown | Type::Never) {
+            subject = self.unsupported(position, format!("a `switch` on `{}` is not lowered", subject.ty));
+        } else if rhai::config::hashing::get_hashing_seed().is_some() {
+            subject =
+                self.unsupported(position, "`switch` is not lowered in a build that seeds Rhai's hashes");
+        }
+        let cases = Cases {
+            ty: subject.ty,
+            literals: switch.cases.iter().map(|(hash, case)| (*hash, case.blocks[..].into())).collect(),
+            ranges: switch.ranges.to_vec(),
+            fallback: switch.def_case.unwrap_or(switch.expressions.len()),
+        };
+
+        // If the subject can take only a value or two, the other arms are ruled out.
+        let words = match subject.as_constant(subject.ty) {
+            Some(word) if is_scalar => vec![word],
+            _ if subject.ty == Type::Bool => vec![0, 1],
+            _ => Vec::new(),
+        };
+        let is_guarded = |arm: usize| {
+            switch.expressions.get(arm).is_some_and(|arm| !matches!(arm.lhs, Expr::BoolConstant(true, _)))
+        };
+        let tried = |word| {
+            let mut arms = cases.candidates(word, &self.cx.host.symbols);
+            arms.truncate(arms.iter().take_while(|&&arm| is_guarded(arm)).count() + 1);
+            (word, arms)
+        };
+        let known: Vec<_> = words.into_iter().filter(|_| cases.ty != Type::Unknown).map(tried).collect();
+        let is_reachable = |arm| known.is_empty() || known.iter().any(|(_, arms)| arms.contains(&arm));
+
+        let mut arms = Vec::new();
+        for (index, arm) in switch.expressions.iter().enumerate() {
+            let guard = self.reachable_if(is_reachable(index), |pass| pass.condition(&arm.lhs));
+            let body = self
+                .metered(|pass| pass.reachable_if(is_reachable(index), |pass| pass.expr(&arm.rhs, usage)));
+            arms.push((guard.code, body));
+        }
+        let may_miss = switch.def_case.is_none() && is_reachable(cases.fallback);
+        arms.push((
+            Code::Const(1),
+            (self.reachable_if(may_miss, |pass| pass.used(Typed::UNIT, usage, None)), 0),
+        ));
+
+        let ty = arms.iter().fold(Type::Never, |ty, (_, (body, _))| merge(ty, body.ty));
+        let arms: Vec<_> = arms
+            .into_iter()
+            .map(|(guard, (body, operations))| (guard, body.coerce(ty), operations))
+            .collect();
+        Typed::new(ty, move |cx| {
+            let word = subject.code.run(cx)?;
+            let candidates = match known.iter().find(|known| known.0 == word) {
+                Some((_, arms)) => arms,
+                None => &cases.candidates(word, &cx.host.symbols),
+            };
+            for &arm in candidates {
+                let (guard, body, operations) = &arms[arm];
+                if guard.run(cx)? != 0 {
+                    cx.fuel = cx.fuel.saturating_sub(*operations);
+                    return body.run(cx);
+                }
+            }
+            unreachable!("the last candidate has no guard")
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! Rhai defines the meaning: lowered hooks must give the same values, state, draws and errors.
+
+use rand::RngExt;
+
+use super::generator::{LIBRARY, Writer};
+use crate::model::CustomMetric;
+use crate::script::hook::HookSpec;
+use crate::script::host::Stage;
+use crate::script::lower::check;
+use crate::script::state::Cell;
+use crate::script::tests::{Bench, brief, spec};
+use crate::script::value::Type::{self, *};
+
+static PROBE: HookSpec = spec(
+    &[Worker, Worker, Workunit],
+    &[Unit, Bool, Int, Float, Text, Worker, Outcome, List(&Int), List(&Float)],
+);
+
+#[derive(Debug, PartialEq)]
+struct Observed {
+    /// The result or the problem of each call.
+    results: Vec<String>,
+    /// All tracked state after each call, and the next draw.
+    effects: Vec<String>,
+    near_comparisons: u64,
+}
+
+/// `None` if the hook should be lowered and is not. The interpreted script is not even checked.
+fn observe(text: &str, is_lowered: bool) -> Option<Observed> {
+    let mut bench = Bench::new();
+    let script = bench.attach(&[("main.rhai", text), ("library.rhai", LIBRARY)], &[]);
+    let script = script.unwrap_or_else(|problems| panic!("{problems}\n{text}"));
+    let (mut hook, cx) = (script.hook(&PROBE).unwrap(), &mut bench.cx);
+    if is_lowered {
+        let lowerings = check(&script, std::slice::from_ref(&hook), cx);
+        hook.install(lowerings.unwrap_or_else(|problems| panic!("{problems}\n{text}")).remove(0).ok()?);
+    }
+    cx.host.stage = Stage::Acting;
+    let (mut results, mut effects) = (Vec::new(), Vec::new());
+    for args in [[0, 1, 0], [1, 1, 0], [1, 0, 0]] {
+        results.push(match hook.call(cx, &args) {
+            Ok((ty, value)) => format!("= {}", shown(value.to_dynamic(ty, &cx.host.symbols))),
+            Err(problem) => format!("{} at {:?}", brief(&problem), problem.span().unwrap().range()),
+        });
+        let host = &mut *cx.host;
+        for (number, column) in host.state.columns(script.id) {
+            let handles: &[u64] = match column.owner {
+                Type::Run => &[0],
+                Worker => &[0, 1],
+                _ => &[],
+            };
+            let read = |&handle| {
+                host.state.read(number, Cell::of(host, column.owner, handle).unwrap(), &host.symbols)
+            };
+            effects.extend(handles.iter().map(read).map(|value| format!("{} {value:?}", column.name)));
+        }
+        effects.push(host.random().random::<u64>().to_string());
+    }
+    assert!(!(is_lowered && cx.host.state.is_widened(script.id)), "the interpreter took over\n{text}");
+    let near_comparisons = match cx.host.metrics.values.get("near") {
+        Some(CustomMetric::Counter(count)) => *count as u64,
+        _ => 0,
+    };
+    Some(Observed { results, effects, near_comparisons })
+}
+
+fn shown(value: rhai::Dynamic) -> String {
+    let worker = value.read_lock::<crate::script::value::WorkerRef>().map(|it| format!("{:?}", *it));
+    let outcome = value.read_lock::<crate::model::Outcome>().map(|it| format!("{:?}", *it));
+    worker.or(outcome).unwrap_or_else(|| format!("{value:?}"))
+}
+
+#[test]
+fn generated_hooks_do_the_same_lowered_and_interpreted() {
+    let scripts = std::env::var("SIMDSL_HOOKS").map_or(600, |count| count.parse().unwrap());
+    let (mut lowered, mut near_comparisons, mut results) = (0, 0, Vec::new());
+    for seed in 0..scripts {
+        let text = Writer::new(seed).script();
+        let Some(observed) = observe(&text, true) else { continue };
+        assert_eq!(Some(&observed), observe(&text, false).as_ref(), "seed {seed}\n{text}");
+        lowered += 1;
+        near_comparisons += observed.near_comparisons;
+        results.extend(observed.results);
+    }
+
+    let count = |part: &str| results.iter().filter(|result| result.contains(part)).count();
+    let values = results.iter().filter(|result| result.starts_with('=')).count();
+    println!("{lowered} of {scripts} lowered, {values} values, {near_comparisons} near comparisons");
+    assert!(lowered * 10 >= scripts * 9, "only {lowered} hooks were lowered");
+    assert!(values * 2 >= results.len(), "only {values} calls ran to their end");
+    assert!(near_comparisons >= 50);
+    for error in [
+        "addition overflow",
+        "multiplication overflow",
+        "division by zero:",
+        "modulo division by zero",
+        "out of bounds",
+        "is gone",
+        "«throw»",
+        "library.rhai:",
+    ] {
+        assert!(count(error) > 0, "no call failed with `{error}`");
+    }
+}
+
+/// The results of a hook with this body, which must be lowered and agree with the interpreter.
+fn agreed(body: &str) -> String {
+    let text = format!("fn probe(worker, other, workunit) {{ {body} }}");
+    let lowered = observe(&text, true).unwrap_or_else(|| panic!("not lowered: {body}"));
+    assert_eq!(Some(&lowered), observe(&text, false).as_ref(), "{body}");
+    lowered.results[0].clone()
+}
+
+#[test]
+fn every_operator_agrees_at_the_edges_of_its_range() {
+    let ints =
+        ["0", "-1", "2", "63", "64", "-64", "4294967296", "9223372036854775807", "-9223372036854775807 - 1"];
+    let floats = [
+        "0.0",
+        "-0.0",
+        "1e-17",
+        "0.3",
+        "0.1 + 0.2",
+        "1.0 / 0.0",
+        "-1.0 / 0.0",
+        "0.0 / 0.0",
+        "9.223372036854775807e18",
+    ];
+    let each = |values: &[&str], code: &dyn Fn(&str) -> String| {
+        values.iter().for_each(|value| drop(agreed(&code(value))))
+    };
+    let all = |values: &[&str]| values.join(", ");
+    for operator in ["+", "-", "*", "/", "%", "**"] {
+        for x in ints {
+            each(&ints, &|y| format!("let x = {x}; let y = {y}; x {operator} y"));
+        }
+    }
+    let table = |xs: &[&str], ys: &[&str], cell: &str| {
+        agreed(&format!(
+            "let all = []; for x in [{}] {{ for y in [{}] {{ all.push({cell}); }} }} all",
+            all(xs),
+            all(ys)
+        ))
+    };
+    for cell in ["x << y", "x >> y"] {
+        table(&ints, &ints, cell);
+    }
+    for (xs, ys) in [(floats, floats), (ints, floats), (floats, ints)] {
+        for operator in ["==", "!=", "<", "<=", ">", ">="] {
+            table(&xs, &ys, &format!("if x {operator} y {{ 1 }} else {{ 0 }}"));
+        }
+        for cell in ["min(x, y)", "max(x, y)", "x % y", "x ** y", "[x].index_of(y)"] {
+            table(&xs, &ys, cell);
+        }
+    }
+    for function in ["-", "abs", "sign", "to_int", "is_zero"] {
+        each(&[ints, floats].concat(), &|x| format!("let x = {x}; {function}(x)"));
+    }
+}
+
+#[test]
+fn rhai_s_surprises_are_kept() {
+    for (body, expected) in [
+        ("0.1 + 0.2 == 0.3", "= true"),
+        ("7 / 2", "= 3"),
+        ("let x = 1; x + { x = 10; 1 }", "= 11"),
+        ("let x = 1; (x + 0) + { x = 10; 1 }", "= 2"),
+        ("let a = [1]; let b = a; b.push(2); a", "= [1]"),
+        ("let a = [1, 2]; for x in a { a.push(x); } a", "= [1, 2, 1, 2]"),
+        ("let n = 0; do { n += 1; if n < 3 { continue; } } while false; n", "= 3"),
+        ("let a = [1]; a.pop(); a.pop()", "= ()"),
+        (
+            "for i in 9223372036854775806..=9223372036854775807 { if i.is_odd { return i; } }",
+            "= 9223372036854775807",
+        ),
+        (r#"if worker == other { "wrong" } else { 2 }"#, "= 2"),
+        ("switch 1.0 { 1 => 1, _ => 0 }", "= 0"),
+    ] {
+        assert_eq!(agreed(body), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_runaway_hook_is_stopped_alike() {
+    for body in [
+        "loop {}",
+        "let n = 0; while n >= 0 { n += 1; }",
+        "for i in 0..1000000000 {}",
+        "do { continue; } while false;",
+    ] {
+        assert!(agreed(body).contains("«probe» the script ran past its budget"), "{body}");
+    }
+    assert_eq!(agreed("let n = 0; for i in 0..500 { n += i; } n"), "= 124750");
+    assert!(agreed("let a = []; a.pad(30000000, 0); 1").contains("too large"));
+}

@@ -1,0 +1,71 @@
+//! Which hooks are lowered, and the line that is blamed for those that are not.
+
+use super::load;
+use crate::script::tests::brief;
+use crate::script::{Role, check_file, stdlib};
+
+fn obstacle(text: &str) -> String {
+    let hooks = load(Role::Scheduler, text, false).unwrap_or_else(|problems| panic!("{problems}\n{text}"));
+    let hook = hooks.iter().find(|hook| hook.hook == "plan").unwrap();
+    hook.not_lowered.as_ref().map_or("lowered".to_owned(), brief).replace("`plan` is interpreted: ", "")
+}
+
+#[test]
+fn every_stdlib_hook_is_lowered() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("stdlib");
+    for script in stdlib::list() {
+        let hooks =
+            check_file(&folder.join(script.subject).join(script.name).with_extension("rhai")).unwrap();
+        let warnings: Vec<_> = hooks.iter().filter_map(|hook| hook.not_lowered.as_ref().map(brief)).collect();
+        assert!(!hooks.is_empty() && warnings.is_empty(), "{}: {warnings:?}", script.name);
+    }
+}
+
+#[test]
+fn the_first_cause_is_named_at_its_line() {
+    for (text, expected) in [
+        ("fn plan() {\n let a = 1;\n print(a);\n #{};\n}", "main.rhai:3 «print» `print` is not lowered"),
+        ("fn plan() {\n let sum = 0;\n sum = 0.5;\n}", "main.rhai:3 «=» `sum` holds both `int` and `float`"),
+        ("fn plan() {\n let a = [2];\n a.insert(0, 1);\n}", "main.rhai:3 «insert» `insert` is not lowered"),
+        (
+            "fn f(n) {\n if n > 0 { f(n - 1); }\n}\nfn plan() { f(3); }",
+            "main.rhai:2 «f» recursion is not lowered",
+        ),
+        (
+            "track(\"run\", \"x\", 0);\nfn plan() { run.x; }\nfn on_end() { run.x = 0.5; }",
+            "main.rhai:3 «=» `run.x` holds both `int` and `float`",
+        ),
+        (
+            r#"import "library.rhai" as lib; fn plan() { lib::sorted([2]); }"#,
+            "library.rhai:3 «sort» `sort` is not lowered",
+        ),
+        (
+            "fn plan() {\n let a = [1];\n let x = a.pop();\n}",
+            "main.rhai:3 «a» this value is not always of one type, so it may only be returned or ignored",
+        ),
+    ] {
+        assert_eq!(obstacle(text), expected);
+    }
+}
+
+#[test]
+fn what_does_not_run_in_a_hook_does_not_hold_it_back() {
+    for text in [
+        r#"const LOUD = param("loud", false); fn plan() { if LOUD { print(`at ${now()}`); } }"#,
+        r#"track("run", "n", 0); fn plan() { run.n += 1; } fn on_end() { print(run.n); run.n = [1].reduce(|a, b| b); }"#,
+        r#"track("run", "queue", []); fn plan() { run.queue[0].estimate; } fn on_send(task) { run.queue.push(task); }"#,
+    ] {
+        assert_eq!(obstacle(text), "lowered", "{text}");
+    }
+}
+
+#[test]
+fn long_and_branching_chains_of_calls_are_left_to_the_interpreter() {
+    let chain = |length: usize, call: &str| {
+        let link = |n| format!("fn f{n}(x) {{ {} }}\n", call.replace('#', &format!("f{}", n + 1)));
+        (0..length).map(link).collect::<String>() + &format!("fn f{length}(x) {{ x }} fn plan() {{ f0(1); }}")
+    };
+    assert_eq!(obstacle(&chain(12, "#(x) + #(x)")), "lowered");
+    assert!(obstacle(&chain(40, "#(x) + #(x)")).contains("too deeply nested"));
+    assert!(obstacle(&chain(500, "#(x)")).contains("too deeply nested"));
+}
