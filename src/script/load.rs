@@ -15,6 +15,7 @@ use super::attachment::{Attachment, Origin, Role};
 use super::code::Cx;
 use super::declare::Declarations;
 use super::runtime::{self, MAX_NESTING, RhaiResult};
+use super::value::Type;
 use super::{failure, stdlib, syntax};
 use crate::diagnostic::{Problem, Problems, Source, Span};
 
@@ -288,7 +289,20 @@ impl Loader {
         });
 
         match Module::eval_ast_as_new(Scope::new(), &unit.ast, &self.engine) {
-            Ok(module) => {
+            Ok(mut module) => {
+                // For `a::b`. An array is left out, as Rhai locks a shared one while a method runs.
+                let seal = |value: &Dynamic| {
+                    Type::of(value).is_word().then(|| runtime::sealed(value.flatten_clone()))
+                };
+                for constant in constants.borrow_mut().values_mut() {
+                    *constant = seal(constant).unwrap_or_else(|| constant.take());
+                }
+                let exports =
+                    module.iter_var().filter_map(|(name, value)| Some((name.to_owned(), seal(value)?)));
+                for (name, value) in exports.collect::<Vec<_>>() {
+                    module.set_var(name, value);
+                }
+                module.build_index();
                 (unit.module, unit.constants) = (module.into(), constants.borrow().clone());
                 Ok(())
             }

@@ -45,6 +45,8 @@ thread_local! {
         let modules = [StandardPackage::new().as_shared_module(), strict::module().into(), bind(&table).into()];
         Shared { table, modules }
     };
+    /// The second holder that [`sealed`] needs.
+    static LAST_CONSTANT: RefCell<Option<Dynamic>> = const { RefCell::new(None) };
     static LENT: RefCell<HostBox> = RefCell::default();
 }
 
@@ -104,13 +106,22 @@ pub(super) fn unmute(engine: &mut Engine) {
     engine.on_print(say).on_debug(move |text, _, _| say(text));
 }
 
+/// A constant that cannot be changed in place, while its copies can. Rhai marks what it is handed as
+/// read-only and moves it, mark and all, into parameters and arrays, unless it is shared with another
+/// holder and so must be copied.
+pub(super) fn sealed(constant: Dynamic) -> Dynamic {
+    constant.into_read_only().into_shared()
+}
+
 /// Lets a function see `run` and the top-level constants of its own file, unless a variable hides them.
 fn global(name: &str, index: usize, context: &EvalContext) -> Option<Dynamic> {
     if index > 0 || context.scope().contains(name) {
         return None;
     }
     let constants = context.global_runtime_state().constants.as_ref();
-    let constant = constants.and_then(|constants| constants.borrow().get(name).cloned());
+    let constant = constants.and_then(|constants| constants.borrow().get(name).map(Dynamic::flatten_clone));
+    let constant = constant.map(sealed);
+    LAST_CONSTANT.set(constant.clone());
     constant.or_else(|| (name == RUN).then(|| Dynamic::from(RunRef(0))))
 }
 

@@ -105,9 +105,12 @@ impl<'a> Pass<'a> {
         {
             return self.script_call(function, call, holder, args(first, rest));
         }
+        self.frame.operations += 1;
         if types.contains(&Type::Never) {
             let vague: Vec<_> = types.iter().map(|_| Type::Unknown).collect();
-            self.reachable_if(false, |pass| pass.interpreted_call(call, &vague, Holder::Nobody));
+            if call.form == Form::Call || self.tracked_index(Type::Unknown, call.name).is_none() {
+                self.reachable_if(false, |pass| pass.interpreted_call(call, &vague, Holder::Nobody));
+            }
             return Typed::UNREACHABLE.after(args(first, rest));
         }
         if let Some(entry) = self.table.resolve(call.form, call.name, &types) {

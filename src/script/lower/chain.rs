@@ -53,7 +53,7 @@ impl<'a> Pass<'a> {
                 }
                 last => (last, None),
             };
-            self.frame.operations += 1;
+
             steps.push(match operand {
                 Expr::Property(names, position) if is_dot => Step::Property(&names.2, *position),
                 Expr::MethodCall(call, position) if is_dot => {
@@ -120,7 +120,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn tracked_index(&self, owner: Type, name: &str) -> Option<usize> {
+    pub fn tracked_index(&self, owner: Type, name: &str) -> Option<usize> {
         self.tracked.iter().position(|it| it.name == name && (it.owner == owner || owner == Type::Unknown))
     }
 

@@ -116,8 +116,10 @@ impl<'a> Pass<'a> {
         let decisive = u64::from(decisive);
         let (mut tests, mut last) = (Vec::new(), Code::Const(decisive ^ 1));
         let mut is_decided = false;
-        for operand in operands {
-            let test = self.reachable_if(!is_decided, |pass| pass.condition(operand));
+        for (index, operand) in operands.iter().enumerate() {
+            let (test, operations) =
+                self.metered(|pass| pass.reachable_if(!is_decided, |pass| pass.condition(operand)));
+            self.frame.operations += if index == 0 { operations } else { 0 };
             match test.as_constant(Type::Bool) {
                 Some(word) if word != decisive => {}
                 constant if !is_decided => {
@@ -163,16 +165,17 @@ impl<'a> Pass<'a> {
         if !namespace.is_empty() && !is_global {
             let Some(unit) = self.module(namespace) else { return Subject::Value(Typed::UNKNOWN) };
             let module = &script.units[unit].module;
-            return module.get_var(name).map(|value| self.constant(name, &value, position)).unwrap_or_else(
-                || {
+            return module
+                .get_var(name)
+                .map(|value| self.constant(name, &value, true, position))
+                .unwrap_or_else(|| {
                     let problem = Problem::new(format!("`{namespace}` exports no constant `{name}`"))
                         .suggest(name, module.iter_var().map(|(name, _)| name));
                     Subject::Value(self.report(Holds::Always, position, problem))
-                },
-            );
+                });
         }
         if let Some(value) = unit.constants.get(name) {
-            return self.constant(name, value, position);
+            return self.constant(name, value, is_global, position);
         }
         Subject::Value(if name == RUN && !is_global {
             Typed::word(RunRef(0))
@@ -188,8 +191,18 @@ impl<'a> Pass<'a> {
         })
     }
 
-    fn constant(&mut self, name: &str, value: &Dynamic, position: Position) -> Subject<'a> {
+    fn constant(
+        &mut self,
+        name: &str,
+        value: &Dynamic,
+        is_qualified: bool,
+        position: Position,
+    ) -> Subject<'a> {
         let ty = Type::of(value);
+        // Rhai lets no copy of such an array be changed, and lowered code does not track that.
+        if is_qualified && matches!(ty, Type::List(_)) {
+            self.unsupported(position, "an array named with `::` is lowered only as a `const` of this file");
+        }
         match Value::from_dynamic(value, ty, Fit::Exact, &mut self.cx.host.symbols) {
             Some(Value::Word(word)) => Subject::Value(Typed { ty, code: Code::Const(word) }),
             Some(value) => Subject::Place(Place::in_slot(Slot::holding(self.cx, value), ty, Holder::Nobody)),

@@ -58,17 +58,16 @@ impl<'a> Pass<'a> {
         self.script.units[unit].ast.iter_fn_def().map(move |definition| Function { unit, definition })
     }
 
-    fn defined(&self, unit: usize, name: &str, arity: usize) -> impl Iterator<Item = Function<'a>> {
-        self.functions(unit)
-            .filter(move |it| it.definition.name == name && it.definition.params.len() == arity)
+    fn defined(&self, unit: usize, name: &'a str, arity: usize) -> impl Iterator<Item = Function<'a>> {
+        self.definitions.get(&(unit, name, arity)).into_iter().flatten().copied()
     }
 
-    pub fn is_defined_anywhere(&self, name: &str, arity: usize) -> bool {
+    pub fn is_defined_anywhere(&self, name: &'a str, arity: usize) -> bool {
         (0..self.script.units.len()).any(|unit| self.defined(unit, name, arity).next().is_some())
     }
 
     /// The script function that a call may reach. An imported file also sees its callers' functions.
-    pub fn function(&mut self, call: Call, arity: usize) -> Option<Function<'a>> {
+    pub fn function(&mut self, call: Call<'a>, arity: usize) -> Option<Function<'a>> {
         let own = self.frame.unit;
         let units = own..if own == self.script.root() { own + 1 } else { self.script.units.len() };
         let mut found = units.flat_map(|unit| self.defined(unit, call.name, arity));
@@ -107,6 +106,7 @@ impl<'a> Pass<'a> {
             }
             let body = self.block(block.statements(), Use::Result);
             let code = self.contribute(RESULT, body).code;
+            self.require_known(self.frame.inferred[RESULT].ty, block.position());
             if !self.frame.is_stale {
                 break (std::mem::take(&mut self.frame.scope), code);
             }

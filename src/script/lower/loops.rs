@@ -113,7 +113,9 @@ impl<'a> Pass<'a> {
         let (code, operations) = self.metered(|pass| pass.block(block.statements(), Use::Discard).code);
         self.frame.loops.pop();
         let toll = Toll { operations: (operations + overhead).max(1), site: self.site(position) };
-        (self.frame.inferred[result].rely(), Body { code, toll, end: end.code })
+        let ty = self.frame.inferred[result].rely();
+        self.require_known(ty, position);
+        (ty, Body { code, toll, end: end.code })
     }
 
     /// `break` or `continue`.
@@ -121,6 +123,7 @@ impl<'a> Pass<'a> {
         let Some(&(result, usage)) = self.frame.loops.last() else {
             return self.unsupported(position, "leaving a loop from its head is not lowered");
         };
+        self.frame.jumps += 1;
         if !is_break {
             return Typed::new(Type::Never, |_| Err(Stop::Continue));
         }
@@ -134,7 +137,7 @@ impl<'a> Pass<'a> {
     pub fn while_loop(&mut self, flow: &'a FlowControl, usage: Use, position: Position) -> Typed {
         let (test, overhead) = self.metered(|pass| pass.condition(&flow.expr));
         let may_end = test.as_constant(Type::Bool) != Some(1);
-        let (ty, body) = self.body(&flow.body, may_end, overhead, usage, position);
+        let (ty, body) = self.body(&flow.body, may_end, if may_end { overhead } else { 0 }, usage, position);
         Typed::new(ty, move |cx| {
             while test.code.run(cx)? != 0 {
                 if let Turn::Broke(word) = body.turn(cx)? {

@@ -76,6 +76,13 @@ impl<'a> Pass<'a> {
         }
 
         functions.retain(|function| !self.has_visited(*function));
+        // `f!(..)` lends `f` the caller's variables, so its names cannot be checked alone.
+        let unit = &self.script.units[self.script.root()];
+        if !functions.is_empty() && hooks::any_call(unit, |call| call.capture_parent_scope) {
+            functions.retain(|it| {
+                !hooks::any_call(unit, |call| call.capture_parent_scope && call.name == it.definition.name)
+            });
+        }
         for function in functions {
             problems.extend(hooks::stray(self.script, function.definition, hooks));
             let found = self.check_uncalled(function).into_iter();
@@ -95,17 +102,11 @@ impl<'a> Pass<'a> {
     }
 
     fn check_uncalled(&mut self, function: Function<'a>) -> Vec<Finding> {
-        let Function { unit, definition } = function;
-        // `f!(..)` lends `f` the caller's variables, so its names cannot be checked alone.
-        let borrows_scope = || {
-            hooks::any_call(&self.script.units[unit], |call| {
-                call.capture_parent_scope && call.name == definition.name
-            })
-        };
-        if self.has_visited(function) || borrows_scope() {
+        if self.has_visited(function) {
             return Vec::new();
         }
-        self.instantiate(function, &vec![Type::Unknown; definition.params.len()], Entrance::Call).findings
+        self.instantiate(function, &vec![Type::Unknown; function.definition.params.len()], Entrance::Call)
+            .findings
     }
 
     /// Returns whether that changes any type.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rhai::{Position, ScriptFuncDef};
 
-use super::function::Instance;
+use super::function::{Function, Instance};
 use super::typed::{Slot, Typed, merge};
 use crate::diagnostic::Problem;
 use crate::script::code::{Cx, Site};
@@ -134,14 +134,17 @@ pub(super) struct Frame<'a> {
     pub loops: Vec<(usize, Use)>,
     pub exits: Vec<Exit>,
     pub has_early_return: bool,
-    /// Roughly how many operations Rhai takes for the code so far, leaving out branches.
+    /// How many `break`, `continue` and `return` statements there have been.
+    pub jumps: usize,
+    /// Roughly how many operations Rhai takes for the code so far. Only those certain to run count,
+    /// so that lowering does not make a hook pass its budget.
     pub operations: u64,
     /// The longest chain of calls that starts here.
     pub call_depth: usize,
     pub is_unreachable: bool,
     pub findings: Vec<Finding>,
     pub obstacle: Option<Obstacle>,
-    /// Stands in if a variable is `Unknown` and nothing says why.
+    /// Stands in if a value is `Unknown` and nothing says why.
     pub vague_obstacle: Option<Obstacle>,
 }
 
@@ -156,6 +159,8 @@ pub(super) struct Pass<'a> {
     pub is_stale: bool,
     pub instances: HashMap<(FunctionId, Vec<Type>), Rc<Instance>>,
     pub visited: HashSet<FunctionId>,
+    /// By unit, name and number of parameters. Only methods for different types share a key.
+    pub definitions: HashMap<(usize, &'a str, usize), Vec<Function<'a>>>,
     /// The functions being walked, outermost first.
     pub callers: Vec<FunctionId>,
     /// How deep the walk is in expressions and blocks, through all of those functions.
@@ -167,7 +172,26 @@ impl<'a> Pass<'a> {
     pub fn new(script: &'a Script, table: &'a Table, cx: &'a mut Cx, tracked: &'a mut [Tracked]) -> Self {
         tracked.iter_mut().for_each(|tracked| tracked.inferred.is_relied_on = false);
         let (instances, visited, callers, frame) = Default::default();
-        Pass { script, table, cx, tracked, is_stale: false, instances, visited, callers, nesting: 0, frame }
+        let mut definitions = HashMap::<_, Vec<_>>::new();
+        for (unit, file) in script.units.iter().enumerate() {
+            for definition in file.ast.iter_fn_def() {
+                let key = (unit, definition.name.as_str(), definition.params.len());
+                definitions.entry(key).or_default().push(Function { unit, definition });
+            }
+        }
+        Pass {
+            script,
+            table,
+            cx,
+            tracked,
+            is_stale: false,
+            instances,
+            visited,
+            definitions,
+            callers,
+            nesting: 0,
+            frame,
+        }
     }
 
     pub fn site(&self, position: Position) -> Site {
@@ -209,6 +233,13 @@ impl<'a> Pass<'a> {
     pub fn unsupported(&mut self, position: Position, reason: impl Into<String>) -> Typed {
         self.block_on(Some(self.obstacle(position, reason)));
         Typed::UNKNOWN
+    }
+
+    /// Makes sure that a value of unknown type is never without an obstacle.
+    pub fn require_known(&mut self, ty: Type, position: Position) {
+        if ty == Type::Unknown && !self.frame.is_unreachable && self.frame.vague_obstacle.is_none() {
+            self.frame.vague_obstacle = Some(self.obstacle(position, "the type of this value is unknown"));
+        }
     }
 
     /// Walks code that may be ruled out by constants. Then only its names are checked.
@@ -263,10 +294,7 @@ impl<'a> Pass<'a> {
         inferred.hold(name, ty, site);
         let (ty, cause) = (inferred.rely(), inferred.cause.clone());
         self.block_on(cause);
-        if ty == Type::Unknown && !self.frame.is_unreachable && self.frame.vague_obstacle.is_none() {
-            self.frame.vague_obstacle =
-                Some(self.obstacle(position, format!("the type of `{name}` is unknown")));
-        }
+        self.require_known(ty, position);
         let slot = Slot::new(self.cx, ty);
         self.frame.scope.push_mut(Variable { name, id, slot, is_constant: false })
     }

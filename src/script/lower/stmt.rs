@@ -15,14 +15,19 @@ impl<'a> Pass<'a> {
         };
         self.nesting += 1;
         let typed = self.scoped(|pass| {
-            let mut is_reachable = true;
+            let (mut is_reachable, jumps, mut certain) = (true, pass.frame.jumps, None);
             let mut steps = Vec::with_capacity(before.len());
             for statement in before {
                 let step = pass.reachable_if(is_reachable, |pass| pass.stmt(statement, Use::Discard));
                 is_reachable = step.ty != Type::Never;
                 steps.push(step);
+                if pass.frame.jumps > jumps {
+                    certain.get_or_insert(pass.frame.operations);
+                }
             }
-            pass.reachable_if(is_reachable, |pass| pass.stmt(last, usage)).after(steps)
+            let last = pass.reachable_if(is_reachable, |pass| pass.stmt(last, usage));
+            pass.frame.operations = certain.unwrap_or(pass.frame.operations);
+            last.after(steps)
         });
         self.nesting -= 1;
         typed
@@ -105,6 +110,7 @@ impl<'a> Pass<'a> {
             return value;
         }
         self.frame.has_early_return = true;
+        self.frame.jumps += 1;
         self.unwind(RESULT, value, Stop::Return)
     }
 

@@ -1,5 +1,6 @@
 //! `switch`. Rhai keeps only a hash of each case's literal, so values are matched by that hash.
 
+use std::cell::OnceCell;
 use std::hash::{Hash, Hasher};
 
 use rhai::{Dynamic, Expr, Position, RangeCase, SwitchCasesCollection};
@@ -11,6 +12,9 @@ use crate::script::code::Code;
 use crate::script::value::{Symbols, Type, Value};
 
 type Candidates = SmallVec<[usize; 4]>;
+
+/// Small integers and interned strings are matched once each.
+const REMEMBERED_WORDS: usize = 128;
 
 struct Cases {
     ty: Type,
@@ -69,14 +73,15 @@ impl<'a> Pass<'a> {
         let tried = |word| {
             let mut arms = cases.candidates(word, &self.cx.host.symbols);
             arms.truncate(arms.iter().take_while(|&&arm| is_guarded(arm)).count() + 1);
-            (word, arms)
+            arms
         };
         let known: Vec<_> = words.into_iter().filter(|_| cases.ty != Type::Unknown).map(tried).collect();
-        let is_reachable = |arm| known.is_empty() || known.iter().any(|(_, arms)| arms.contains(&arm));
+        let is_reachable = |arm| known.is_empty() || known.iter().any(|arms| arms.contains(&arm));
 
         let mut arms = Vec::new();
         for (index, arm) in switch.expressions.iter().enumerate() {
-            let guard = self.reachable_if(is_reachable(index), |pass| pass.condition(&arm.lhs));
+            let (guard, _) =
+                self.metered(|pass| pass.reachable_if(is_reachable(index), |pass| pass.condition(&arm.lhs)));
             let body = self
                 .metered(|pass| pass.reachable_if(is_reachable(index), |pass| pass.expr(&arm.rhs, usage)));
             arms.push((guard.code, body));
@@ -92,11 +97,13 @@ impl<'a> Pass<'a> {
             .into_iter()
             .map(|(guard, (body, operations))| (guard, body.coerce(ty), operations))
             .collect();
+        let remembered = vec![OnceCell::new(); REMEMBERED_WORDS];
         Typed::new(ty, move |cx| {
             let word = subject.code.run(cx)?;
-            let candidates = match known.iter().find(|known| known.0 == word) {
-                Some((_, arms)) => arms,
-                None => &cases.candidates(word, &cx.host.symbols),
+            let find = || cases.candidates(word, &cx.host.symbols);
+            let candidates = match usize::try_from(word).ok().and_then(|word| remembered.get(word)) {
+                Some(cell) => cell.get_or_init(find),
+                None => &find(),
             };
             for &arm in candidates {
                 let (guard, body, operations) = &arms[arm];

@@ -21,6 +21,14 @@ fn a_top_level_variable_is_not_visible_in_a_function() {
 }
 
 #[test]
+fn a_copy_of_a_constant_can_be_changed() {
+    let script = "const N = 1; const LIST = [1, 2]; fn next(n) { n += 1; n }
+        fn probe() { let a = []; for x in LIST { x += next(N); a.push(x); } a.push(N); a[2] += 1; `${a} ${LIST}` }";
+    assert_eq!(probe(script), "[3, 4, 2] [1, 2]");
+    assert_eq!(probe("const L = [1, 2]; fn probe() { `${L.map(|x| x + L[0] + L.len())}` }"), "[4, 5]");
+}
+
+#[test]
 fn a_constant_cannot_be_changed_from_a_function() {
     for change in ["LIST.push(2)", "LIST[0] = 2", "LIST = []", "LIST.sort(|a, b| a - b)"] {
         let problem = probe(&format!("const LIST = [1];\nfn probe() {{ {change}; `changed` }}"));

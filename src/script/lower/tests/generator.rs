@@ -30,10 +30,11 @@ const K = 3; const HALF = 0.5; const OFF = false; const MODE = "b";
 const PRIMES = [2, 3, 5]; const WAIT = exponential(2.0);
 track("run", "total", 0); track("run", "log", []); track("run", "grid", [[1, 2], [3]]);
 track("worker", "level", 0.25); track("worker", "tag", "a"); track("worker", "seen", [1.5]);
-track("workunit", "copies", 0);
+track("workunit", "copies", 0); counter("near");
 fn same(x) { x }
 fn larger(a, b) { if a > b { return a; } b }
 fn doubled() { this + this }
+fn lessened(n) { n -= 1; n }
 fn tick() { run.total += 1; run.total }
 fn grown(list, item) { list.push(item); list }
 "#;
@@ -68,6 +69,7 @@ fn templates(kind: Kind) -> &'static [&'static str] {
             "$I.index_of($i)",
             "random(5)",
             "tick()",
+            "lessened($i)",
             "larger($i, larger($i, $i))",
             "$i.doubled()",
             "library::ratio($i, $i)",
