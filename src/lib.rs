@@ -4,5 +4,6 @@ pub mod diagnostic;
 pub mod kernel;
 pub mod model;
 pub mod quantity;
+pub mod scenario;
 pub mod script;
 pub mod trace;

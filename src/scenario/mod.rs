@@ -1,0 +1,87 @@
+//! From a RON file to a validated model.
+//!
+//! The text is parsed once into a tree whose nodes know their places. Overrides edit the tree, and
+//! [`Document::resolve`] reads it, so a sweep never parses twice and every problem has a span.
+
+mod design;
+mod distributions;
+mod files;
+mod overrides;
+mod resolve;
+mod scripts;
+mod section;
+mod syntax;
+mod tree;
+mod workers;
+mod workloads;
+
+use std::path::{Path, PathBuf};
+
+pub use design::{Axis, Best, Design, Expression, Goal, MAX_RUNS, Variant};
+pub use files::Files;
+pub use overrides::Override;
+
+use crate::diagnostic::{Problems, Source};
+use crate::model;
+use crate::script::Attachment;
+use tree::Node;
+
+/// Everything that one run needs.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub model: model::Spec,
+    /// Those of the worker groups, then the workloads, then the scheduler, each in the file's order.
+    pub scripts: Vec<Attachment>,
+    pub seed: u64,
+    /// Whether scheduler scripts may see what a real scheduler could not.
+    pub oracle: bool,
+    /// The operations that one hook call may use.
+    pub budget: u64,
+}
+
+/// A scenario file that is valid RON, with any overrides applied. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Document {
+    root: Node,
+    source: Source,
+    directory: PathBuf,
+    overrides: Vec<Override>,
+}
+
+impl Document {
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Problems> {
+        let path = path.as_ref();
+        Self::new(Source::read(path)?, path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// The files that the scenario names are relative to `directory`.
+    pub fn new(source: Source, directory: impl Into<PathBuf>) -> Result<Self, Problems> {
+        let root = syntax::parse(&source, 0)?;
+        resolve::check_root(&root)?;
+        Ok(Self { root, source, directory: directory.into(), overrides: Vec::new() })
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// A copy with these overrides applied in order.
+    pub fn with(&self, overrides: &[Override]) -> Result<Self, Problems> {
+        let mut document = self.clone();
+        let problems: Problems =
+            overrides.iter().filter_map(|one| one.apply(&mut document.root).err()).collect();
+        document.overrides.extend_from_slice(overrides);
+        problems.or_ok(document)
+    }
+
+    /// The run that the document describes, leaving its variants and sweep aside.
+    pub fn resolve(&self, files: &Files) -> Result<Scenario, Problems> {
+        resolve::scenario(&self.root, &self.directory, files)
+    }
+
+    /// The experiment around the run. The overrides applied so far count as the user's: one that sets a
+    /// swept path pins it, and one that a variant or the sweep would undo is refused.
+    pub fn design(&self) -> Result<Design, Problems> {
+        design::read(&self.root, &self.overrides)
+    }
+}

@@ -1,0 +1,199 @@
+//! Changing one value of a scenario by its path, as `--set`, variants and sweeps do.
+
+use std::sync::Arc;
+
+use super::scripts::{EXTENSION, short_name};
+use super::tree::{Entry, Node, Value};
+use super::{resolve, syntax, workers, workloads};
+use crate::diagnostic::{Problem, Source, Span, nearest};
+
+/// A path such as `workers.steady.count`, and the value to put there. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Override {
+    path: Arc<str>,
+    pub(super) path_span: Span,
+    value: Node,
+}
+
+impl Override {
+    /// Reads `PATH=VALUE`. The value is RON, or else a string without its quotes.
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let source = Source::new("--set", text.trim());
+        let whole = source.text();
+        let Some((path, value)) =
+            whole.split_once('=').filter(|(path, value)| !path.is_empty() && !value.is_empty())
+        else {
+            return Err(Problem::new(format!("expected `PATH=VALUE`, found `{text}`"))
+                .hint("write it like `workers.steady.count=500`"));
+        };
+        let (path, value) = (path.trim_end(), value.trim_start());
+        let span = source.span(whole.len() - value.len()..whole.len());
+        let after_name = value.trim_start_matches(char::is_alphabetic);
+        let must_be_ron = value.starts_with(['"', '[', '{']) || after_name.starts_with('(');
+        let value = match syntax::parse(&source, span.range().start) {
+            parsed if must_be_ron => parsed?,
+            Ok(node) if node.span == span && !matches!(node.value, Value::Word) => node,
+            _ => Node { value: Value::Text(value.into()), span },
+        };
+        Ok(Self { path: path.into(), path_span: source.span(0..path.len()), value })
+    }
+
+    pub(super) fn new(path: &Entry, value: &Node) -> Self {
+        Self { path: path.key.clone(), path_span: path.key_span.clone(), value: value.clone() }
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The value as it was written, on one line, and without the quotes of a string.
+    pub fn text(&self) -> String {
+        match &self.value.value {
+            Value::Text(text) => text.to_string(),
+            _ => self.value.span.text().lines().map(str::trim).collect::<Vec<_>>().join(" "),
+        }
+    }
+
+    /// Whether this replaces all that `other` sets.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        let mut theirs = other.steps();
+        self.steps().all(|step| theirs.next() == Some(step))
+    }
+
+    /// A script file may be named with or without its extension.
+    pub(super) fn steps(&self) -> impl Iterator<Item = &str> {
+        self.path.split('.').filter(|step| *step != &EXTENSION[1..])
+    }
+
+    pub(super) fn apply(&self, root: &mut Node) -> Result<(), Problem> {
+        let (mut node, mut place, mut rest) = (root, Place::Top, &*self.path);
+        loop {
+            let Value::Table(_, entries) = &mut node.value else {
+                let parent = self.parent(rest).trim_end_matches('.');
+                return Err(self.unknown().hint(format!("`{parent}` has no keys, so set it as a whole")));
+            };
+            let entries = Arc::make_mut(entries);
+            let (index, length) = match longest_match(entries, rest) {
+                Some(found) => found,
+                None => {
+                    let key = self.new_key(place, entries, rest)?;
+                    let node = Node { value: Value::Absent, span: self.path_span.clone() };
+                    entries.push(Entry { key: key.into(), key_span: self.path_span.clone(), node });
+                    (entries.len() - 1, key.len())
+                }
+            };
+            let entry = &mut entries[index];
+            (place, node) = (place.inside(&entry.key), &mut entry.node);
+            let Some(deeper) = rest[length..].strip_prefix('.') else {
+                *node = self.value.clone();
+                return Ok(());
+            };
+            rest = deeper;
+            if node.is_absent() && place != Place::Value {
+                node.value = Value::Table(None, Arc::default());
+            }
+        }
+    }
+
+    /// The key to add for the start of `rest`, if the scenario could have had it there.
+    fn new_key<'a>(&self, place: Place, entries: &[Entry], rest: &'a str) -> Result<&'a str, Problem> {
+        let step = rest.split('.').next().unwrap_or(rest);
+        let fixed_keys = place.keys();
+        let known = fixed_keys
+            .clone()
+            .unwrap_or_else(|| entries.iter().map(|entry| short_name(&entry.key)).collect());
+        let near = nearest(step, known.iter().copied());
+        let adds_table = matches!(self.value.value, Value::Table(..));
+        match place {
+            _ if step.is_empty() => {}
+            _ if fixed_keys.is_some_and(|keys| keys.contains(&step)) => return Ok(step),
+            // A name close to an existing one is more likely a slip than a new group.
+            Place::Groups | Place::Workloads if step == rest && adds_table && near.is_none() => {
+                return Ok(step);
+            }
+            Place::Scripts if adds_table && (step == rest || rest.ends_with(EXTENSION)) => return Ok(rest),
+            // The script itself refuses a parameter that it lacks, but would never hear of a `None`.
+            Place::Params if step == rest && !self.value.is_absent() => return Ok(step),
+            Place::Settings if !self.value.is_absent() => return Ok(rest),
+            _ => {}
+        }
+        let parent = self.parent(rest);
+        Err(match near {
+            Some(near) => {
+                self.unknown().hint(format!("did you mean `{parent}{near}{}`?", &rest[step.len()..]))
+            }
+            None if place == Place::Scripts => self.unknown().hint(format!(
+                "no script `{step}` is attached there; setting `{parent}{step}` to `{{}}` attaches it"
+            )),
+            None if known.is_empty() => self.unknown().hint(format!("the scenario sets no `{step}` there")),
+            None => {
+                self.unknown().hint(format!("in place of `{step}`, expected one of `{}`", known.join("`, `")))
+            }
+        })
+    }
+
+    /// The part of the path before `rest`, with its final dot.
+    fn parent(&self, rest: &str) -> &str {
+        &self.path[..self.path.len() - rest.len()]
+    }
+
+    fn unknown(&self) -> Problem {
+        Problem::new(format!("unknown path `{}`", self.path)).at(self.path_span.clone())
+    }
+}
+
+/// The entry that `path` starts with, and the length of its name. Names of files and paths hold dots.
+fn longest_match(entries: &[Entry], path: &str) -> Option<(usize, usize)> {
+    let length = |entry: &Entry| {
+        let mut rest = path.strip_prefix(short_name(&entry.key))?;
+        if entry.key.ends_with(EXTENSION) {
+            rest = rest.strip_prefix(EXTENSION).unwrap_or(rest);
+        }
+        (rest.is_empty() || rest.starts_with('.')).then_some(path.len() - rest.len())
+    };
+    let matches = entries.iter().enumerate().filter_map(|(index, entry)| Some((index, length(entry)?)));
+    matches.max_by_key(|&(_, length)| length)
+}
+
+/// The kind of table that a path has reached, which decides the keys that may be added to it.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Top,
+    Groups,
+    Group,
+    Workloads,
+    Workload,
+    Scripts,
+    Params,
+    Variants,
+    /// A variant or the sweep, whose keys are themselves paths.
+    Settings,
+    Value,
+}
+
+impl Place {
+    fn keys(self) -> Option<Vec<&'static str>> {
+        match self {
+            Self::Top => Some(resolve::keys()),
+            Self::Group => Some(workers::KEYS.to_vec()),
+            Self::Workload => Some(workloads::KEYS.to_vec()),
+            _ => None,
+        }
+    }
+
+    fn inside(self, key: &str) -> Self {
+        match (self, key) {
+            (Self::Top, "workers") => Self::Groups,
+            (Self::Top, "workloads") => Self::Workloads,
+            (Self::Top, "variants") => Self::Variants,
+            (Self::Top, "sweep") | (Self::Variants, _) => Self::Settings,
+            (Self::Top | Self::Settings, "scheduler") | (Self::Group | Self::Workload, "scripts") => {
+                Self::Scripts
+            }
+            (Self::Groups, _) => Self::Group,
+            (Self::Workloads, _) => Self::Workload,
+            (Self::Scripts, _) => Self::Params,
+            _ => Self::Value,
+        }
+    }
+}

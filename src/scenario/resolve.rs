@@ -1,0 +1,139 @@
+//! The top level of a scenario, and the checks that span its parts.
+
+use std::path::Path;
+
+use super::section::{Section, named};
+use super::tree::{Entry, Node, Value};
+use super::{Files, Scenario, design, scripts, workers, workloads};
+use crate::diagnostic::{Problem, Problems, Span};
+use crate::kernel::Time;
+use crate::model::Spec;
+use crate::script::{Attachment, Role};
+
+pub(super) const OUTLINE: &str = "a scenario is written `Scenario(workers: { ... }, workloads: { ... })`";
+const RUN_KEYS: &[&str] = &[
+    "workers",
+    "workloads",
+    "scheduler",
+    "duration",
+    "warmup",
+    "arrivals_until",
+    "seed",
+    "oracle",
+    "budget",
+];
+const DEFAULT_SEED: u64 = 1;
+const DEFAULT_BUDGET: u64 = 1_000_000;
+
+pub(super) fn keys() -> Vec<&'static str> {
+    [RUN_KEYS, design::KEYS].concat()
+}
+
+/// What worker groups and workloads need from the rest of the scenario, and what they add to it.
+pub(super) struct Context<'a> {
+    pub directory: &'a Path,
+    pub files: &'a Files,
+    pub duration: Option<Time>,
+    /// Whether `duration` or `arrivals_until` is given.
+    pub arrivals_end: bool,
+    /// The number of workers in the groups read so far. Unknown once a group has been refused.
+    pub workers: Option<u64>,
+    pub scripts: Vec<Attachment>,
+}
+
+impl Context<'_> {
+    pub fn attach(&mut self, section: &mut Section, key: &str, role: Role) {
+        self.scripts.extend(scripts::read(section.get(key), role, self.directory, section.problems));
+    }
+}
+
+pub(super) fn check_root(root: &Node) -> Result<(), Problem> {
+    match &root.value {
+        Value::Table(name, _) if name.as_ref().is_none_or(|name| name.text() == "Scenario") => Ok(()),
+        _ => Err(root.expected("`Scenario(...)`").at(heading(root)).hint(OUTLINE)),
+    }
+}
+
+/// The name before the outermost bracket, or else the first character.
+fn heading(root: &Node) -> Span {
+    let start = root.span.range().start;
+    match &root.value {
+        Value::Table(Some(name), _) => name.clone(),
+        _ => root.span.source().span(start..start + 1),
+    }
+}
+
+pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<Scenario, Problems> {
+    let (mut problems, keys, heading) = (Problems::new(), keys(), heading(root));
+    let Some(mut top) = Section::open(root, &heading, &keys, &mut problems) else { return Err(problems) };
+    let duration = top.optional("duration", Node::positive_time);
+    let arrivals_until = top.optional("arrivals_until", Node::time);
+    let warmup = top.optional("warmup", Node::time).unwrap_or_default();
+    for (key, end) in [("duration", duration), ("arrivals_until", arrivals_until)] {
+        if warmup > Time::ZERO && end.is_some_and(|end| warmup >= end) {
+            top.refuse(
+                "warmup",
+                format!("`warmup` must end before `{key}`"),
+                "nothing would be left to measure",
+            );
+        }
+    }
+    let seed = top.optional("seed", |node| node.whole(0..=u64::MAX)).unwrap_or(DEFAULT_SEED);
+    let oracle = top.optional("oracle", Node::boolean).unwrap_or(false);
+    let budget = top.optional("budget", |node| node.whole(1..=u64::MAX)).unwrap_or(DEFAULT_BUDGET);
+
+    let arrivals_end = top.mentions("duration") || top.mentions("arrivals_until");
+    let mut context =
+        Context { directory, files, duration, arrivals_end, workers: Some(0), scripts: Vec::new() };
+    let workers = members(&mut top, "workers", r#"{ "lab": (count: 10) }"#, |index, entry, problems| {
+        let group = workers::read(index, entry, &mut context, problems);
+        context.workers =
+            context.workers.zip(group.as_ref()).map(|(sum, group)| sum + u64::from(group.count));
+        group
+    });
+    if context.workers == Some(0) {
+        context.workers = None;
+        if !workers.is_empty() {
+            top.refuse("workers", "there are no workers", "give some group a `count` above zero");
+        }
+    }
+    let example = r#"{ "jobs": (initial: 100, size: "1 TFLOP") }"#;
+    let workloads = members(&mut top, "workloads", example, |index, entry, problems| {
+        workloads::read(index, entry, &mut context, problems)
+    });
+    context.attach(&mut top, "scheduler", Role::Scheduler);
+
+    // Any script might submit work.
+    let has_work = workloads.iter().any(|workload| workload.initial > 0 || workload.every.is_some());
+    if !has_work && context.scripts.is_empty() && top.problems.is_empty() {
+        top.refuse("workloads", "no work ever arrives", "give a workload `initial` or `every`");
+    }
+    let model = Spec { duration, warmup, arrivals_until, workers, workloads };
+    problems.or_ok(Scenario { model, scripts: context.scripts, seed, oracle, budget })
+}
+
+/// Reads the worker groups or the workloads: at least one, each with a name that can be part of a path.
+fn members<T>(
+    top: &mut Section,
+    key: &str,
+    example: &str,
+    mut read: impl FnMut(usize, &Entry, &mut Problems) -> Option<T>,
+) -> Vec<T> {
+    let hint = format!("write it like `{key}: {example}`");
+    let Some(node) = top.required(key, &hint, Ok::<_, Problem>) else { return Vec::new() };
+    let known_problems = top.problems.len();
+    let entries = named(node, example, top.problems);
+    if entries.is_empty() && top.problems.len() == known_problems {
+        top.refuse(key, format!("`{key}` is empty"), hint);
+    }
+    let mut members = Vec::new();
+    for (index, entry) in entries.into_iter().enumerate() {
+        if entry.key.is_empty() || entry.key.contains(|c: char| c == '.' || c == '=' || c.is_control()) {
+            let problem = Problem::new("this name cannot be part of a path").at(entry.key_span.clone());
+            top.problems
+                .push(problem.hint("a name is not empty, and holds no `.`, `=` or control character"));
+        }
+        members.extend(read(index, entry, top.problems));
+    }
+    members
+}

@@ -1,0 +1,168 @@
+//! RON values that know where they were written, and how to read them as plain types.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::diagnostic::{Problem, Span};
+use crate::kernel::Time;
+use crate::quantity::{self, Dimension};
+
+#[derive(Clone, Debug)]
+pub(super) struct Node {
+    pub value: Value,
+    pub span: Span,
+}
+
+/// Children are shared, so that an override copies only the tables on its path.
+#[derive(Clone, Debug)]
+pub(super) enum Value {
+    /// `None`: the same as leaving the key out.
+    Absent,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Text(Arc<str>),
+    /// An identifier on its own.
+    Word,
+    List(Arc<[Node]>),
+    /// `Name(a, b)` or `(a, b)`.
+    Tuple(Option<Span>, Arc<[Node]>),
+    /// `Name(key: a)`, `(key: a)` or `{ "key": a }`. Repeated keys are kept.
+    Table(Option<Span>, Arc<Vec<Entry>>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub key: Arc<str>,
+    pub key_span: Span,
+    pub node: Node,
+}
+
+/// Above this, a float no longer tells neighbouring whole numbers apart.
+const LARGEST_EXACT_FLOAT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+impl Node {
+    pub fn is_absent(&self) -> bool {
+        matches!(self.value, Value::Absent)
+    }
+
+    pub fn problem(&self, message: impl Into<String>) -> Problem {
+        Problem::new(message).at(self.span.clone())
+    }
+
+    pub fn expected(&self, wanted: &str) -> Problem {
+        let found = match &self.value {
+            Value::Text(_) => "a string".into(),
+            Value::List(_) => "a list".into(),
+            Value::Tuple(Some(name), _) | Value::Table(Some(name), _) => format!("`{}(...)`", name.text()),
+            Value::Tuple(None, _) => "values without keys".into(),
+            Value::Table(None, _) => "keys and values".into(),
+            _ => format!("`{}`", self.span.text()),
+        };
+        self.problem(format!("expected {wanted}, found {found}"))
+    }
+
+    pub fn boolean(&self) -> Result<bool, Problem> {
+        match self.value {
+            Value::Bool(value) => Ok(value),
+            _ => Err(self.expected("`true` or `false`")),
+        }
+    }
+
+    pub fn number(&self) -> Result<f64, Problem> {
+        match &self.value {
+            Value::Int(value) => Ok(*value as f64),
+            Value::Float(value) if value.is_finite() => Ok(*value),
+            Value::Float(_) => Err(self.expected("a finite number")),
+            Value::Text(text) if text.parse::<f64>().is_ok() => {
+                Err(self.expected("a number").hint("remove the quotes"))
+            }
+            _ => Err(self.expected("a number")),
+        }
+    }
+
+    /// A whole number, which may be written like `1e6`.
+    pub fn whole<T>(&self, allowed: RangeInclusive<T>) -> Result<T, Problem>
+    where
+        T: Copy + Into<i128> + TryFrom<i128>,
+    {
+        let (least, most) = ((*allowed.start()).into(), (*allowed.end()).into());
+        let value = match (&self.value, self.number()?) {
+            (Value::Int(value), _) => *value,
+            (_, value) if value.fract() != 0.0 => return Err(self.expected("a whole number")),
+            (_, value) if value.abs() > LARGEST_EXACT_FLOAT && (least..=most).contains(&(value as i128)) => {
+                return Err(self.expected("a whole number").hint("write out a number this large in digits"));
+            }
+            (_, value) => value as i128,
+        };
+        match T::try_from(value) {
+            _ if value < least => Err(self.expected(&format!("at least {least}"))),
+            Ok(whole) if value <= most => Ok(whole),
+            _ => Err(self.problem(format!("`{}` is over the limit of {most}", self.span.text()))),
+        }
+    }
+
+    pub fn text(&self) -> Result<&str, Problem> {
+        match &self.value {
+            Value::Text(text) => Ok(text),
+            Value::Word => Err(self.expected("a string").hint(format!("write \"{}\"", self.span.text()))),
+            _ => Err(self.expected("a string")),
+        }
+    }
+
+    pub fn list(&self) -> Result<&[Node], Problem> {
+        match &self.value {
+            Value::List(items) => Ok(items),
+            _ => Err(self.expected("a list").hint("a list is written in square brackets")),
+        }
+    }
+
+    /// In the dimension's base unit.
+    pub fn quantity(&self, dimension: Dimension) -> Result<f64, Problem> {
+        match &self.value {
+            Value::Text(text) => {
+                quantity::parse_as(text, dimension).map_err(|error| error.at(self.span.clone()))
+            }
+            Value::Int(_) | Value::Float(_) => {
+                Err(self.problem(format!("`{}` needs a unit", self.span.text())).hint(dimension.advice()))
+            }
+            _ => Err(self.expected(&dimension.to_string()).hint(dimension.advice())),
+        }
+    }
+
+    pub fn time(&self) -> Result<Time, Problem> {
+        match Time::from_seconds(self.quantity(Dimension::Time)?) {
+            Time::NEVER => Err(self.problem("this is longer than the clock's limit of 146,000 years")),
+            time => Ok(time),
+        }
+    }
+
+    pub fn positive_time(&self) -> Result<Time, Problem> {
+        match self.time()? {
+            Time::ZERO => Err(self
+                .problem("this duration must be at least a microsecond")
+                .hint("for no limit, leave the key out or write `None`")),
+            time => Ok(time),
+        }
+    }
+
+    pub fn path(&self, directory: &Path) -> Result<PathBuf, Problem> {
+        file_path(self.text()?, &self.span, directory)
+    }
+}
+
+pub(super) const BACKSLASH_HINT: &str = "a backslash starts an escape: write paths with `/`, or double it";
+
+pub(super) fn file_path(text: &str, span: &Span, directory: &Path) -> Result<PathBuf, Problem> {
+    if text.is_empty() {
+        return Err(Problem::new("this path is empty").at(span.clone()));
+    }
+    // `"data\new.avt"` is valid RON, with a line break in it.
+    if text.contains(char::is_control) {
+        return Err(Problem::new("this path holds a control character")
+            .at(span.clone())
+            .hint(BACKSLASH_HINT));
+    }
+    Ok(directory.join(text))
+}

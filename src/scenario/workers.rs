@@ -1,0 +1,133 @@
+//! One group of workers.
+
+use super::distributions;
+use super::resolve::Context;
+use super::section::{Section, named, note};
+use super::tree::{Entry, Node, Value};
+use crate::diagnostic::{Problem, Problems};
+use crate::model::{AvailabilityTrace, GroupSpec, Hardware, MAX_CORES};
+use crate::quantity::{Dimension, Distribution};
+use crate::script::Role;
+
+pub(super) const KEYS: &[&str] =
+    &["count", "speed", "cores", "class", "retry", "availability", "hosts", "scripts"];
+const MAX_WORKERS: u32 = 20_000_000;
+const DEFAULT_SPEED: f64 = 1e9;
+
+pub(super) fn read(
+    index: usize,
+    entry: &Entry,
+    context: &mut Context,
+    problems: &mut Problems,
+) -> Option<GroupSpec> {
+    let mut group = Section::open(&entry.node, &entry.key_span, KEYS, problems)?;
+    let availability = group.optional("availability", |node| {
+        context
+            .files
+            .availability(node.path(context.directory)?)
+            .map_err(|error| error.or_at(node.span.clone()))
+    });
+    if let Some((trace, duration)) = availability.as_ref().zip(context.duration)
+        && duration > trace.end
+    {
+        let message = format!("this trace ends after {}s, before the run does", trace.end.seconds());
+        group.refuse(
+            "availability",
+            message,
+            "nothing is known of its workers after that, so shorten `duration`",
+        );
+    }
+    let count = count(&mut group, availability.as_deref(), context.workers.unwrap_or(0));
+    let hardware = hardware(&mut group, context);
+    let class = group.optional("class", classes).unwrap_or_else(|| vec![("default".into(), 1.0)]);
+    let retry = group.optional("retry", |node| distributions::gaps(node, "retry"));
+    context.attach(&mut group, "scripts", Role::Workers(index));
+    Some(GroupSpec {
+        name: entry.key.to_string(),
+        count: count?,
+        hardware: hardware?,
+        class,
+        retry,
+        availability,
+    })
+}
+
+fn count(group: &mut Section, trace: Option<&AvailabilityTrace>, earlier_workers: u64) -> Option<u32> {
+    let read = |node: &Node| node.whole(0..=MAX_WORKERS);
+    let nodes = trace.map(|trace| u32::try_from(trace.nodes.len()).unwrap_or(u32::MAX));
+    let count = match group.mentions("availability") && !group.mentions("count") {
+        true => nodes?,
+        false => group.required("count", "say how many workers the group has, like `count: 100`", read)?,
+    };
+    if let Some(nodes) = nodes.filter(|&nodes| count > nodes) {
+        let message = format!("`count` is {count}, but the trace has only {nodes} nodes");
+        group.refuse("count", message, "leave `count` out to have a worker for each node");
+    }
+    let total = earlier_workers + u64::from(count);
+    if total > MAX_WORKERS.into() {
+        let message = format!("this makes {total} workers, over the limit of {MAX_WORKERS}");
+        group.refuse("count", message, "the limit is on all groups together");
+        return None;
+    }
+    Some(count)
+}
+
+fn hardware(group: &mut Section, context: &Context) -> Option<Hardware> {
+    if group.get("hosts").is_none() {
+        let speed =
+            group.optional("speed", |node| distributions::positive(node, "speed", Some(Dimension::Speed)));
+        let cores = group.optional("cores", cores);
+        return Some(Hardware::Drawn {
+            speed: speed.or_else(|| Distribution::fixed(DEFAULT_SPEED).ok())?,
+            cores: cores.or_else(|| Distribution::fixed(1.0).ok())?,
+        });
+    }
+    for key in ["speed", "cores"] {
+        if group.get(key).is_some() {
+            let message = format!("`{key}` conflicts with `hosts`");
+            group.refuse(
+                key,
+                message,
+                "the table gives each worker its speed and cores, so remove one of them",
+            );
+        }
+    }
+    let table = group.optional("hosts", |node| {
+        context.files.cpu_table(node.path(context.directory)?).map_err(|error| error.or_at(node.span.clone()))
+    });
+    table.map(Hardware::Table)
+}
+
+fn cores(node: &Node) -> Result<Distribution, Problems> {
+    if let Value::Int(_) | Value::Float(_) = node.value {
+        node.whole(1..=MAX_CORES)?;
+    }
+    let cores = distributions::positive(node, "cores", None)?;
+    let (_, most) = cores.bounds();
+    if (if most.is_finite() { most } else { cores.mean() }) > MAX_CORES.into() {
+        return Err(node.problem(format!("this is over the limit of {MAX_CORES} cores a worker")).into());
+    }
+    Ok(cores)
+}
+
+fn classes(node: &Node) -> Result<Vec<(String, f64)>, Problems> {
+    if let Value::Text(_) | Value::Word = node.value {
+        return Ok(vec![(node.text()?.into(), 1.0)]);
+    }
+    let mut problems = Problems::new();
+    let mut classes = Vec::new();
+    for entry in named(node, r#"{ "linux": 3, "windows": 7 }"#, &mut problems) {
+        let weight = note(weight(&entry.node), &mut problems).filter(|&weight| weight > 0.0);
+        classes.extend(weight.map(|weight| (entry.key.to_string(), weight)));
+    }
+    let total: f64 = classes.iter().map(|(_, weight)| weight).sum();
+    if problems.is_empty() && !total.is_normal() {
+        problems.push(node.problem("the weights of the classes must add up to a finite number above zero"));
+    }
+    problems.or_ok(classes)
+}
+
+fn weight(node: &Node) -> Result<f64, Problem> {
+    let weight = node.number()?;
+    if weight < 0.0 { Err(node.expected("a weight of zero or more")) } else { Ok(weight) }
+}

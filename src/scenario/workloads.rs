@@ -1,0 +1,102 @@
+//! One workload.
+
+use super::distributions;
+use super::resolve::Context;
+use super::section::Section;
+use super::tree::{Entry, Node};
+use crate::diagnostic::Problems;
+use crate::model::{MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, WorkloadSpec};
+use crate::quantity::Dimension;
+use crate::script::Role;
+
+pub(super) const KEYS: &[&str] = &[
+    "size",
+    "initial",
+    "every",
+    "count",
+    "max_unsent",
+    "estimate",
+    "quorum",
+    "replicas",
+    "deadline",
+    "priority",
+    "scripts",
+];
+
+pub(super) fn read(
+    index: usize,
+    entry: &Entry,
+    context: &mut Context,
+    problems: &mut Problems,
+) -> Option<WorkloadSpec> {
+    let mut workload = Section::open(&entry.node, &entry.key_span, KEYS, problems)?;
+    let initial = workload.optional("initial", |node| node.whole(0..=MAX_OPEN_WORKUNITS)).unwrap_or(0);
+    let every = workload.optional("every", |node| distributions::gaps(node, "every"));
+    let count = workload.optional("count", |node| node.whole(0..=u64::MAX));
+    let max_unsent = workload.optional("max_unsent", |node| node.whole(1..=u32::MAX));
+    check_arrivals(&mut workload, initial.into(), count, context);
+    let size =
+        workload.required("size", r#"say how much work a workunit is, like `size: "10 TFLOP"`"#, |node| {
+            distributions::positive(node, "size", Some(Dimension::Work))
+        });
+    let estimate = workload.optional("estimate", |node| match node.quantity(Dimension::Work)? {
+        0.0 => Err(node.problem("`estimate` must be above zero")),
+        estimate => Ok(estimate),
+    });
+    let (quorum, replicas) = redundancy(&mut workload, context.workers);
+    let deadline = workload.optional("deadline", Node::positive_time);
+    let priority = workload.optional("priority", |node| node.whole(i32::MIN..=i32::MAX)).unwrap_or(0);
+    context.attach(&mut workload, "scripts", Role::Workload(index));
+    let (name, size) = (entry.key.to_string(), size?);
+    Some(WorkloadSpec {
+        name,
+        initial,
+        every,
+        count,
+        max_unsent,
+        size,
+        estimate,
+        quorum,
+        replicas,
+        deadline,
+        priority,
+    })
+}
+
+fn check_arrivals(workload: &mut Section, initial: u64, count: Option<u64>, context: &Context) {
+    if let Some(count) = count.filter(|&count| count < initial) {
+        let message = format!("`count` is {count}, below the {initial} workunits of `initial`");
+        workload.refuse("count", message, "`count` includes the initial workunits");
+    }
+    if workload.mentions("every") {
+        if !context.arrivals_end && !workload.mentions("count") {
+            let hint = "give the scenario a `duration` or `arrivals_until`, or this workload a `count`";
+            workload.refuse("every", "these arrivals never end", hint);
+        }
+        return;
+    }
+    if count.is_some_and(|count| count > initial) {
+        let hint =
+            "`count` only stops arrivals: add `every`, or use `initial` for work that is there at the start";
+        workload.refuse("count", "`count` is never reached without `every`", hint);
+    }
+    if workload.get("max_unsent").is_some() {
+        workload.refuse("max_unsent", "`max_unsent` has no arrivals to pause", "add `every`, or remove it");
+    }
+}
+
+/// The quorum and the number of replicas.
+fn redundancy(workload: &mut Section, workers: Option<u64>) -> (u32, u32) {
+    let read = |node: &Node| node.whole(1..=MAX_TASKS_PER_WORKUNIT);
+    let quorum = workload.optional("quorum", read).unwrap_or(1);
+    let replicas = workload.optional("replicas", read).unwrap_or(quorum);
+    if quorum > replicas {
+        let message = format!("`quorum` is {quorum}, but `replicas` is only {replicas}");
+        workload.refuse("quorum", message, "raise `replicas`, or leave it out to match the quorum");
+    }
+    if let Some(workers) = workers.filter(|&workers| u64::from(quorum) > workers) {
+        let message = format!("`quorum` is {quorum}, but the number of workers is only {workers}");
+        workload.refuse("quorum", message, "a worker never answers one workunit twice");
+    }
+    (quorum, replicas)
+}
