@@ -1,9 +1,11 @@
 //! A fast, scriptable simulator of volunteer computing and grids.
 
 pub mod diagnostic;
+pub mod experiment;
 pub mod kernel;
 pub mod model;
 pub mod quantity;
+pub mod report;
 pub mod scenario;
 pub mod script;
 pub mod trace;

@@ -1,0 +1,64 @@
+//! The files that results rest on, and their hashes.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use sha2::{Digest, Sha256};
+
+use super::Input;
+use crate::diagnostic::{Problem, Source};
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    sources: IndexMap<String, Source>,
+    data: Vec<(PathBuf, String)>,
+}
+
+impl Inputs {
+    pub fn add_source(&mut self, source: Source) {
+        if !self.sources.contains_key(source.name()) {
+            self.sources.insert(source.name().to_owned(), source);
+        }
+    }
+
+    pub fn add_data(&mut self, path: PathBuf) -> Result<(), Problem> {
+        let hash = File::open(&path).and_then(sha256).map_err(|error| Problem::unreadable(&path, &error))?;
+        self.data.push((path, hash));
+        Ok(())
+    }
+
+    /// Each run reads its scripts anew, and an edit must not slip in among the runs before it.
+    pub fn check_unchanged(&self, source: &Source) -> Result<(), Problem> {
+        match self.sources.get(source.name()) {
+            Some(checked) if checked.text() == source.text() => Ok(()),
+            _ => Err(Problem::new(format!("`{}` changed while the experiment was running", source.name()))),
+        }
+    }
+
+    /// With names relative to `folder`.
+    pub fn list(&self, folder: &Path) -> Vec<Input> {
+        // The same text has the same hash however an editor saved it.
+        let sources = self.sources.values().map(|source| {
+            (Path::new(source.name()), hex(Sha256::new_with_prefix(source.text().replace("\r\n", "\n"))))
+        });
+        let data = self.data.iter().map(|(path, hash)| (path.as_path(), hash.clone()));
+        let name = |path: &Path| path.strip_prefix(folder).unwrap_or(path).display().to_string();
+        sources.chain(data).map(|(path, sha256)| Input { name: name(path), sha256 }).collect()
+    }
+}
+
+fn sha256(file: impl Read) -> io::Result<String> {
+    let (mut file, mut hasher) = (BufReader::new(file), Sha256::new());
+    while let bytes @ [_, ..] = file.fill_buf()? {
+        let length = bytes.len();
+        hasher.update(bytes);
+        file.consume(length);
+    }
+    Ok(hex(hasher))
+}
+
+fn hex(hasher: Sha256) -> String {
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}

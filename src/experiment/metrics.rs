@@ -1,0 +1,70 @@
+//! A run's figures, by dotted name.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    Count,
+    Seconds,
+    CoreSeconds,
+    /// From zero to one.
+    Share,
+    PerSecond,
+    Flops,
+    /// A script's own figure.
+    Number,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Metric {
+    /// The parts of the dotted name. A user's name is one part, even if it holds dots.
+    pub path: Vec<String>,
+    pub unit: Unit,
+}
+
+/// Which metrics a cell has. Cells with the same workloads, groups and custom metrics share one.
+pub(super) type Schema = IndexMap<String, Metric>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Metrics {
+    schema: Arc<Schema>,
+    /// In the schema's order. NaN stands for no data, which halves a large experiment's memory.
+    values: Arc<[f64]>,
+}
+
+impl Metrics {
+    pub(super) fn without_data(schema: Schema) -> Metrics {
+        Metrics { values: vec![f64::NAN; schema.len()].into(), schema: Arc::new(schema) }
+    }
+
+    /// The same metrics with other values.
+    pub(super) fn with_values(&self, values: impl IntoIterator<Item = Option<f64>>) -> Metrics {
+        let values: Arc<[f64]> = values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect();
+        assert_eq!(values.len(), self.schema.len(), "each metric has one value");
+        Metrics { schema: Arc::clone(&self.schema), values }
+    }
+
+    /// `None` for a metric without data, and for an unknown name.
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.at(self.schema.get_index_of(name)?)
+    }
+
+    /// `None` for an unknown name.
+    pub fn unit(&self, name: &str) -> Option<Unit> {
+        self.describe(name).map(|metric| metric.unit)
+    }
+
+    pub(super) fn describe(&self, name: &str) -> Option<&Metric> {
+        self.schema.get(name)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Metric, Option<f64>)> {
+        self.schema.iter().enumerate().map(|(index, (name, metric))| (name.as_str(), metric, self.at(index)))
+    }
+
+    pub(super) fn at(&self, index: usize) -> Option<f64> {
+        Some(self.values[index]).filter(|value| value.is_finite())
+    }
+}

@@ -1,0 +1,130 @@
+//! Running a scenario: its replications, variants and sweep, and the statistics over them.
+//!
+//! Runs go to threads in order and are folded in order, so no result depends on the threads.
+
+mod best;
+mod compare;
+mod condition;
+mod grid;
+mod inputs;
+mod left_out;
+mod measure;
+mod metrics;
+mod prepare;
+mod results;
+mod run;
+mod statistics;
+mod threads;
+mod warnings;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use left_out::left_out;
+pub use metrics::{Metric, Metrics, Unit};
+pub use results::{
+    Best, Cell, Comparison, Confirmation, Detail, Difference, Expectation, Failure, Input, Results, Run,
+    Setting, Verdict,
+};
+
+use crate::diagnostic::Problems;
+use crate::model::Observer;
+use crate::scenario::Scenario;
+use crate::script::HookReport;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Each as `PATH=VALUE`.
+    pub overrides: Vec<String>,
+    pub seed: Option<u64>,
+    pub replications: Option<usize>,
+    /// Runs only the cell with this number, and leaves out `best`.
+    pub cell: Option<usize>,
+    /// One for each core by default.
+    pub threads: Option<usize>,
+    pub interpret: bool,
+    /// About how many cells keep their [`Detail`], which can take megabytes: the first points of the
+    /// sweep, in every variant.
+    pub detailed_cells: usize,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            overrides: Vec::new(),
+            seed: None,
+            replications: None,
+            cell: None,
+            threads: None,
+            interpret: false,
+            detailed_cells: 64,
+        }
+    }
+}
+
+/// A scenario of which every cell has been checked.
+pub struct Experiment {
+    path: PathBuf,
+    options: Options,
+    threads: threads::Threads,
+    grid: grid::Grid,
+    cells: Vec<CheckedCell>,
+    inputs: inputs::Inputs,
+    hooks: Vec<HookReport>,
+    expect: Vec<condition::Condition>,
+    goal: Option<best::Goal>,
+}
+
+/// The little that is kept of a cell between its check and its runs.
+struct CheckedCell {
+    meter: Arc<measure::Meter>,
+    seed: u64,
+    oracle: bool,
+}
+
+impl Experiment {
+    pub fn cells(&self) -> usize {
+        self.cells.len()
+    }
+
+    pub fn runs(&self) -> usize {
+        self.cells() * self.grid.design.replications
+    }
+
+    /// `cell` is an index into [`Results::cells`].
+    pub fn scenario(&self, cell: usize) -> Result<Scenario, Problems> {
+        self.grid.scenario(cell)
+    }
+
+    /// The hooks of every cell's scripts, each once.
+    pub fn hooks(&self) -> &[HookReport] {
+        &self.hooks
+    }
+}
+
+/// Watches an experiment's runs, each on the thread that does it. `()` watches nothing.
+pub trait Monitor: Sync {
+    type Observer: Observer;
+
+    fn start(&self, run: &RunInfo) -> Self::Observer;
+
+    /// Follows every `start`, even if the run failed.
+    fn finish(&self, _run: &RunInfo, _observer: Self::Observer) {}
+}
+
+impl Monitor for () {
+    type Observer = ();
+
+    fn start(&self, _run: &RunInfo) {}
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RunInfo<'a> {
+    /// An index into [`Results::cells`].
+    pub cell: usize,
+    pub replication: usize,
+    pub seed: u64,
+    /// Whether the cell keeps its [`Detail`].
+    pub detailed: bool,
+    pub scenario: &'a Scenario,
+}

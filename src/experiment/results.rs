@@ -1,0 +1,213 @@
+//! The one result type that every report reads. It holds no wall time.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{Metrics, Unit};
+use crate::diagnostic::Problems;
+use crate::kernel::Time;
+use crate::model::Samples;
+
+/// A single run is an experiment of one cell with one run.
+#[derive(Clone, Debug, Default)]
+pub struct Results {
+    pub version: &'static str,
+    /// The seed of the first replication, from which the others derive.
+    pub seed: u64,
+    /// How many runs each cell was to have.
+    pub replications: usize,
+    /// The command line's `--set` arguments.
+    pub overrides: Vec<String>,
+    /// The scenario first, then scripts and traces.
+    pub inputs: Vec<Input>,
+    /// Variant by variant; within one, the sweep's last path changes fastest.
+    pub cells: Vec<Cell>,
+    /// Each later variant against the first, at each point of the sweep.
+    pub comparisons: Vec<Comparison>,
+    pub best: Option<Best>,
+    pub failures: Vec<Failure>,
+    /// Worded as diagnostics are, each naming its cell if there are several.
+    pub warnings: Vec<String>,
+}
+
+impl Results {
+    pub fn expectations_hold(&self) -> bool {
+        self.cells.iter().flat_map(|cell| &cell.expectations).all(|expectation| expectation.passed)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Input {
+    /// Relative to the scenario's folder, if it lies there.
+    pub name: String,
+    pub sha256: String,
+}
+
+/// One variant at one point of the sweep.
+#[derive(Clone, Debug, Default)]
+pub struct Cell {
+    /// What `--cell` calls it.
+    pub number: usize,
+    pub variant: Option<String>,
+    /// In the order of the sweep's paths.
+    pub settings: Vec<Setting>,
+    /// The names that `workloads.<name>.…` and `workers.<name>.…` take.
+    pub workloads: Vec<String>,
+    pub groups: Vec<String>,
+    /// Whether the scheduler could see what a real one cannot.
+    pub oracle: bool,
+    /// The runs that finished, in order of replication.
+    pub runs: Vec<Run>,
+    /// Means over `runs`. A metric that any run lacks has no mean.
+    pub metrics: Metrics,
+    /// Half-widths of the means' 95% intervals, which need two runs.
+    pub ci95: Metrics,
+    /// Kept for some cells only: see [`Options::detailed_cells`](super::Options).
+    pub detail: Option<Detail>,
+    pub expectations: Vec<Expectation>,
+}
+
+impl Cell {
+    /// As in `strikes, workloads.dock.deadline=6h`. Empty without variants and a sweep.
+    pub fn label(&self) -> String {
+        let settings = self.settings.iter().map(Setting::to_string);
+        self.variant.iter().cloned().chain(settings).collect::<Vec<_>>().join(", ")
+    }
+
+    /// As in `cell 3 (strikes, workloads.dock.deadline=6h)`.
+    pub fn title(&self) -> String {
+        match self.label().as_str() {
+            "" => format!("cell {}", self.number),
+            label => format!("cell {} ({label})", self.number),
+        }
+    }
+}
+
+/// The value of one swept path.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub path: String,
+    /// A number, a boolean or a string as such; anything else as its RON text.
+    pub value: serde_json::Value,
+}
+
+impl Setting {
+    /// The value without quotes.
+    pub fn text(&self) -> String {
+        self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned)
+    }
+
+    /// A number, or a quantity in base units.
+    pub fn number(&self) -> Option<f64> {
+        self.value.as_f64().or_else(|| Some(crate::quantity::parse(self.value.as_str()?).ok()?.value))
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}={}", self.path, self.text())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub replication: usize,
+    /// `--seed` repeats the run with this.
+    pub seed: u64,
+    pub metrics: Metrics,
+    /// Why the run stopped with work that could never finish.
+    pub stuck: Option<String>,
+}
+
+/// What charts need beyond single numbers.
+#[derive(Clone, Debug, Default)]
+pub struct Detail {
+    /// Pooled over the cell's runs, by the prefix of their metrics: `turnaround`, `wait`,
+    /// `chain_turnaround`, `unfinished_age`, `workloads.<name>.turnaround` and `custom.<name>`.
+    /// Those without data are absent.
+    pub histograms: IndexMap<String, Samples>,
+    /// Scripts' series in the cell's first run, by their own names.
+    pub series: IndexMap<String, Vec<(Time, f64)>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Expectation {
+    pub expression: String,
+    pub passed: bool,
+    /// The metrics that the expression reads.
+    pub observed: IndexMap<String, Option<f64>>,
+    /// Why the expression has no value, in which case it did not pass.
+    pub error: Option<String>,
+}
+
+/// A cell against the first variant's cell with the same settings.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    /// Indices into [`Results::cells`].
+    pub cell: usize,
+    pub baseline: usize,
+    /// The first is the one that `verdict` is about.
+    pub differences: Vec<Difference>,
+    pub verdict: Verdict,
+}
+
+/// A cell's metric less the baseline's, paired by replication.
+#[derive(Clone, Debug, Serialize)]
+pub struct Difference {
+    pub metric: String,
+    #[serde(skip)]
+    pub unit: Unit,
+    pub mean: Option<f64>,
+    pub ci95: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Lower,
+    Higher,
+    NoClearDifference,
+    /// The metric leaves out unfinished and failed work, which may explain how the two compare.
+    CannotBeRanked,
+    /// Too few runs, a failed run, or a metric without data.
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Best {
+    pub metric: String,
+    pub maximise: bool,
+    pub conditions: Vec<String>,
+    /// An index into [`Results::cells`], as are the lists below. None if nothing qualifies.
+    pub winner: Option<usize>,
+    /// Cells that are not clearly worse than the winner.
+    pub ties: Vec<usize>,
+    /// Cells that would win or tie, but whose figures may owe that to the work they leave out.
+    pub unranked: Vec<usize>,
+    /// Swept paths on which the winner has the least or the greatest value.
+    pub edges: Vec<String>,
+    pub confirmation: Option<Confirmation>,
+}
+
+/// The winner run again on fresh seeds, free of the luck that helped it win.
+#[derive(Clone, Debug, Serialize)]
+pub struct Confirmation {
+    pub runs: usize,
+    pub mean: Option<f64>,
+    pub ci95: Option<f64>,
+    /// Whether it still meets the conditions, and the runner-up does not clearly beat it.
+    pub holds: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// An index into [`Results::cells`].
+    pub cell: usize,
+    pub seed: u64,
+    /// Repeats the run alone, quoted for a POSIX shell.
+    pub command: String,
+    /// In an experiment of several runs, their hints name the run and `command`.
+    pub problems: Problems,
+}

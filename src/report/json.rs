@@ -1,0 +1,83 @@
+//! Results as JSON, in one shape for a single run and a sweep.
+
+use std::io::{self, BufWriter, Write};
+
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
+
+use crate::experiment::{Best, Cell, Comparison, Input, Metrics, Results, Unit};
+
+/// Rises when a key is removed or changes its meaning.
+const FORMAT: u32 = 1;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    format: u32,
+    version: &'a str,
+    seed: u64,
+    replications: usize,
+    overrides: &'a [String],
+    inputs: &'a [Input],
+    #[serde(serialize_with = "one_cell_at_a_time")]
+    cells: &'a [Cell],
+    comparisons: &'a [Comparison],
+    best: &'a Option<Best>,
+    failures: Vec<Value>,
+    warnings: &'a [String],
+}
+
+pub fn write(results: &Results, out: impl Write) -> io::Result<()> {
+    let failures = results.failures.iter().map(|failure| {
+        let errors: Vec<&str> = failure.problems.iter().map(|problem| problem.message()).collect();
+        json!({ "cell": failure.cell, "seed": failure.seed, "command": failure.command, "errors": errors })
+    });
+    let report = Report {
+        format: FORMAT,
+        version: results.version,
+        seed: results.seed,
+        replications: results.replications,
+        overrides: &results.overrides,
+        inputs: &results.inputs,
+        cells: &results.cells,
+        comparisons: &results.comparisons,
+        best: &results.best,
+        failures: failures.collect(),
+        warnings: &results.warnings,
+    };
+    let mut out = BufWriter::new(out);
+    serde_json::to_writer_pretty(&mut out, &report)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// As one tree, a large sweep would take many times the memory of its results.
+fn one_cell_at_a_time<S: Serializer>(cells: &[Cell], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(cells.iter().map(cell))
+}
+
+fn cell(cell: &Cell) -> Value {
+    let settings = cell.settings.iter().map(|setting| (setting.path.clone(), setting.value.clone()));
+    let mut object = json!({
+        "number": cell.number,
+        "variant": cell.variant,
+        "settings": settings.collect::<Map<_, _>>(),
+        "oracle": cell.oracle,
+        "runs": cell.runs.len(),
+        "expectations": cell.expectations,
+    });
+    let is_single = cell.runs.len() <= 1;
+    object["metrics"] = nested(&cell.metrics, is_single);
+    object["ci95"] = if is_single { json!({}) } else { nested(&cell.ci95, false) };
+    object
+}
+
+fn nested(metrics: &Metrics, whole_counts: bool) -> Value {
+    let mut root = json!({});
+    for (_, metric, value) in metrics.iter() {
+        *metric.path.iter().fold(&mut root, |object, key| &mut object[key]) = match value {
+            Some(count) if whole_counts && metric.unit == Unit::Count => (count as u64).into(),
+            value => value.into(),
+        };
+    }
+    root
+}
