@@ -96,6 +96,11 @@ impl Experiment {
         self.grid.scenario(cell)
     }
 
+    /// The scenario file as it was read.
+    pub fn text(&self) -> &str {
+        self.grid.document.source().text()
+    }
+
     /// The hooks of every cell's scripts, each once.
     pub fn hooks(&self) -> &[HookReport] {
         &self.hooks

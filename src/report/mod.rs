@@ -1,7 +1,14 @@
 //! An experiment's results, for people and for programs.
 
+mod bars;
 pub mod comparison;
 pub mod csv;
+pub mod events;
+pub mod explain;
 pub mod format;
+pub mod hlog;
+pub mod html;
 pub mod json;
 pub mod table;
+pub mod text;
+mod watch;

@@ -1,0 +1,97 @@
+//! Everything that happens in one run, as CSV, written while it runs.
+
+use std::io::{self, Write};
+use std::sync::Mutex;
+
+use super::csv::text_field;
+use crate::diagnostic::Problem;
+use crate::experiment::{Experiment, Monitor, RunInfo};
+use crate::model::{Activity, Entry, Happening, Observer, TaskState};
+
+const COLUMNS: [&str; 7] = ["time", "event", "worker", "workunit", "task", "workload", "by"];
+
+/// Lends its file to the experiment's only run.
+pub struct EventLog<W: Write>(Mutex<Option<EventWriter<W>>>);
+
+impl<W: Write> EventLog<W> {
+    pub fn new(experiment: &Experiment, out: W) -> Result<Self, Problem> {
+        if experiment.runs() > 1 {
+            let choice = match experiment.cells() {
+                1 => "`--replications 1`".to_owned(),
+                cells => format!("`--replications 1 --cell N`, where N is from 0 to {}", cells - 1),
+            };
+            let message = format!("`--events` logs one run, but there are {}", experiment.runs());
+            return Err(Problem::new(message).hint(format!("choose one with {choice}")));
+        }
+        let mut csv = csv::Writer::from_writer(out);
+        let written = csv.write_record(COLUMNS);
+        Ok(EventLog(Mutex::new(Some(EventWriter { csv, workloads: Vec::new(), written }))))
+    }
+
+    /// Flushes the file, and gives the first error that writing it met.
+    pub fn close(self) -> io::Result<()> {
+        let writer = self.0.into_inner().expect("no run panics");
+        let EventWriter { mut csv, written, .. } = writer.expect("the run has handed the file back");
+        written?;
+        csv.flush()
+    }
+}
+
+impl<W: Write + Send> Monitor for EventLog<W> {
+    type Observer = Option<EventWriter<W>>;
+
+    fn start(&self, run: &RunInfo) -> Self::Observer {
+        let writer = self.0.lock().expect("no run panics").take()?;
+        let workloads = run.scenario.model.workloads.iter().map(|workload| text_field(&workload.name).into());
+        Some(EventWriter { workloads: workloads.collect(), ..writer })
+    }
+
+    fn finish(&self, _run: &RunInfo, writer: Self::Observer) {
+        *self.0.lock().expect("no run panics") = writer;
+    }
+}
+
+pub struct EventWriter<W: Write> {
+    csv: csv::Writer<W>,
+    /// Names, made safe for spreadsheets.
+    workloads: Vec<String>,
+    /// Nothing is written after an error, so the file never has a gap.
+    written: csv::Result<()>,
+}
+
+impl<W: Write> Observer for EventWriter<W> {
+    fn wants_journal(&self) -> bool {
+        true
+    }
+
+    fn entry(&mut self, entry: &Entry) {
+        if self.written.is_ok() {
+            let workload = entry.workload.map(|index| &self.workloads[index]);
+            let by = entry.by.as_deref().map(text_field);
+            let (time, event) = (entry.time.seconds(), event_name(entry.what));
+            self.written =
+                self.csv.serialize((time, event, entry.worker, entry.workunit, entry.task, workload, by));
+        }
+    }
+}
+
+fn event_name(what: Happening) -> &'static str {
+    match what {
+        Happening::WorkunitCreated => "workunit_created",
+        Happening::WorkunitUndecided => "workunit_undecided",
+        Happening::WorkunitDone => "workunit_done",
+        Happening::WorkunitFailed => "workunit_failed",
+        Happening::Task(TaskState::Unsent) => "created",
+        Happening::Task(TaskState::InProgress) => "sent",
+        Happening::Task(TaskState::Pending) => "answered",
+        Happening::Task(state) => state.name(),
+        Happening::TaskReplaced => "replacement",
+        Happening::TaskStarted => "started",
+        Happening::TaskStopped => "stopped",
+        Happening::Worker(Activity::Idle) => "worker_idle",
+        Happening::Worker(Activity::Busy) => "worker_busy",
+        Happening::Worker(Activity::Off) => "worker_off",
+        Happening::Refused => "refused",
+        Happening::NoWork => "no_work",
+    }
+}

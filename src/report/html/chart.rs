@@ -1,0 +1,208 @@
+//! A chart as plain data, and its drawing as a standalone SVG. Only this file draws.
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::axis::Axis;
+use crate::model::TaskState;
+
+pub type Colour = RGBColor;
+pub type Point = (f64, f64);
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+/// Okabe and Ito's colours, which stay apart for colour-blind readers.
+pub const PALETTE: [Colour; 8] = [BLUE, RED, GREEN, PINK, ORANGE, SKY, INK, GREY];
+const BLUE: Colour = RGBColor(0, 114, 178);
+const RED: Colour = RGBColor(213, 94, 0);
+const GREEN: Colour = RGBColor(0, 158, 115);
+const PINK: Colour = RGBColor(204, 121, 167);
+const ORANGE: Colour = RGBColor(230, 159, 0);
+const SKY: Colour = RGBColor(86, 180, 233);
+const YELLOW: Colour = RGBColor(240, 228, 66);
+pub const INK: Colour = RGBColor(34, 38, 44);
+pub const GREY: Colour = RGBColor(150, 154, 160);
+pub const PALE: Colour = RGBColor(228, 230, 234);
+
+// Plotters rounds to whole units, so the canvas is three times its size on the page.
+pub const WIDTH: u32 = 1440;
+const PLOT_HEIGHT: u32 = 780;
+const MARGIN: i32 = 24;
+const LINE: i32 = 54;
+const FONT: u32 = 48;
+/// A generous width for one character, since no font is at hand to measure.
+const CHARACTER: i32 = 23;
+
+pub enum Mark {
+    Line(Vec<Point>, Colour),
+    Polygon(Vec<Point>, Colour),
+    /// By opposite corners.
+    Block([Point; 2], Colour),
+    /// A mean, and the half-width of its interval.
+    Estimate(Point, Option<f64>, Colour),
+    Text(Point, String, Colour),
+}
+
+pub struct Chart {
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub marks: Vec<Mark>,
+    pub legend: Vec<(String, Colour)>,
+    /// Of the plot with its axes. The title and legend add to the height.
+    pub size: (u32, u32),
+}
+
+impl Chart {
+    pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Chart {
+        Chart { title: title.into(), x, y, marks: Vec::new(), legend: Vec::new(), size: (WIDTH, PLOT_HEIGHT) }
+    }
+
+    /// Adds lines in the colours of the palette, and those with names to the legend.
+    pub fn with_lines(mut self, lines: Vec<(String, Vec<Point>)>) -> Chart {
+        for ((name, points), colour) in lines.into_iter().zip(PALETTE) {
+            self.legend.extend((!name.is_empty()).then_some((name, colour)));
+            self.marks.push(match points[..] {
+                [only] => Mark::Estimate(only, None, colour),
+                _ => Mark::Line(points, colour),
+            });
+        }
+        self
+    }
+
+    /// Whether it needs a whole row of the page.
+    pub fn is_wide(&self) -> bool {
+        self.size.0 > WIDTH
+    }
+
+    /// Plotters escapes all text, so the result is safe to put in a page.
+    pub fn svg(&self) -> String {
+        let legend = self.legend_layout();
+        let legend_height = legend.last().map_or(0, |(_, (_, y))| y + LINE);
+        let (top, bottom) = (MARGIN + LINE, MARGIN + LINE + self.size.1 as i32);
+        let mut svg = String::new();
+        let size = (self.size.0, (bottom + legend_height + MARGIN / 2) as u32);
+        let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        let draw = || -> Drawn {
+            canvas.fill(&WHITE)?;
+            let bold = ("sans-serif", FONT, FontStyle::Bold).into_font().color(&INK);
+            canvas.draw_text(&fit(&self.title, self.columns()), &bold, (MARGIN, MARGIN))?;
+            self.draw_plot(&canvas.margin(top, size.1 as i32 - bottom, 0, 0))?;
+            for ((name, (x, y)), (_, colour)) in legend.iter().zip(&self.legend) {
+                let middle = bottom + y + LINE / 2;
+                canvas.draw(&Rectangle::new([(*x, middle - 15), (x + 30, middle + 15)], colour.filled()))?;
+                canvas.draw_text(name, &font(FONT, &INK, HPos::Left), (x + 42, middle))?;
+            }
+            canvas.present()
+        };
+        draw().expect("drawing into a string cannot fail");
+        drop(canvas);
+        svg
+    }
+
+    /// How many characters fit across.
+    fn columns(&self) -> usize {
+        (self.size.0 as i32 - 4 * MARGIN) as usize / CHARACTER as usize
+    }
+
+    /// Each name as shown, with its place below the plot.
+    fn legend_layout(&self) -> Vec<(String, (i32, i32))> {
+        let (mut x, mut y) = (MARGIN, 0);
+        let place = |(name, _): &(String, Colour)| {
+            let name = fit(name, self.columns());
+            let width = 72 + CHARACTER * name.chars().count() as i32;
+            if x > MARGIN && x + width > self.size.0 as i32 {
+                (x, y) = (MARGIN, y + LINE);
+            }
+            x += width;
+            (name, (x - width, y))
+        };
+        self.legend.iter().map(place).collect()
+    }
+
+    fn draw_plot(&self, area: &Area) -> Drawn {
+        let x_label = |at: &f64| fit(self.x.label_at(*at), self.columns() / self.x.ticks.len().max(2));
+        let y_label = |at: &f64| fit(self.y.label_at(*at), 22);
+        let widest = self.y.ticks.iter().map(|(at, _)| y_label(at).chars().count()).max().unwrap_or(0);
+        let mut plot = ChartBuilder::on(area)
+            .margin(MARGIN)
+            .margin_right(3 * MARGIN)
+            .x_label_area_size(2 * LINE + 12)
+            .y_label_area_size(LINE + 30 + CHARACTER * widest as i32)
+            .build_cartesian_2d(self.x.clone(), self.y.clone())?;
+        plot.configure_mesh()
+            .bold_line_style(PALE.stroke_width(2))
+            .axis_style(GREY.stroke_width(2))
+            .set_all_tick_mark_size(10)
+            .label_style(("sans-serif", FONT, &INK))
+            .x_label_formatter(&x_label)
+            .y_label_formatter(&y_label)
+            .x_desc(fit(&self.x.caption, self.columns() - widest - 4))
+            .y_desc(fit(&self.y.caption, (self.size.1 as i32 / CHARACTER) as usize))
+            .draw()?;
+        let plot = plot.plotting_area();
+        for mark in &self.marks {
+            match mark {
+                Mark::Line(points, colour) => {
+                    plot.draw(&PathElement::new(&points[..], colour.stroke_width(5)))?
+                }
+                Mark::Polygon(points, colour) => plot.draw(&Polygon::new(&points[..], colour.filled()))?,
+                Mark::Block(corners, colour) => plot.draw(&Rectangle::new(*corners, colour.filled()))?,
+                &Mark::Estimate((x, mean), half_width, colour) => {
+                    if let Some(half) = half_width {
+                        let style = colour.stroke_width(4);
+                        plot.draw(&ErrorBar::new_vertical(x, mean - half, mean, mean + half, style, 18))?;
+                    }
+                    plot.draw(&Circle::new((x, mean), 10, colour.filled()))?;
+                }
+                Mark::Text(at, text, colour) => {
+                    plot.draw(&Text::new(text.as_str(), *at, font(FONT * 3 / 4, colour, HPos::Center)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A state's name and colour, the same in every chart.
+pub fn state_key(state: TaskState) -> (String, Colour) {
+    let colour = match state {
+        TaskState::Valid => GREEN,
+        TaskState::Invalid => RED,
+        TaskState::Error => ORANGE,
+        TaskState::TimedOut => PINK,
+        TaskState::Aborted => INK,
+        TaskState::Cancelled => GREY,
+        TaskState::Pending => SKY,
+        TaskState::InProgress => BLUE,
+        TaskState::Unsent => YELLOW,
+    };
+    (state.name().replace('_', " "), colour)
+}
+
+fn font(size: u32, colour: &Colour, anchor: HPos) -> TextStyle<'static> {
+    ("sans-serif", size).into_font().color(colour).pos(Pos::new(anchor, VPos::Center))
+}
+
+/// Cuts the middle from a long text, since names tend to differ at their ends, and replaces the
+/// characters that XML cannot hold.
+fn fit(text: &str, columns: usize) -> String {
+    let forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let mut chars: Vec<char> = text.chars().map(|c| if forbidden(c) { '\u{fffd}' } else { c }).collect();
+    if chars.len() > columns {
+        chars.splice(columns / 2..=chars.len() - (columns - columns / 2), ['…']);
+    }
+    chars.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_cut_in_the_middle_and_fit_for_xml() {
+        assert_eq!(fit("deadline = 12h", 9), "dead… 12h");
+        assert_eq!(fit("a\u{1}b", 9), "a\u{fffd}b");
+    }
+}

@@ -1,0 +1,225 @@
+//! Cumulative distributions and densities, from the cells' histograms.
+
+use std::sync::LazyLock;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::axis::{Axis, extent};
+use super::chart::{Chart, PALETTE, Point};
+use super::recorder::spread;
+use super::{Section, short_label, short_setting, some_details, titled};
+use crate::experiment::{Cell, Results, Unit};
+use crate::model::Samples;
+use crate::report::format::Scale;
+
+/// How many points of a sweep get charts of their own.
+const MAX_POINTS: usize = 4;
+/// Times get a logarithmic axis when the longest is this many medians.
+const LONG_TAIL: f64 = 20.0;
+const CDF_STEPS: usize = 400;
+
+/// One curve of a chart.
+struct Sample<'a> {
+    name: String,
+    values: &'a Samples,
+    /// How many there would be if every workunit had finished.
+    whole: f64,
+}
+
+pub fn turnaround(results: &Results) -> Section {
+    let detailed: Vec<&Cell> = results.cells.iter().filter(|cell| cell.detail.is_some()).collect();
+    // Variants belong side by side, so each point of the sweep is a group.
+    let mut groups: IndexMap<String, Vec<&Cell>> = IndexMap::new();
+    let has_variants = detailed.iter().any(|cell| cell.variant != detailed[0].variant);
+    for &cell in &detailed {
+        let settings =
+            (0..cell.settings.len()).filter(|_| has_variants).map(|index| short_setting(cell, index));
+        groups.entry(settings.collect::<Vec<_>>().join(", ")).or_default().push(cell);
+    }
+
+    let (mut charts, mut shown) = (Vec::new(), 0);
+    for (point, cells) in spread(groups.len(), MAX_POINTS).into_iter().filter_map(|at| groups.get_index(at)) {
+        let name =
+            |cell: &Cell| cell.variant.clone().filter(|_| has_variants).unwrap_or_else(|| short_label(cell));
+        let cells: Vec<&Cell> = spread(cells.len(), PALETTE.len()).into_iter().map(|at| cells[at]).collect();
+        shown += cells.len();
+        charts.extend(pair(
+            point,
+            &cells.iter().map(|cell| finished(cell, "", name(cell))).collect::<Vec<_>>(),
+        ));
+    }
+    if let ([cell], 1) = (&detailed[..], results.cells.len())
+        && cell.workloads.len() > 1
+    {
+        let workloads =
+            cell.workloads.iter().map(|name| finished(cell, &format!("workloads.{name}."), name.clone()));
+        let workloads: Vec<Sample> = workloads.collect();
+        charts.extend(workloads.chunks(PALETTE.len()).flat_map(|some| pair("by workload", some)));
+    }
+
+    let mut note =
+        "From a workunit's creation to its result, pooled over a cell's runs. A cumulative curve that \
+                    stops short of 100% has unfinished or failed workunits, which the density leaves out."
+            .to_owned();
+    if shown < results.cells.len() {
+        note += &format!(" Shown for {shown} of the {} cells.", results.cells.len());
+    }
+    Section { title: "Turnaround", note, charts }
+}
+
+/// A density for each histogram that scripts recorded.
+pub fn custom(results: &Results) -> Vec<Chart> {
+    let cells = some_details(results);
+    let keys = cells.iter().flat_map(|(_, detail)| detail.histograms.keys());
+    let names: IndexSet<&str> = keys.filter_map(|key| key.strip_prefix("custom.")).collect();
+    let chart = |name: &str| {
+        let sample = |&(cell, _): &(_, _)| {
+            let values = histogram(cell, &format!("custom.{name}"));
+            Sample { name: short_label(cell), values, whole: values.count() as f64 }
+        };
+        let samples: Vec<Sample> = cells.iter().map(sample).collect();
+        Some(Ruler::new(name, Unit::Number, &samples)?.density(titled("Histogram", name), &samples))
+    };
+    names.into_iter().filter_map(chart).collect()
+}
+
+fn histogram<'a>(cell: &'a Cell, name: &str) -> &'a Samples {
+    static EMPTY: LazyLock<Samples> = LazyLock::new(Samples::default);
+    cell.detail.as_ref().and_then(|detail| detail.histograms.get(name)).unwrap_or(&EMPTY)
+}
+
+fn finished<'a>(cell: &'a Cell, scope: &str, name: String) -> Sample<'a> {
+    let created = cell.runs.iter().filter_map(|run| run.metrics.get(&format!("{scope}workunits.created")));
+    Sample { name, values: histogram(cell, &format!("{scope}turnaround")), whole: created.sum() }
+}
+
+fn pair(subject: &str, samples: &[Sample]) -> Vec<Chart> {
+    let Some(ruler) = Ruler::new("turnaround", Unit::Seconds, samples) else { return Vec::new() };
+    let cumulative = ruler.cumulative(titled("Turnaround CDF", subject), samples);
+    vec![cumulative, ruler.density(titled("Turnaround density", subject), samples)]
+}
+
+/// The horizontal axis that some samples share.
+struct Ruler {
+    axis: Axis,
+    unit: Unit,
+    is_logarithmic: bool,
+}
+
+impl Ruler {
+    /// `None` without any value.
+    fn new(what: &str, unit: Unit, samples: &[Sample]) -> Option<Ruler> {
+        let over_all =
+            |figure: fn(&Samples) -> Option<f64>| extent(samples.iter().filter_map(|it| figure(it.values)));
+        samples.iter().find(|sample| sample.values.count() > 0)?;
+        let (least, greatest) = (over_all(Samples::min).start, over_all(Samples::max).end);
+        let least_median = over_all(|values| values.quantile(0.5)).start;
+        let is_logarithmic = unit == Unit::Seconds && least > 0.0 && greatest > LONG_TAIL * least_median;
+        let axis = match is_logarithmic {
+            true => Axis::log_time(what, least.log10() - 0.1..greatest.log10() + 0.1),
+            false => Axis::from_zero(what, unit, [greatest]),
+        };
+        Some(Ruler { axis, unit, is_logarithmic })
+    }
+
+    fn width(&self, bins: usize) -> f64 {
+        (self.axis.span.end - self.axis.span.start) / bins as f64
+    }
+
+    /// The left edge and the count of each of `bins` equal parts of the axis.
+    fn bins(&self, values: &Samples, bins: usize) -> Vec<Point> {
+        let (start, width) = (self.axis.span.start, self.width(bins));
+        let mut counts: Vec<Point> = (0..bins).map(|bin| (start + bin as f64 * width, 0.0)).collect();
+        for bucket in values.histogram().into_iter().flat_map(|histogram| histogram.iter_recorded()) {
+            let value = bucket.value_iterated_to() as f64 / 1e6;
+            let position = if self.is_logarithmic { value.log10() } else { value };
+            counts[(((position - start) / width) as usize).min(bins - 1)].1 += bucket.count_at_value() as f64;
+        }
+        counts
+    }
+
+    fn cumulative(&self, title: String, samples: &[Sample]) -> Chart {
+        let line = |sample: &Sample| {
+            let (mut points, mut so_far) = (vec![(self.axis.span.start, 0.0)], 0.0);
+            for (left, count) in self.bins(sample.values, CDF_STEPS).into_iter().filter(|bin| bin.1 > 0.0) {
+                points.push((left, so_far));
+                so_far += count / sample.whole;
+                points.push((left + self.width(CDF_STEPS), so_far));
+            }
+            points.push((self.axis.span.end, so_far));
+            points.dedup_by(|next, last| next.0 - last.0 < self.width(CDF_STEPS) / 2.0 && next.1 == last.1);
+            (sample.name.clone(), points)
+        };
+        let y = Axis::linear("done, of all created", Unit::Share, [0.0, 1.02]);
+        Chart::new(title, self.axis.clone(), y).with_lines(samples.iter().map(line).collect())
+    }
+
+    fn density(&self, title: String, samples: &[Sample]) -> Chart {
+        let most = samples.iter().map(|sample| sample.values.count()).max().unwrap_or(0);
+        let bins = ((most as f64).sqrt() as usize).clamp(20, 80);
+        let scale = Scale::fitting(self.unit, self.axis.span.end);
+        let (width, caption) = match scale.symbol {
+            _ if self.is_logarithmic => (self.width(bins), "density (per decade)".to_owned()),
+            "" => (self.width(bins), "density".to_owned()),
+            symbol => (scale.apply(self.width(bins)), format!("density (per {symbol})")),
+        };
+        let outline = |sample: &Sample| {
+            let area = sample.values.count().max(1) as f64 * width;
+            let step = |(left, count): Point| [(left, count / area), (left + self.width(bins), count / area)];
+            (
+                sample.name.clone(),
+                self.bins(sample.values, bins).into_iter().flat_map(step).collect::<Vec<_>>(),
+            )
+        };
+        let lines: Vec<_> = samples.iter().map(outline).collect();
+        let y = Axis::from_zero(
+            &caption,
+            Unit::Number,
+            lines.iter().flat_map(|line| &line.1).map(|point| point.1),
+        );
+        Chart::new(title, self.axis.clone(), y).with_lines(lines)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::chart::Mark;
+    use super::*;
+    use crate::kernel::Time;
+
+    /// The cumulative curve and the density of `seconds`, out of `whole` workunits.
+    fn curves(seconds: impl Iterator<Item = f64>, whole: f64) -> Vec<(Chart, Vec<Point>)> {
+        let mut values = Samples::default();
+        seconds.for_each(|value| values.record(Time::from_seconds(value)));
+        let charts = pair("", &[Sample { name: String::new(), values: &values, whole }]);
+        let with_points = |mut chart: Chart| match chart.marks.pop() {
+            Some(Mark::Line(points, _)) => (chart, points),
+            _ => panic!("each chart has a line"),
+        };
+        charts.into_iter().map(with_points).collect()
+    }
+
+    fn height_at(points: &[Point], x: f64) -> f64 {
+        points.iter().find(|point| point.0 >= x).unwrap().1
+    }
+
+    #[test]
+    fn the_cdf_stops_at_the_share_that_finished_and_the_density_is_per_unit_shown() {
+        // Evenly spread over ten hours, with as many again unfinished.
+        let curves = curves((1..=3600).map(|step| f64::from(step) * 10.0), 7200.0);
+        let ((_, cdf), (chart, density)) = (&curves[0], &curves[1]);
+        assert!((height_at(cdf, 18_000.0) - 0.25).abs() < 0.005);
+        assert!((cdf.last().unwrap().1 - 0.5).abs() < 1e-9);
+        assert_eq!(chart.y.caption, "density (per h)");
+        assert!((height_at(density, 18_000.0) - 0.1).abs() < 0.005);
+    }
+
+    #[test]
+    fn a_long_tail_gets_a_logarithmic_axis() {
+        // Evenly spread over the four decades from ten seconds.
+        let curves = curves((0..4000).map(|step| 10f64.powf(1.0 + f64::from(step) / 1000.0)), 4000.0);
+        assert_eq!(curves[0].0.x.caption, "turnaround (log scale)");
+        assert!((height_at(&curves[0].1, 2.0) - 0.25).abs() < 0.005);
+        assert!((height_at(&curves[1].1, 3.0) - 0.25).abs() < 0.01);
+    }
+}

@@ -1,0 +1,200 @@
+//! One self-contained page of an experiment's results, with its charts as inline SVG.
+
+mod axis;
+mod chart;
+mod distribution;
+mod over_time;
+mod recorder;
+mod sweep;
+mod timeline;
+
+use std::io::{self, Write};
+
+use askama::Template;
+
+use self::chart::{Chart, PALETTE};
+pub use self::recorder::{Recorder, Recordings};
+use super::format::{self, counted};
+use super::{comparison, text};
+use crate::experiment::{Cell, Detail, Results};
+
+/// Longer lists and tables are cut short, and say so.
+const MAX_SENTENCES: usize = 24;
+const MAX_ROWS: usize = 2000;
+
+const HEADLINES: [(&str, &str); 8] = [
+    ("Workunits done", "workunits.done"),
+    ("Unfinished", "workunits.unfinished"),
+    ("Failed", "workunits.failed"),
+    ("Wrong answers accepted", "workunits.wrong"),
+    ("Mean turnaround", "turnaround.mean"),
+    ("99th percentile", "turnaround.p99"),
+    ("Throughput", "throughput"),
+    ("Computing wasted", "waste"),
+];
+
+pub fn write(results: &Results, recordings: Recordings, mut out: impl Write) -> io::Result<()> {
+    let (scenario, recordings) = recordings.into_parts();
+    // A failed run leaves a recording that stops short, and would pass for a whole one.
+    let recorded: Vec<(&Cell, &Recorder)> = recordings
+        .iter()
+        .map(|(&index, recorder)| (&results.cells[index], recorder))
+        .filter(|(cell, _)| has_first_run(cell))
+        .collect();
+    let mut sections = vec![
+        sweep::section(results),
+        distribution::turnaround(results),
+        over_time::section(results, &recorded),
+        timeline::section(&recorded),
+        Section {
+            title: "Scripts' own metrics",
+            note: "Series are from a cell's first run, and histograms from all its runs.".to_owned(),
+            charts: [over_time::series(results), distribution::custom(results)]
+                .into_iter()
+                .flatten()
+                .collect(),
+        },
+    ];
+    sections.retain(|section| !section.charts.is_empty());
+    Page { results, scenario, sections }.write_into(&mut out)?;
+    out.flush()
+}
+
+#[derive(Default)]
+struct Section {
+    title: &'static str,
+    /// How to read the charts, and what they leave out.
+    note: String,
+    charts: Vec<Chart>,
+}
+
+#[derive(Template)]
+#[template(path = "page.html", config = "src/report/html/askama.toml")]
+struct Page<'a> {
+    results: &'a Results,
+    /// The scenario file's text.
+    scenario: String,
+    sections: Vec<Section>,
+}
+
+struct CellTable {
+    /// How many columns at the left name the cell.
+    labels: usize,
+    headings: Vec<String>,
+    /// Each with whether it is the best cell.
+    rows: Vec<(Vec<String>, bool)>,
+}
+
+impl Page<'_> {
+    fn title(&self) -> &str {
+        self.results.inputs.first().map_or("simdsl", |scenario| &scenario.name)
+    }
+
+    fn subtitle(&self) -> String {
+        comparison::heading(self.results)
+    }
+
+    /// The one cell of an experiment that has no others, if it has a finished run.
+    fn only_cell(&self) -> Option<&Cell> {
+        self.results.cells.first().filter(|cell| self.results.cells.len() == 1 && !cell.runs.is_empty())
+    }
+
+    fn headlines(&self) -> Vec<(&str, String)> {
+        let headline = |(label, metric)| {
+            let cell = self.only_cell()?;
+            Some((
+                label,
+                format::estimate(cell.metrics.unit(metric)?, cell.metrics.get(metric), cell.ci95.get(metric)),
+            ))
+        };
+        HEADLINES.into_iter().filter_map(headline).collect()
+    }
+
+    fn full_report(&self) -> Option<String> {
+        self.only_cell().map(|_| text::render(self.results))
+    }
+
+    fn findings(&self) -> Vec<String> {
+        let results = self.results;
+        let best = results.best.iter().flat_map(|best| comparison::best_sentences(results, best));
+        let verdicts = results.comparisons.iter().map(|it| comparison::sentence(results, it));
+        best.chain(shortened(verdicts)).collect()
+    }
+
+    fn expectations(&self) -> Vec<String> {
+        let mut lines = comparison::expectations(self.results);
+        // The count stays first, and failures are never the ones cut.
+        lines.sort_by_key(|line| line.starts_with("ok"));
+        shortened(lines.into_iter())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let failures = self.results.failures.iter().map(|failure| {
+            let cause = failure.problems.first().map_or("", |problem| problem.message());
+            format!("A run failed: {cause}. Repeat it with: {}", failure.command)
+        });
+        [shortened(failures), shortened(self.results.warnings.iter().cloned())].concat()
+    }
+
+    fn table(&self) -> Option<CellTable> {
+        let cells = &self.results.cells;
+        let first = cells.first().filter(|_| cells.len() > 1)?;
+        let mut headings = vec!["cell".to_owned()];
+        headings.extend(first.variant.iter().map(|_| "variant".to_owned()));
+        headings.extend(first.settings.iter().map(|setting| setting.path.clone()));
+        let labels = headings.len();
+        let columns = comparison::columns(self.results);
+        headings.extend(columns.iter().map(|(metric, scale)| axis::caption(metric, *scale)));
+
+        let winner = self.results.best.as_ref().and_then(|best| best.winner);
+        let shown = cells.iter().enumerate().filter(|&(index, _)| index < MAX_ROWS || Some(index) == winner);
+        let rows = shown.map(|(index, cell)| {
+            let mut row = vec![cell.number.to_string()];
+            row.extend(cell.variant.clone());
+            row.extend(cell.settings.iter().map(|setting| setting.text()));
+            row.extend(
+                columns.iter().map(|(name, scale)| scale.digits(cell.metrics.get(name), cell.ci95.get(name))),
+            );
+            (row, Some(index) == winner)
+        });
+        Some(CellTable { labels, headings, rows: rows.collect() })
+    }
+}
+
+fn shortened(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let more = lines.len().saturating_sub(MAX_SENTENCES);
+    let note =
+        (more > 0).then(|| format!("… and {}, which the text report has.", counted(more, "more line")));
+    lines.take(MAX_SENTENCES).chain(note).collect()
+}
+
+fn has_first_run(cell: &Cell) -> bool {
+    cell.runs.first().is_some_and(|run| run.replication == 0)
+}
+
+/// As many detailed cells as a chart has colours.
+fn some_details(results: &Results) -> Vec<(&Cell, &Detail)> {
+    let all: Vec<_> = results.cells.iter().filter_map(|cell| Some((cell, cell.detail.as_ref()?))).collect();
+    recorder::spread(all.len(), PALETTE.len()).into_iter().map(|index| all[index]).collect()
+}
+
+/// A cell's name where room is short: a swept path goes by its last key, if that is unambiguous.
+fn short_label(cell: &Cell) -> String {
+    let settings = (0..cell.settings.len()).map(|index| short_setting(cell, index));
+    cell.variant.iter().cloned().chain(settings).collect::<Vec<_>>().join(", ")
+}
+
+fn short_setting(cell: &Cell, index: usize) -> String {
+    let last_key = |path| str::rsplit(path, '.').next().unwrap_or_default();
+    let setting = &cell.settings[index];
+    let key = last_key(&setting.path);
+    match cell.settings.iter().filter(|other| last_key(&other.path) == key).count() {
+        1 => format!("{key}={}", setting.text()),
+        _ => setting.to_string(),
+    }
+}
+
+/// As in `Tasks by state: strikes`.
+fn titled(title: &str, subject: &str) -> String {
+    if subject.is_empty() { title.to_owned() } else { format!("{title}: {subject}") }
+}

@@ -1,0 +1,155 @@
+//! Watches a run for the charts over time, in bounded memory however long it lasts.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use super::chart::PALETTE;
+use crate::experiment::{Experiment, Monitor, RunInfo};
+use crate::kernel::Time;
+use crate::model::{Entry, Gauges, Happening, Observer, Spec};
+
+/// A run has between half this many samples and this many, evenly spaced, and one at its end.
+const MAX_SAMPLES: usize = 400;
+/// The most workers, and the most entries about them, that a timeline shows.
+const TIMELINE_WORKERS: usize = 40;
+const TIMELINE_ENTRIES: usize = 6000;
+
+/// Records the first run of as many cells as a chart has colours, spread over the experiment.
+#[derive(Debug)]
+pub struct Recordings {
+    scenario: String,
+    cells: Vec<usize>,
+    by_cell: Mutex<BTreeMap<usize, Recorder>>,
+}
+
+impl Recordings {
+    pub fn new(experiment: &Experiment) -> Recordings {
+        Recordings {
+            scenario: experiment.text().to_owned(),
+            cells: spread(experiment.cells(), PALETTE.len()),
+            by_cell: Mutex::default(),
+        }
+    }
+
+    /// The scenario's text, and the recordings by cell.
+    pub(super) fn into_parts(self) -> (String, BTreeMap<usize, Recorder>) {
+        (self.scenario, self.by_cell.into_inner().expect("no run panics"))
+    }
+}
+
+impl Monitor for Recordings {
+    type Observer = Option<Recorder>;
+
+    fn start(&self, run: &RunInfo) -> Option<Recorder> {
+        (run.replication == 0 && self.cells.contains(&run.cell)).then(|| Recorder::new(&run.scenario.model))
+    }
+
+    fn finish(&self, run: &RunInfo, recorder: Option<Recorder>) {
+        if let Some(recorder) = recorder {
+            self.by_cell.lock().expect("no run panics").insert(run.cell, recorder);
+        }
+    }
+}
+
+/// At most `most` of the indices below `count`, evenly spaced, with the first and the last.
+pub(super) fn spread(count: usize, most: usize) -> Vec<usize> {
+    let chosen = count.min(most);
+    (0..chosen).map(|index| index * (count - 1) / (chosen - 1).max(1)).collect()
+}
+
+#[derive(Clone, Debug)]
+pub struct Recorder {
+    samples: Vec<Gauges>,
+    step: Time,
+    /// Each worker's number and group, for a run small enough to have a timeline.
+    workers: Vec<String>,
+    journal: Vec<Entry>,
+    /// When the journal filled up.
+    full_at: Option<Time>,
+}
+
+impl Recorder {
+    fn new(spec: &Spec) -> Recorder {
+        let groups = spec.workers.iter().flat_map(|group| (0..group.count).map(|_| &group.name));
+        let names = groups.enumerate().map(|(number, group)| format!("{group} {number}"));
+        let mut workers: Vec<String> = names.take(TIMELINE_WORKERS + 1).collect();
+        if workers.len() > TIMELINE_WORKERS {
+            workers.clear();
+        }
+        Recorder {
+            samples: Vec::new(),
+            step: Time::from_micros(1),
+            workers,
+            journal: Vec::new(),
+            full_at: None,
+        }
+    }
+
+    pub(super) fn samples(&self) -> &[Gauges] {
+        &self.samples
+    }
+
+    pub(super) fn end(&self) -> Time {
+        self.samples.last().map_or(Time::ZERO, |last| last.time)
+    }
+
+    /// The entries about workers, and the time up to which they are complete.
+    pub(super) fn journal(&self) -> (&[Entry], Time) {
+        (&self.journal, self.full_at.unwrap_or(self.end()))
+    }
+
+    /// Empty for a run too large for a timeline.
+    pub(super) fn workers(&self) -> &[String] {
+        &self.workers
+    }
+}
+
+impl Observer for Recorder {
+    fn wants_journal(&self) -> bool {
+        !self.workers.is_empty()
+    }
+
+    fn entry(&mut self, entry: &Entry) {
+        use Happening::{Task, TaskStarted, TaskStopped, Worker};
+        let is_shown = matches!(entry.what, Task(_) | TaskStarted | TaskStopped | Worker(_));
+        if !(is_shown && self.wants_journal() && entry.worker.is_some()) {
+            return;
+        }
+        if self.journal.len() < TIMELINE_ENTRIES {
+            self.journal.push(entry.clone());
+        } else {
+            self.full_at.get_or_insert(entry.time);
+        }
+    }
+
+    /// The length of the run is unknown, so each time the samples fill up, every other one is
+    /// dropped and the step doubles.
+    fn sample(&mut self, gauges: &Gauges) -> Time {
+        if self.samples.len() == MAX_SAMPLES {
+            self.samples = self.samples.iter().step_by(2).copied().collect();
+            self.step += self.step;
+        }
+        self.samples.push(*gauges);
+        gauges.time + self.step
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn samples_stay_bounded_and_evenly_spaced_for_a_run_of_any_length() {
+        for seconds in [0.5, 3600.0, 1e10] {
+            let (mut recorder, end) = (Recorder::new(&Spec::default()), Time::from_seconds(seconds));
+            let mut time = Time::ZERO;
+            while time < end {
+                time = recorder.sample(&Gauges { time, ..Gauges::default() });
+            }
+            let samples = recorder.samples();
+            assert!((MAX_SAMPLES / 2..=MAX_SAMPLES).contains(&samples.len()));
+            assert_eq!(samples[0].time, Time::ZERO);
+            assert!(samples.windows(2).all(|pair| pair[1].time - pair[0].time == recorder.step));
+        }
+    }
+}

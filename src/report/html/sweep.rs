@@ -1,0 +1,218 @@
+//! Metrics across the cells of an experiment: lines with intervals, or heat maps for many.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use plotters::style::RGBColor;
+
+use super::axis::{Axis, caption, extent};
+use super::chart::{Chart, Colour, INK, Mark, PALE, PALETTE, Point, WIDTH};
+use super::recorder::spread;
+use super::{Section, short_setting};
+use crate::experiment::{Cell, Results, Unit};
+use crate::report::comparison;
+use crate::report::format::Scale;
+
+/// The most rows, and the most columns, of a heat map, and the most points of a line.
+const MAX_SIDE: usize = 100;
+/// A grid with more cells is drawn for the first metric and the unfinished work only.
+const LARGE_GRID: usize = 2500;
+/// The most columns, and rows, of a heat map that has its figures written in it.
+const WRITTEN: (usize, usize) = (8, 16);
+/// From light to dark, so that the order survives printing in grey.
+const SHADES: [Colour; 7] = [
+    RGBColor(252, 246, 200),
+    RGBColor(203, 232, 176),
+    RGBColor(134, 206, 180),
+    RGBColor(70, 174, 192),
+    RGBColor(36, 128, 184),
+    RGBColor(36, 80, 156),
+    RGBColor(20, 36, 100),
+];
+
+pub fn section(results: &Results) -> Section {
+    if results.cells.len() < 2 {
+        return Section::default();
+    }
+    let grid = Grid::new(&results.cells);
+    let shown = grid.rows.len() * grid.columns.len();
+    let mut metrics: Vec<&str> = comparison::columns(results).into_iter().map(|(name, _)| name).collect();
+    if shown > LARGE_GRID {
+        let first = metrics[0];
+        metrics.retain(|&name| name == first || name == "workunits.unfinished");
+    }
+    let charts = metrics.into_iter().flat_map(|metric| grid.charts(metric)).collect();
+
+    let mut note = match results.replications {
+        1 => "One run a cell, so there are no intervals.".to_owned(),
+        runs => format!("Means of {runs} runs, with their 95% intervals."),
+    };
+    note += " Turnaround counts only finished work, so read it beside the unfinished workunits.";
+    if shown < results.cells.len() {
+        note += &format!(" Shown for {shown} of the {} cells, evenly spaced.", results.cells.len());
+    }
+    Section { title: if results.cells[0].settings.is_empty() { "Variants" } else { "Sweep" }, note, charts }
+}
+
+/// The swept path with the most values runs across, or without a sweep the variants do. Each
+/// combination of the rest is a row.
+struct Grid<'a> {
+    across: &'a str,
+    columns: Vec<String>,
+    /// What the columns stand for, if they are all numbers.
+    numbers: Option<Vec<f64>>,
+    rows: Vec<(String, Vec<&'a Cell>)>,
+}
+
+impl<'a> Grid<'a> {
+    fn new(cells: &'a [Cell]) -> Grid<'a> {
+        let paths = 0..cells[0].settings.len();
+        let values =
+            |path: usize| cells.iter().map(|cell| cell.settings[path].text()).collect::<BTreeSet<_>>().len();
+        let across = paths.clone().rev().max_by_key(|&path| values(path));
+        let mut rows: IndexMap<String, Vec<&Cell>> = IndexMap::new();
+        for cell in cells {
+            let variant = cell.variant.clone().filter(|_| across.is_some());
+            let others =
+                paths.clone().filter(|&path| Some(path) != across).map(|path| short_setting(cell, path));
+            rows.entry(variant.into_iter().chain(others).collect::<Vec<_>>().join(", "))
+                .or_default()
+                .push(cell);
+        }
+        let number = |cell: &Cell| cell.settings[across?].number();
+        let is_numeric = rows[0].iter().all(|cell| number(cell).is_some());
+        let row = |index| {
+            let (name, cells) = rows.get_index(index).expect("the index is below the count");
+            let mut cells = cells.clone();
+            if is_numeric {
+                cells.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
+            }
+            (name.clone(), spread(cells.len(), MAX_SIDE).into_iter().map(|at| cells[at]).collect::<Vec<_>>())
+        };
+        let rows: Vec<_> = spread(rows.len(), MAX_SIDE).into_iter().map(row).collect();
+        let name = |cell: &&Cell| across.map_or_else(|| cell.label(), |path| cell.settings[path].text());
+        Grid {
+            across: across.map_or("variant", |path| &cells[0].settings[path].path),
+            columns: rows[0].1.iter().map(name).collect(),
+            numbers: rows[0].1.iter().map(|cell| number(cell)).collect(),
+            rows,
+        }
+    }
+
+    fn cells(&self) -> impl Iterator<Item = (Point, &'a Cell)> {
+        let row = |(y, row): (usize, &(String, Vec<&'a Cell>))| {
+            row.1.clone().into_iter().enumerate().map(move |(x, cell)| ((x as f64, y as f64), cell))
+        };
+        self.rows.iter().enumerate().flat_map(row)
+    }
+
+    fn charts(&self, metric: &str) -> Vec<Chart> {
+        let with_data = self.cells().find(|(_, cell)| cell.metrics.get(metric).is_some());
+        let Some(unit) = with_data.and_then(|(_, cell)| cell.metrics.unit(metric)) else { return Vec::new() };
+        if self.rows.len() <= PALETTE.len() {
+            return vec![self.lines(metric, unit)];
+        }
+        let mut charts =
+            vec![self.heat_map(metric, unit, |cell| (cell.metrics.get(metric), cell.ci95.get(metric)))];
+        if !self.is_written() && self.cells().any(|(_, cell)| cell.ci95.get(metric).is_some()) {
+            let title = format!("{metric}: half-width of the 95% interval");
+            charts.push(self.heat_map(&title, unit, |cell| (cell.ci95.get(metric), None)));
+        }
+        charts
+    }
+
+    fn named_columns(&self, width: u32) -> Axis {
+        let longest = self.columns.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        let room = (width as usize / 36 / (longest + 1)).max(4);
+        Axis::names(self.across, &self.columns, room)
+    }
+
+    /// The horizontal axis, and each column's place on it. Numbers are to scale unless that would
+    /// crowd them, as in a series that doubles.
+    fn places(&self) -> (Axis, Vec<f64>) {
+        let mut axis = self.named_columns(WIDTH);
+        let to_scale = self.numbers.as_ref().filter(|numbers| numbers.len() > 1).and_then(|numbers| {
+            let (span, last) = (extent(numbers.iter().copied()), (numbers.len() - 1) as f64);
+            let places: Vec<f64> =
+                numbers.iter().map(|n| (n - span.start) / (span.end - span.start) * last).collect();
+            places.windows(2).all(|pair| pair[1] - pair[0] >= 0.5).then_some(places)
+        });
+        if to_scale.is_none() && self.numbers.is_some() && self.columns.len() > 1 {
+            axis.caption += " (not to scale)";
+        }
+        let places = to_scale.unwrap_or_else(|| (0..self.columns.len()).map(|at| at as f64).collect());
+        axis.ticks.iter_mut().for_each(|(at, _)| *at = places[*at as usize]);
+        (axis, places)
+    }
+
+    fn lines(&self, metric: &str, unit: Unit) -> Chart {
+        let estimate = |cell: &Cell| Some((cell.metrics.get(metric)?, cell.ci95.get(metric)));
+        let ends = self.cells().filter_map(|(_, cell)| estimate(cell));
+        let ends = ends.flat_map(|(mean, half)| [-1.0, 1.0].map(|side| mean + side * half.unwrap_or(0.0)));
+        let (x, places) = self.places();
+        let mut chart = Chart::new(metric, x, Axis::around(metric, unit, ends));
+        for (row, ((name, cells), colour)) in self.rows.iter().zip(PALETTE).enumerate() {
+            // Rows stand a little apart, lest one interval hide another.
+            let shift = (row as f64 - (self.rows.len() - 1) as f64 / 2.0) * 0.04;
+            let points = cells
+                .iter()
+                .zip(&places)
+                .map(|(cell, x)| estimate(cell).map(|(y, half)| ((x + shift, y), half)));
+            let points: Vec<_> = points.collect();
+            // A line is broken where a cell has no data, and never joins values that have no order.
+            for stretch in points.split(Option::is_none).filter(|it| it.len() > 1 && self.numbers.is_some()) {
+                chart.marks.push(Mark::Line(stretch.iter().flatten().map(|point| point.0).collect(), colour));
+            }
+            chart
+                .marks
+                .extend(points.into_iter().flatten().map(|(at, half)| Mark::Estimate(at, half, colour)));
+            chart.legend.extend((!name.is_empty()).then(|| (name.clone(), colour)));
+        }
+        chart
+    }
+
+    fn is_written(&self) -> bool {
+        self.columns.len() <= WRITTEN.0 && self.rows.len() <= WRITTEN.1
+    }
+
+    fn heat_map(
+        &self,
+        title: &str,
+        unit: Unit,
+        estimate: impl Fn(&Cell) -> (Option<f64>, Option<f64>),
+    ) -> Chart {
+        let span = extent(self.cells().filter_map(|(_, cell)| estimate(cell).0));
+        let (scale, band) =
+            (Scale::covering(unit, [span.start, span.end]), (span.end - span.start) / SHADES.len() as f64);
+        let names: Vec<String> = self.rows.iter().map(|row| row.0.clone()).collect();
+        let y = Axis::names("", &names, WRITTEN.1).reversed();
+        let mut chart = Chart::new(caption(title, scale), self.named_columns(2 * WIDTH), y);
+        chart.size = (2 * WIDTH, 190 + 64 * names.len().min(WRITTEN.1) as u32);
+        for ((x, y), cell) in self.cells() {
+            let (value, half_width) = estimate(cell);
+            // Without any spread this is NaN, which gives the first shade.
+            let shade = value.map(|value| (((value - span.start) / band) as usize).min(SHADES.len() - 1));
+            chart.marks.push(Mark::Block(
+                [(x - 0.5, y - 0.5), (x + 0.5, y + 0.5)],
+                shade.map_or(PALE, |it| SHADES[it]),
+            ));
+            if self.is_written() {
+                let ink = if shade > Some(SHADES.len() / 2) { RGBColor(255, 255, 255) } else { INK };
+                chart.marks.push(Mark::Text((x, y), scale.digits(value, half_width), ink));
+            }
+        }
+        let decimals = (1.0 - scale.apply(band).log10().floor()).clamp(0.0, 12.0) as usize;
+        let edge = |index: usize| format!("{:.decimals$}", scale.apply(span.start + band * index as f64));
+        chart.legend = match band > 0.0 {
+            true => (0..)
+                .zip(SHADES)
+                .map(|(at, shade)| (format!("{} to {}", edge(at), edge(at + 1)), shade))
+                .collect(),
+            false => vec![(scale.digits(Some(span.start), None), SHADES[0])],
+        };
+        if self.cells().any(|(_, cell)| estimate(cell).0.is_none()) {
+            chart.legend.push(("no data".to_owned(), PALE));
+        }
+        chart
+    }
+}

@@ -1,0 +1,277 @@
+//! The report that a person reads in a terminal.
+
+use super::bars::{bar, histogram};
+use super::comparison;
+use super::format::{self, NO_DATA, Scale, counted, percent};
+use super::table::Table;
+use crate::experiment::{Cell, Results, Unit};
+use crate::model::{CpuUse, TaskState};
+
+const STATISTICS: [&str; 6] = ["mean", "min", "p50", "p90", "p99", "max"];
+/// The column of a breakdown that holds its bars.
+const BARS: usize = 3;
+
+/// One cell in full, or several side by side.
+pub fn render(results: &Results) -> String {
+    let mut sections = match &results.cells[..] {
+        [cell] if !cell.runs.is_empty() => Report(cell).sections(results.seed),
+        _ => Vec::new(),
+    };
+    sections.push(comparison::render(results));
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+struct Report<'a>(&'a Cell);
+
+impl Report<'_> {
+    fn sections(&self, seed: u64) -> Vec<String> {
+        vec![
+            self.heading(seed),
+            self.breakdowns(),
+            self.totals(),
+            self.times(),
+            self.turnaround(),
+            self.workloads(),
+            self.groups(),
+            self.custom(),
+        ]
+    }
+
+    fn heading(&self, seed: u64) -> String {
+        let cell = self.0;
+        let workers: f64 =
+            cell.groups.iter().map(|group| self.amount(&format!("workers.{group}.count"))).sum();
+        let mut lines = vec![
+            format::printable(&cell.label()),
+            format!("{} for {}, seed {seed}", counted(workers as usize, "worker"), self.show("end")),
+        ];
+        if cell.runs.len() > 1 {
+            lines.push(format!("Means of {} ± their 95% intervals", counted(cell.runs.len(), "run")));
+        }
+        if cell.oracle {
+            lines.push("Oracle: scripts could see what a real scheduler cannot".to_owned());
+        }
+        lines.iter().filter(|line| !line.is_empty()).map(|line| format!("{line}\n")).collect()
+    }
+
+    /// Tasks, workunits and computing, each split into shares of a whole.
+    fn breakdowns(&self) -> String {
+        let mut table = Table::new([0, BARS]);
+        let part = |table: &mut Table, name: &str, metric: &str, scale: Scale, whole: f64| {
+            let share = (whole > 0.0).then(|| self.amount(metric) / whole);
+            let (label, amount) = (format!("  {}", name.replace('_', " ")), self.digits(metric, scale));
+            table.row([label, amount, share.map_or(String::new(), percent), bar(share.unwrap_or(0.0))]);
+        };
+        let count = Scale::fitting(Unit::Count, 0.0);
+
+        table.row(["Tasks sent", &self.show("tasks.sent")]);
+        let (kept, sent): (Vec<TaskState>, Vec<TaskState>) = TaskState::ALL
+            .iter()
+            .partition(|state| matches!(state, TaskState::Unsent | TaskState::Cancelled));
+        for name in sent.into_iter().map(TaskState::name) {
+            part(&mut table, name, &format!("tasks.{name}"), count, self.amount("tasks.sent"));
+        }
+        for name in kept.into_iter().map(TaskState::name) {
+            let metric = format!("tasks.{name}");
+            if self.amount(&metric) > 0.0 {
+                table.row([format!("Tasks {name}"), self.show(&metric)]);
+            }
+        }
+
+        table.row([""]);
+        table.row(["Workunits", &self.show("workunits.created")]);
+        for name in ["done", "failed", "unfinished"] {
+            part(&mut table, name, &format!("workunits.{name}"), count, self.amount("workunits.created"));
+        }
+
+        let uses = CpuUse::ALL.map(|(_, name)| (name, format!("cpu.{name}")));
+        let all: f64 = uses.iter().map(|(_, metric)| self.amount(metric)).sum();
+        if all > 0.0 {
+            let scale = Scale::fitting(Unit::CoreSeconds, all);
+            table.row([""]);
+            table.row([format!("Computing, {}", scale.symbol), scale.digits(Some(all), None)]);
+            for (name, metric) in uses.iter().filter(|(_, metric)| self.amount(metric) > 0.0) {
+                part(&mut table, name, metric, scale, all);
+            }
+        }
+        table.render()
+    }
+
+    fn totals(&self) -> String {
+        let mut table = Table::new([0, 1]);
+        let throughput = self.show("throughput");
+        table.row(["Throughput", &throughput.replacen(" a", " workunits a", 1)]);
+        if self.mean("makespan").is_some() {
+            table.row(["Makespan", &self.show("makespan")]);
+        }
+        table.row(["Computing wasted", &self.show("waste")]);
+        let mut wrong = self.show("workunits.wrong");
+        if self.amount("workunits.wrong") > 0.0 {
+            wrong += &format!(", or {} of those done", self.share("workunits.wrong", "workunits.done"));
+        }
+        table.row(["Wrong answers accepted", &wrong]);
+        table.render()
+    }
+
+    fn times(&self) -> String {
+        let mut rows = vec![("wait to start", "wait"), ("turnaround", "turnaround")];
+        if ["count", "mean"].iter().any(|statistic| {
+            self.mean(&format!("chain_turnaround.{statistic}"))
+                != self.mean(&format!("turnaround.{statistic}"))
+        }) {
+            rows.push(("whole chains", "chain_turnaround"));
+        }
+        rows.push(("age of unfinished", "unfinished_age"));
+        rows.retain(|(_, prefix)| self.amount(&format!("{prefix}.count")) > 0.0);
+        self.distributions("Times", rows.into_iter().map(|(label, prefix)| (label, prefix.to_owned())))
+    }
+
+    /// A row of statistics for each label and prefix of metrics, with one unit a row.
+    fn distributions<'a>(&self, title: &str, rows: impl Iterator<Item = (&'a str, String)>) -> String {
+        let rows = rows.map(|(label, prefix)| {
+            let metrics = STATISTICS.map(|statistic| format!("{prefix}.{statistic}"));
+            let typical = self.mean(&metrics[0]).filter(|&mean| mean > 0.0).unwrap_or(0.0);
+            let scale = Scale::fitting(self.unit(&metrics[0]), typical);
+            let label = [label, scale.symbol].join(if scale.symbol.is_empty() { "" } else { ", " });
+            (label, metrics.map(|metric| self.digits(&metric, scale)).to_vec())
+        });
+        titled(title, STATISTICS.map(str::to_owned).to_vec(), rows)
+    }
+
+    /// The histogram, and the work that it leaves out.
+    fn turnaround(&self) -> String {
+        let samples = self.0.detail.as_ref().and_then(|detail| detail.histograms.get("turnaround"));
+        let mut text = samples.and_then(histogram).map_or(String::new(), |table| {
+            let pooled = if self.0.runs.len() > 1 { ", all runs together" } else { "" };
+            format!("Turnaround of the workunits done{pooled}\n{}", table.render())
+        });
+        let left_out: Vec<String> = ["unfinished", "failed"]
+            .iter()
+            .map(|state| (state, format!("workunits.{state}")))
+            .filter(|(_, metric)| self.amount(metric) > 0.0)
+            .map(|(state, metric)| {
+                format!("{} {state} ({})", self.show(&metric), self.share(&metric, "workunits.created"))
+            })
+            .collect();
+        if !left_out.is_empty() {
+            text += &format!("Turnaround leaves out the workunits not done: {}.\n", left_out.join(" and "));
+        }
+        text
+    }
+
+    fn workloads(&self) -> String {
+        if self.0.workloads.len() < 2 {
+            return String::new();
+        }
+        let columns = [
+            ("done", "workunits.done"),
+            ("failed", "workunits.failed"),
+            ("unfinished", "workunits.unfinished"),
+            ("wrong", "workunits.wrong"),
+            ("waste", "waste"),
+            ("turnaround", "turnaround.mean"),
+            ("p99", "turnaround.p99"),
+        ];
+        self.by_name("Workloads", "workloads", &self.0.workloads, &columns)
+    }
+
+    fn groups(&self) -> String {
+        let columns = [
+            ("count", "count"),
+            ("cores", "cores"),
+            ("speed", "speed"),
+            ("sent", "tasks.sent"),
+            ("valid", "tasks.valid"),
+            ("invalid", "tasks.invalid"),
+            ("error", "tasks.error"),
+            ("timed out", "tasks.timed_out"),
+            ("waste", "waste"),
+        ];
+        // A lone group's tasks are those of the whole run.
+        let shown = if self.0.groups.len() < 2 { &columns[..3] } else { &columns[..] };
+        self.by_name("Workers", "workers", &self.0.groups, shown)
+    }
+
+    /// A row for each name, with one unit a column. Intervals would make it too wide to read.
+    fn by_name(&self, title: &str, prefix: &str, names: &[String], columns: &[(&str, &str)]) -> String {
+        let scales = columns.iter().map(|(_, metric)| {
+            let metrics = || names.iter().map(move |name| format!("{prefix}.{name}.{metric}"));
+            let unit = metrics().next().map_or(Unit::Number, |metric| self.unit(&metric));
+            Scale::covering(unit, metrics().filter_map(|metric| self.mean(&metric)))
+        });
+        let scales: Vec<Scale> = scales.collect();
+        let rows = names.iter().map(|name| {
+            let cell = |((_, metric), scale): (&(&str, &str), &Scale)| {
+                scale.value(self.mean(&format!("{prefix}.{name}.{metric}")))
+            };
+            (name.clone(), columns.iter().zip(&scales).map(cell).collect())
+        });
+        let title = if self.0.runs.len() > 1 { &format!("{title}, means only") } else { title };
+        titled(title, columns.iter().map(|(heading, _)| heading.to_string()).collect(), rows)
+    }
+
+    fn custom(&self) -> String {
+        let (mut counters, mut series, mut histograms) = (Vec::new(), Vec::new(), Vec::new());
+        for (metric, definition, _) in self.0.metrics.iter() {
+            match definition.path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                ["custom", name] => counters.push((name.to_owned(), vec![self.show(metric)])),
+                ["custom", name, "last"] => series.push(name),
+                ["custom", name, "p50"] => histograms.push((name, format!("custom.{name}"))),
+                _ => {}
+            }
+        }
+        let statistics = ["last", "mean", "min", "max"];
+        let series = series.into_iter().map(|name| {
+            (
+                name.to_owned(),
+                statistics.map(|statistic| self.show(&format!("custom.{name}.{statistic}"))).to_vec(),
+            )
+        });
+        let mut tables = vec![
+            titled("Counters", Vec::new(), counters.into_iter()),
+            titled("Series", statistics.map(str::to_owned).to_vec(), series),
+            self.distributions("Histograms", histograms.into_iter()),
+        ];
+        tables.retain(|table| !table.is_empty());
+        tables.join("\n")
+    }
+
+    fn mean(&self, metric: &str) -> Option<f64> {
+        self.0.metrics.get(metric)
+    }
+
+    /// A count or a sum, which every run has.
+    fn amount(&self, metric: &str) -> f64 {
+        self.mean(metric).unwrap_or(0.0)
+    }
+
+    fn unit(&self, metric: &str) -> Unit {
+        self.0.metrics.unit(metric).expect("the report names only metrics that every cell has")
+    }
+
+    fn show(&self, metric: &str) -> String {
+        format::estimate(self.unit(metric), self.mean(metric), self.0.ci95.get(metric))
+    }
+
+    fn digits(&self, metric: &str, scale: Scale) -> String {
+        scale.digits(self.mean(metric), self.0.ci95.get(metric))
+    }
+
+    fn share(&self, part: &str, whole: &str) -> String {
+        let whole = self.amount(whole);
+        if whole > 0.0 { percent(self.amount(part) / whole) } else { NO_DATA.to_owned() }
+    }
+}
+
+/// Labelled rows, indented under a title and headings. Empty without rows.
+fn titled(title: &str, headings: Vec<String>, rows: impl Iterator<Item = (String, Vec<String>)>) -> String {
+    let mut rows = rows.peekable();
+    if rows.peek().is_none() {
+        return String::new();
+    }
+    let mut table = Table::new([0]);
+    table.row([title.to_owned()].into_iter().chain(headings));
+    rows.for_each(|(label, cells)| table.row([format!("  {label}")].into_iter().chain(cells)));
+    table.render()
+}

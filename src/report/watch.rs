@@ -1,0 +1,71 @@
+//! Lets several outputs, each of them optional, watch the same runs.
+
+use crate::experiment::{Monitor, RunInfo};
+use crate::kernel::Time;
+use crate::model::{Entry, Gauges, Observer};
+
+impl<O: Observer> Observer for Option<O> {
+    fn wants_journal(&self) -> bool {
+        self.as_ref().is_some_and(O::wants_journal)
+    }
+
+    fn entry(&mut self, entry: &Entry) {
+        self.iter_mut().for_each(|observer| observer.entry(entry));
+    }
+
+    fn sample(&mut self, gauges: &Gauges) -> Time {
+        self.as_mut().map_or(Time::NEVER, |observer| observer.sample(gauges))
+    }
+
+    fn progress(&mut self, gauges: &Gauges) {
+        self.iter_mut().for_each(|observer| observer.progress(gauges));
+    }
+}
+
+/// Each also gets the entries and samples that only the other asked for.
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn wants_journal(&self) -> bool {
+        self.0.wants_journal() || self.1.wants_journal()
+    }
+
+    fn entry(&mut self, entry: &Entry) {
+        self.0.entry(entry);
+        self.1.entry(entry);
+    }
+
+    fn sample(&mut self, gauges: &Gauges) -> Time {
+        self.0.sample(gauges).min(self.1.sample(gauges))
+    }
+
+    fn progress(&mut self, gauges: &Gauges) {
+        self.0.progress(gauges);
+        self.1.progress(gauges);
+    }
+}
+
+impl<M: Monitor> Monitor for Option<M> {
+    type Observer = Option<M::Observer>;
+
+    fn start(&self, run: &RunInfo) -> Self::Observer {
+        self.as_ref().map(|monitor| monitor.start(run))
+    }
+
+    fn finish(&self, run: &RunInfo, observer: Self::Observer) {
+        if let (Some(monitor), Some(observer)) = (self, observer) {
+            monitor.finish(run, observer);
+        }
+    }
+}
+
+impl<A: Monitor, B: Monitor> Monitor for (&A, &B) {
+    type Observer = (A::Observer, B::Observer);
+
+    fn start(&self, run: &RunInfo) -> Self::Observer {
+        (self.0.start(run), self.1.start(run))
+    }
+
+    fn finish(&self, run: &RunInfo, (first, second): Self::Observer) {
+        self.0.finish(run, first);
+        self.1.finish(run, second);
+    }
+}
