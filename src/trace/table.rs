@@ -44,7 +44,7 @@ impl<'a, const N: usize> Table<'a, N> {
         }
         let numbers = || rows.iter().flat_map(|row| columns.iter().filter_map(|&at| row.cells.get(at)));
         let has_comma = numbers().any(|number| number.contains(','));
-        let usual_mark = (separator == b',' || (separator != b';' && !has_comma)).then_some('.');
+        let usual_mark = (separator != b';' && !has_comma).then_some('.');
         let decimal_mark = numbers().find_map(evident_decimal_mark).or(usual_mark);
         Ok(Self { file, names, columns, decimal_mark, rows })
     }
