@@ -1,5 +1,6 @@
 //! A fast, scriptable simulator of volunteer computing and grids.
 
+pub mod cli;
 pub mod diagnostic;
 pub mod experiment;
 pub mod kernel;

@@ -83,6 +83,11 @@ struct CheckedCell {
 }
 
 impl Experiment {
+    /// The traces that the cells read.
+    pub fn data_paths(&self) -> Vec<PathBuf> {
+        self.grid.files.paths()
+    }
+
     pub fn cells(&self) -> usize {
         self.cells.len()
     }

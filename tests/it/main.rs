@@ -2,4 +2,7 @@
 
 #[allow(dead_code)]
 mod common;
+mod cli;
+mod snapshot_testing;
+mod text_report;
 mod traces;

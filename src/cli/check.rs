@@ -1,0 +1,35 @@
+//! `simdsl check`.
+
+use std::path::{Path, PathBuf};
+
+use super::{Status, console, has_extension};
+use crate::diagnostic::Problems;
+use crate::experiment::{Experiment, Options};
+use crate::report::format::{counted, printable};
+use crate::script::{self, HookReport};
+
+pub fn check(files: &[PathBuf]) -> Status {
+    files.iter().map(|file| Status::of(check_one(file))).max().unwrap_or(Status::Success)
+}
+
+fn check_one(file: &Path) -> Result<Status, Problems> {
+    let (findings, hooks) = if has_extension(file, "rhai") {
+        (String::new(), script::check_file(file)?)
+    } else {
+        let experiment = Experiment::prepare(file, Options::default())?;
+        let size = format!("{}, {}, ", counted(experiment.cells(), "cell"), counted(experiment.runs(), "run"));
+        (size, experiment.hooks().to_vec())
+    };
+    let interpreted: Vec<String> = hooks.iter().filter_map(why_interpreted).collect();
+    let lowered = format!("{} of {} lowered", hooks.len() - interpreted.len(), counted(hooks.len(), "hook"));
+    let lowered = if hooks.is_empty() { "no hooks" } else { &lowered };
+    let summary = format!("{}: ok ({findings}{lowered})", file.display());
+    console::print(&[summary].iter().chain(&interpreted).map(|line| printable(line) + "\n").collect::<String>())?;
+    Ok(Status::Success)
+}
+
+fn why_interpreted(report: &HookReport) -> Option<String> {
+    let cause = report.not_lowered.as_ref()?;
+    let place = cause.span().map_or(report.script.clone(), ToString::to_string);
+    Some(format!("  {place}: {cause}"))
+}

@@ -1,0 +1,112 @@
+//! The figures of an experiment, in a form that lasts: no wording, layout, path or program version.
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::experiment::Results;
+use crate::report::format::{NO_DATA, counted, printable};
+use crate::report::table::Table;
+
+const FORMAT_LINE: &str = "simdsl snapshot, format 1";
+/// Few enough that another order of summing changes nothing.
+const SIGNIFICANT_DIGITS: usize = 10;
+const MAX_CHANGES_SHOWN: usize = 12;
+
+/// Values by name, in titled sections.
+#[derive(Debug, Default, PartialEq)]
+pub struct Snapshot(IndexMap<String, IndexMap<String, String>>);
+
+impl Snapshot {
+    pub fn of(results: &Results) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        for cell in &results.cells {
+            let section = snapshot.0.entry(printable(&cell.title())).or_default();
+            for (name, metric, mean) in cell.metrics.iter() {
+                let repeats_the_whole = cell.workloads.len() == 1 && metric.path[0] == "workloads";
+                let Some(mean) = mean.filter(|_| !repeats_the_whole) else { continue };
+                let interval = cell.ci95.get(name).filter(|&half_width| half_width > mean.abs() * 1e-9);
+                let interval = interval.map_or(String::new(), |half_width| format!(" ± {}", rounded(half_width, 3)));
+                section.insert(printable(name), format!("{}{interval}", rounded(mean, SIGNIFICANT_DIGITS)));
+            }
+        }
+        let mut conclude = |name: String, value: String| {
+            snapshot.0.entry("conclusions".to_owned()).or_default().insert(name, value);
+        };
+        let cell = |index: usize| format!("cell {}", results.cells[index].number);
+        for comparison in &results.comparisons {
+            let verdict = serde_json::json!(comparison.verdict);
+            let name = format!("{} against {}", cell(comparison.cell), cell(comparison.baseline));
+            conclude(name, verdict.as_str().unwrap_or_default().to_owned());
+        }
+        if let Some(best) = &results.best {
+            conclude("best".to_owned(), best.winner.map_or("none".to_owned(), cell));
+            for &tie in &best.ties {
+                conclude(cell(tie), "ties with the best".to_owned());
+            }
+        }
+        snapshot
+    }
+
+    /// An error is a line number and what is wrong there.
+    pub fn parse(text: &str) -> Result<Snapshot, (usize, String)> {
+        let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim_end));
+        if lines.next().is_none_or(|(_, first)| first != FORMAT_LINE) {
+            return Err((1, format!("expected `{FORMAT_LINE}`")));
+        }
+        let mut snapshot = Snapshot::default();
+        for (number, line) in lines.filter(|(_, line)| !line.is_empty()) {
+            let is_new = if let Some(title) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+                snapshot.0.insert(title.to_owned(), IndexMap::new()).is_none()
+            } else if let Some(((name, value), (_, section))) = line.rsplit_once(" = ").zip(snapshot.0.last_mut()) {
+                section.insert(name.to_owned(), value.to_owned()).is_none()
+            } else {
+                return Err((number, "expected `[title]`, or `name = value` below one".to_owned()));
+            };
+            if !is_new {
+                return Err((number, "this repeats an earlier line's name".to_owned()));
+            }
+        }
+        Ok(snapshot)
+    }
+
+    pub fn text(&self) -> String {
+        let sections = self.0.iter().map(|(title, section)| {
+            let lines: String = section.iter().map(|(name, value)| format!("{name} = {value}\n")).collect();
+            format!("\n[{title}]\n{lines}")
+        });
+        format!("{FORMAT_LINE}\n{}", sections.collect::<String>())
+    }
+
+    /// The first few values that differ in each section, side by side.
+    pub fn changes_to(&self, now: &Snapshot) -> String {
+        let mut table = Table::new([0]);
+        for title in self.0.keys().chain(now.0.keys()).collect::<IndexSet<_>>() {
+            let (Some(old), Some(new)) = (self.0.get(title), now.0.get(title)) else {
+                table.row([format!("  {title} is {}", if now.0.contains_key(title) { "new" } else { "gone" })]);
+                continue;
+            };
+            let changed: IndexSet<&String> =
+                old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name)).collect();
+            if !changed.is_empty() {
+                table.row([&format!("  {title}"), "snapshot", "now"]);
+            }
+            for &name in changed.iter().take(MAX_CHANGES_SHOWN) {
+                let [old, new] = [old, new].map(|section| section.get(name).map_or(NO_DATA, String::as_str));
+                table.row([&format!("    {name}"), old, new, &relative_change(old, new).unwrap_or_default()]);
+            }
+            if changed.len() > MAX_CHANGES_SHOWN {
+                table.row([format!("    and {}", counted(changed.len() - MAX_CHANGES_SHOWN, "other"))]);
+            }
+        }
+        table.render()
+    }
+}
+
+fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().expect("a number that was just written can be read")
+}
+
+fn relative_change(old: &str, new: &str) -> Option<String> {
+    let mean = |value: &str| value.split(' ').next()?.parse::<f64>().ok();
+    let change = (mean(new)? - mean(old)?) / mean(old)?.abs();
+    change.is_finite().then(|| format!("{:+}%", rounded(change * 100.0, 3)))
+}

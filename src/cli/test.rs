@@ -1,0 +1,121 @@
+//! `simdsl test`.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::output_file::Destination;
+use super::progress::Progress;
+use super::snapshot::Snapshot;
+use super::{Status, console, has_extension, run};
+use crate::diagnostic::{Problem, Problems};
+use crate::experiment::{Experiment, Options, Results};
+use crate::report::comparison;
+use crate::report::format::{counted, printable};
+
+const EXTENSION: &str = "snapshot";
+
+pub fn test(paths: &[PathBuf], update: bool) -> Result<Status, Problems> {
+    let mut scenarios = Vec::new();
+    for path in paths {
+        let found = find_scenarios(path)?;
+        if found.is_empty() {
+            return Err(Problem::new(format!("there is no `.ron` scenario under `{}`", path.display())).into());
+        }
+        scenarios.extend(found);
+    }
+    let mut statuses = Vec::new();
+    let mut outdated = false;
+    for scenario in &scenarios {
+        let tested = test_one(scenario, update);
+        let (word, details) = tested.as_ref().map_or(("ERROR", ""), |tested| (tested.word, &tested.details));
+        console::print(&format!("{word:<8} {}\n{details}", printable(&scenario.to_string_lossy())))?;
+        outdated |= tested.as_ref().is_ok_and(|tested| tested.outdated);
+        statuses.push(Status::of(tested.map(|tested| tested.status)));
+    }
+    let passed = statuses.iter().filter(|&&status| status == Status::Success).count();
+    let advice = if outdated { "; if the new results are right, keep them with `--update`" } else { "" };
+    console::print(&format!("\n{passed} of {} passed{advice}\n", counted(scenarios.len(), "scenario")))?;
+    Ok(statuses.into_iter().max().unwrap_or(Status::Success))
+}
+
+/// In order of name. Hidden folders, `target` folders and links to folders are left out.
+fn find_scenarios(path: &Path) -> Result<Vec<PathBuf>, Problem> {
+    let unreadable = |error| Problem::unreadable(path, &error);
+    if !path.metadata().map_err(unreadable)?.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut entries = fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unreadable)?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    let mut found = Vec::new();
+    for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
+        let path = entry.path();
+        let path = path.strip_prefix(".").unwrap_or(&path);
+        let is_folder = entry.file_type().map_err(unreadable)?.is_dir();
+        if is_folder && entry.file_name() != "target" {
+            found.extend(find_scenarios(path)?);
+        } else if !is_folder && has_extension(path, "ron") {
+            found.push(path.to_owned());
+        }
+    }
+    Ok(found)
+}
+
+struct Tested {
+    word: &'static str,
+    details: String,
+    /// Whether the snapshot is left missing or different.
+    outdated: bool,
+    status: Status,
+}
+
+fn test_one(scenario: &Path, update: bool) -> Result<Tested, Problems> {
+    let path = scenario.with_extension(EXTENSION);
+    let stored = match read(&path) {
+        Err(_) if update => None,
+        stored => stored?,
+    };
+    let experiment = Experiment::prepare(scenario, Options { detailed_cells: 0, ..Options::default() })?;
+    let results = experiment.run(&Progress::new(experiment.runs()));
+    run::failures(&results).or_ok(())?;
+
+    let now = Snapshot::of(&results);
+    let differs = stored.as_ref() != Some(&now);
+    if differs && update {
+        Destination::new(&path)?.write_text(&now.text())?;
+    }
+    let (outdated, expected) = (differs && !update, results.expectations_hold());
+    let word = match stored {
+        _ if !expected => "FAILED",
+        _ if !differs => "ok",
+        _ if update => "updated",
+        Some(_) => "CHANGED",
+        None => "MISSING",
+    };
+    let changes = match stored {
+        Some(stored) => stored.changes_to(&now),
+        None if update => String::new(),
+        None => format!("  there is no {}\n", printable(&path.to_string_lossy())),
+    };
+    let status = if outdated || !expected { Status::Mismatch } else { Status::Success };
+    Ok(Tested { word, details: unmet_expectations(&results) + &changes, outdated, status })
+}
+
+fn read(path: &Path) -> Result<Option<Snapshot>, Problem> {
+    let text = match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        text => text.map_err(|error| Problem::unreadable(path, &error))?,
+    };
+    Snapshot::parse(&text).map(Some).map_err(|(line, cause)| {
+        Problem::new(format!("{}:{line}: {cause}", path.display()))
+            .hint("this version cannot read the snapshot; `--update` writes it anew")
+    })
+}
+
+fn unmet_expectations(results: &Results) -> String {
+    let lines = results.cells.iter().flat_map(|cell| {
+        cell.expectations.iter().filter(|expectation| !expectation.passed).map(move |unmet| {
+            format!("  {} expected {}  [{}]", cell.title(), unmet.expression, comparison::observed(cell, unmet))
+        })
+    });
+    lines.map(|line| printable(&line) + "\n").collect()
+}
