@@ -18,13 +18,20 @@ The exit status is 0 for success, 1 for a failed expectation or snapshot, and 2 
 /// Simulates volunteer computing and grids, with every policy in a script.
 #[derive(Parser)]
 #[command(name = "simdsl", version, after_help = EXAMPLES)]
-#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     /// The scenario to run
     #[arg(required = true, value_name = "SCENARIO.ron", value_hint = ValueHint::FilePath)]
     pub scenario: Option<PathBuf>,
+    /// Taken only to be refused, since after a mistyped command the fault lies in the first word.
+    #[arg(hide = true)]
+    pub stray: Vec<PathBuf>,
     #[command(flatten)]
     pub choices: Choices,
     #[command(flatten)]
@@ -105,8 +112,8 @@ pub enum Command {
     },
     /// Start a study with a scenario and a policy to edit
     New {
-        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
         /// The folder to put them in
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
         folder: PathBuf,
     },
     /// List the library's scripts, or print one

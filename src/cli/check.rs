@@ -17,14 +17,17 @@ fn check_one(file: &Path) -> Result<Status, Problems> {
         (String::new(), script::check_file(file)?)
     } else {
         let experiment = Experiment::prepare(file, Options::default())?;
-        let size = format!("{}, {}, ", counted(experiment.cells(), "cell"), counted(experiment.runs(), "run"));
+        let size =
+            format!("{}, {}, ", counted(experiment.cells(), "cell"), counted(experiment.runs(), "run"));
         (size, experiment.hooks().to_vec())
     };
     let interpreted: Vec<String> = hooks.iter().filter_map(why_interpreted).collect();
     let lowered = format!("{} of {} lowered", hooks.len() - interpreted.len(), counted(hooks.len(), "hook"));
     let lowered = if hooks.is_empty() { "no hooks" } else { &lowered };
     let summary = format!("{}: ok ({findings}{lowered})", file.display());
-    console::print(&[summary].iter().chain(&interpreted).map(|line| printable(line) + "\n").collect::<String>())?;
+    console::print(
+        &[summary].iter().chain(&interpreted).map(|line| printable(line) + "\n").collect::<String>(),
+    )?;
     Ok(Status::Success)
 }
 

@@ -8,9 +8,10 @@ use crate::diagnostic::{Problem, Problems};
 pub fn write(contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Problem> {
     let mut out = BufWriter::new(io::stdout().lock());
     match contents(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Problem::new(format!("cannot write to standard output: {}", error.to_string().to_lowercase())))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Problem::new(format!(
+            "cannot write to standard output: {}",
+            error.to_string().to_lowercase()
+        ))),
         _ => Ok(()),
     }
 }

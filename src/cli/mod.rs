@@ -57,6 +57,10 @@ fn dispatch(cli: Cli) -> Result<Status, Problems> {
     let Some(command) = cli.command else {
         let scenario = cli.scenario.expect("a scenario is required where there is no command");
         refuse_other_than_scenario(&scenario)?;
+        if let Some(stray) = cli.stray.first() {
+            let problem = Problem::new(format!("unexpected argument `{}`", stray.display()));
+            return Err(problem.hint("give one scenario, and quote a `--set` value that has spaces").into());
+        }
         return run::run(&scenario, cli.choices.options(), &cli.run);
     };
     match command {
@@ -66,7 +70,8 @@ fn dispatch(cli: Cli) -> Result<Status, Problems> {
         Command::Stdlib { name } => console::print(&library(name.as_deref())?)?,
         Command::Explain { scenario, workunit, worker, choices } => {
             let subject = workunit.map(Subject::Workunit).or(worker.map(Subject::Worker));
-            let explanation = explain::explain(&scenario, choices.options(), subject.expect("one is required"))?;
+            let explanation =
+                explain::explain(&scenario, choices.options(), subject.expect("one is required"))?;
             console::print(&explanation.text)?;
             explanation.failure.map_or(Ok(()), Err)?;
         }

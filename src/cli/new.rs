@@ -22,5 +22,8 @@ pub fn create(folder: &Path) -> Result<(), Problem> {
         Destination::new(path)?.write_text(text)?;
     }
     let [scenario, policy] = paths.each_ref().map(|path| path.to_string_lossy());
-    console::print(&format!("Wrote {scenario} and {policy}. Run them with:\n\n  simdsl {}\n", shlex::try_quote(&scenario).unwrap_or_default()))
+    console::print(&format!(
+        "Wrote {scenario} and {policy}. Run them with:\n\n  simdsl {}\n",
+        shlex::try_quote(&scenario).unwrap_or_default()
+    ))
 }

@@ -107,7 +107,8 @@ fn resolve(name: &Path) -> io::Result<Option<PathBuf>> {
 /// A new file beside `target`, with the permissions that `target` has or would get.
 fn draft_of(target: &Path) -> io::Result<(File, TempPath)> {
     let mut builder = tempfile::Builder::new();
-    let draft = builder.prefix(".simdsl-").make_in(target.with_file_name(""), |path| File::create_new(path))?;
+    let draft =
+        builder.prefix(".simdsl-").make_in(target.with_file_name(""), |path| File::create_new(path))?;
     if let Ok(existing) = target.metadata() {
         draft.as_file().set_permissions(existing.permissions())?;
     }

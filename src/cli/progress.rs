@@ -35,7 +35,8 @@ impl Monitor for Progress {
 
     fn start(&self, run: &RunInfo) -> RunProgress {
         let model = &run.scenario.model;
-        let workunits = model.workloads.iter().map(|workload| workload.count.unwrap_or(workload.initial.into()));
+        let workunits =
+            model.workloads.iter().map(|workload| workload.count.unwrap_or(workload.initial.into()));
         RunProgress {
             all: self.clone(),
             steps: 0,

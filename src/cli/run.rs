@@ -35,7 +35,9 @@ pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, 
     let written = [
         Some(print(&results, args.format)),
         events.zip(event_file).map(|(events, file)| events.finish(logged.map(|()| file))),
-        report.zip(recordings).map(|(report, recordings)| report.write(|out| html::write(&results, recordings, out))),
+        report
+            .zip(recordings)
+            .map(|(report, recordings)| report.write(|out| html::write(&results, recordings, out))),
         histograms.map(|histograms| histograms.write(|out| hlog::write(&results, out))),
     ];
     console::warn(&results.warnings);
@@ -50,7 +52,9 @@ pub fn failures(results: &Results) -> Problems {
 
 /// A destination that replaces no scenario or script, and none of the files `taken`, which it joins.
 fn claim(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Destination, Problem> {
-    let refusal = |cause| Problem::new(format!("cannot write `{}`: {cause}", path.display())).hint("choose another name");
+    let refusal = |cause| {
+        Problem::new(format!("cannot write `{}`: {cause}", path.display())).hint("choose another name")
+    };
     if has_extension(path, "ron") || has_extension(path, "rhai") {
         return Err(refusal("that is the name of a scenario or script"));
     }

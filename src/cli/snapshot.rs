@@ -24,7 +24,8 @@ impl Snapshot {
                 let repeats_the_whole = cell.workloads.len() == 1 && metric.path[0] == "workloads";
                 let Some(mean) = mean.filter(|_| !repeats_the_whole) else { continue };
                 let interval = cell.ci95.get(name).filter(|&half_width| half_width > mean.abs() * 1e-9);
-                let interval = interval.map_or(String::new(), |half_width| format!(" ± {}", rounded(half_width, 3)));
+                let interval =
+                    interval.map_or(String::new(), |half_width| format!(" ± {}", rounded(half_width, 3)));
                 section.insert(printable(name), format!("{}{interval}", rounded(mean, SIGNIFICANT_DIGITS)));
             }
         }
@@ -56,7 +57,9 @@ impl Snapshot {
         for (number, line) in lines.filter(|(_, line)| !line.is_empty()) {
             let is_new = if let Some(title) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
                 snapshot.0.insert(title.to_owned(), IndexMap::new()).is_none()
-            } else if let Some(((name, value), (_, section))) = line.rsplit_once(" = ").zip(snapshot.0.last_mut()) {
+            } else if let Some(((name, value), (_, section))) =
+                line.rsplit_once(" = ").zip(snapshot.0.last_mut())
+            {
                 section.insert(name.to_owned(), value.to_owned()).is_none()
             } else {
                 return Err((number, "expected `[title]`, or `name = value` below one".to_owned()));
@@ -81,7 +84,10 @@ impl Snapshot {
         let mut table = Table::new([0]);
         for title in self.0.keys().chain(now.0.keys()).collect::<IndexSet<_>>() {
             let (Some(old), Some(new)) = (self.0.get(title), now.0.get(title)) else {
-                table.row([format!("  {title} is {}", if now.0.contains_key(title) { "new" } else { "gone" })]);
+                table.row([format!(
+                    "  {title} is {}",
+                    if now.0.contains_key(title) { "new" } else { "gone" }
+                )]);
                 continue;
             };
             let changed: IndexSet<&String> =

@@ -19,7 +19,9 @@ pub fn test(paths: &[PathBuf], update: bool) -> Result<Status, Problems> {
     for path in paths {
         let found = find_scenarios(path)?;
         if found.is_empty() {
-            return Err(Problem::new(format!("there is no `.ron` scenario under `{}`", path.display())).into());
+            return Err(
+                Problem::new(format!("there is no `.ron` scenario under `{}`", path.display())).into()
+            );
         }
         scenarios.extend(found);
     }
@@ -44,7 +46,8 @@ fn find_scenarios(path: &Path) -> Result<Vec<PathBuf>, Problem> {
     if !path.metadata().map_err(unreadable)?.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut entries = fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unreadable)?;
+    let mut entries =
+        fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unreadable)?;
     entries.sort_by_key(fs::DirEntry::file_name);
     let mut found = Vec::new();
     for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
@@ -114,7 +117,12 @@ fn read(path: &Path) -> Result<Option<Snapshot>, Problem> {
 fn unmet_expectations(results: &Results) -> String {
     let lines = results.cells.iter().flat_map(|cell| {
         cell.expectations.iter().filter(|expectation| !expectation.passed).map(move |unmet| {
-            format!("  {} expected {}  [{}]", cell.title(), unmet.expression, comparison::observed(cell, unmet))
+            format!(
+                "  {} expected {}  [{}]",
+                cell.title(),
+                unmet.expression,
+                comparison::observed(cell, unmet)
+            )
         })
     });
     lines.map(|line| printable(&line) + "\n").collect()

@@ -53,9 +53,10 @@ fn host_kind(table: &Table<3>, row: &Row) -> Result<HostKind, Problem> {
     let cores = table.number(row, CORES, &format!("a number from 1 to {MAX_CORES}"), |cores| {
         (1.0..=MAX_CORES.into()).contains(&cores)
     })?;
-    let gflops = table.number(row, SPEED, &format!("a number above 0 and at most {MAX_GFLOPS}"), |gflops| {
-        gflops > 0.0 && gflops <= MAX_GFLOPS
-    })?;
+    let gflops =
+        table.number(row, SPEED, &format!("a number above 0 and at most {MAX_GFLOPS}"), |gflops| {
+            gflops > 0.0 && gflops <= MAX_GFLOPS
+        })?;
     Ok(HostKind { count: count as u64, cores, speed: gflops * 1e9 })
 }
 
@@ -90,7 +91,11 @@ mod tests {
     fn errors_name_the_line_and_the_cause() {
         for (separator, text, message) in [
             (",", "HEADER\r\n\r\n\r\nA,1,2,", "t.tsv:4: `GFLOPS/core` is empty"),
-            (",", "HEADER\nA,1,2,0", "t.tsv:2: `GFLOPS/core` must be a number above 0 and at most 100000, not `0`"),
+            (
+                ",",
+                "HEADER\nA,1,2,0",
+                "t.tsv:2: `GFLOPS/core` must be a number above 0 and at most 100000, not `0`",
+            ),
             (",", "HEADER\nA,1.5,2,3", "t.tsv:2: `Number of computers` must be a whole number, not `1.5`"),
             (",", "HEADER\nA,1,2,3,5", "t.tsv:2: the row has 5 cells, but the header has 4"),
             (",", "HEADER\n\"A,1,2,3\nB\",1,2,3", "t.tsv:2: a `\"` is not closed"),

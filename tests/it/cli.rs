@@ -29,7 +29,10 @@ fn options_reach_the_run() {
     let makespan = |project: &Project, args: &[&str]| project.metrics(args)["makespan"].as_f64().unwrap();
     let (small, random) = (Project::scenario(SMALL), random());
     assert_eq!(makespan(&small, &[]), 7200.0);
-    assert_eq!(makespan(&small, &["--set", "workers.lab.count=1", "--set", "workloads.job.initial=3"]), 10_800.0);
+    assert_eq!(
+        makespan(&small, &["--set", "workers.lab.count=1", "--set", "workloads.job.initial=3"]),
+        10_800.0
+    );
     assert_ne!(makespan(&random, &["--seed", "7"]), makespan(&random, &["--seed", "8"]));
     assert_eq!(makespan(&random, &["--seed", "7"]), makespan(&random, &["--seed", "7", "--interpret"]));
     assert_eq!(random.json(&["--replications", "3"])["cells"][0]["runs"], 3);
@@ -39,7 +42,9 @@ fn options_reach_the_run() {
 
 #[test]
 fn the_status_tells_success_from_a_failed_expectation_and_from_bad_input() {
-    for (expectation, status) in [("workunits.done == 4", 0), ("workunits.done == 5", 1), ("workunits.dome == 4", 2)] {
+    for (expectation, status) in
+        [("workunits.done == 4", 0), ("workunits.done == 5", 1), ("workunits.dome == 4", 2)]
+    {
         let project = Project::scenario(&small_with(&format!("expect: [{expectation:?}]")));
         let output = project.run(&["scenario.ron"]).exits(status);
         assert_eq!(output.stdout.is_empty(), status == 2);
@@ -66,7 +71,8 @@ fn slips_on_the_command_line_are_named() {
     let project = scheduled_by("").file("study/scenario.ron", SMALL);
     for (args, message) in [
         (&["stdlb"][..], "did you mean `simdsl stdlib`?"),
-        (&["chek", "scenario.ron"], "check"),
+        (&["chek", "scenario.ron"], "did you mean `simdsl check`?"),
+        (&["scenario.ron", "--set", "workers.lab.speed=2", "GFLOPS"], "unexpected argument `GFLOPS`"),
         (&["absent.ron"], "cannot read `absent.ron`: no such file"),
         (&["study"], "`study` is a folder"),
         (&["mine.rhai"], "is a script, not a scenario"),
@@ -81,7 +87,8 @@ fn slips_on_the_command_line_are_named() {
 
 #[test]
 fn a_closed_pipe_is_quiet_and_keeps_the_status() {
-    let project = Project::scenario(SMALL).file("unmet.ron", small_with(r#"expect: ["workunits.done == 5"]"#));
+    let project =
+        Project::scenario(SMALL).file("unmet.ron", small_with(r#"expect: ["workunits.done == 5"]"#));
     for (args, status) in [
         (&["scenario.ron"][..], 0),
         (&["scenario.ron", "--format", "json", "--replications", "200"], 0),
@@ -94,7 +101,10 @@ fn a_closed_pipe_is_quiet_and_keeps_the_status() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = project.command(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), String::from_utf8(output.stderr).unwrap()), (Some(status), String::new()));
+        assert_eq!(
+            (output.status.code(), String::from_utf8(output.stderr).unwrap()),
+            (Some(status), String::new())
+        );
     }
 }
 
@@ -119,9 +129,13 @@ fn an_output_that_cannot_be_written_stops_the_run_before_it_starts() {
 #[test]
 fn an_output_replaces_neither_an_input_nor_another_output() {
     let table = "Number of computers,Avg. cores/computer,GFLOPS/core\n1,1,1\n";
-    let project = Project::scenario(&SMALL.replace(r#"speed: "1 GFLOPS""#, r#"hosts: "hosts.csv""#)).file("hosts.csv", table);
+    let project = Project::scenario(&SMALL.replace(r#"speed: "1 GFLOPS""#, r#"hosts: "hosts.csv""#))
+        .file("hosts.csv", table);
     for args in [&["--events", "./hosts.csv"][..], &["--events", "out", "--report", "./out"]] {
-        assert_contains(&project.run(&[&["scenario.ron"], args].concat()).error(), "already reads or writes it");
+        assert_contains(
+            &project.run(&[&["scenario.ron"], args].concat()).error(),
+            "already reads or writes it",
+        );
     }
     assert_eq!(project.read("hosts.csv"), table);
     assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 2);
@@ -151,8 +165,12 @@ fn check_goes_through_every_file_and_runs_none() {
 
 #[test]
 fn check_names_the_line_that_keeps_a_hook_from_being_lowered() {
-    let project = scheduled_by("fn admit(worker) {\n  let limits = #{ a: 1 };\n  worker.errors < limits.a\n}");
-    assert_contains(&project.run(&["check", "scenario.ron"]).success(), "mine.rhai:2: `admit` is interpreted");
+    let project =
+        scheduled_by("fn admit(worker) {\n  let limits = #{ a: 1 };\n  worker.errors < limits.a\n}");
+    assert_contains(
+        &project.run(&["check", "scenario.ron"]).success(),
+        "mine.rhai:2: `admit` is interpreted",
+    );
 }
 
 #[test]

@@ -16,7 +16,8 @@ fn every_study_matches_its_snapshot() {
 
 #[test]
 fn a_missing_snapshot_fails_until_it_is_written() {
-    let project = Project::new().file("a/b/deep.ron", SMALL).file(".hidden/x.ron", "?").file("target/x.ron", "?");
+    let project =
+        Project::new().file("a/b/deep.ron", SMALL).file(".hidden/x.ron", "?").file("target/x.ron", "?");
     assert_contains(&project.run(&["test"]).exits(1).stdout, "MISSING");
     assert!(!project.path("a/b/deep.snapshot").exists());
     assert_contains(&project.run(&["test", "--update"]).success(), "updated");
@@ -54,7 +55,9 @@ fn a_snapshot_survives_a_move_a_comment_a_windows_checkout_and_a_new_version() {
 
 #[test]
 fn odd_names_survive_the_snapshot() {
-    let project = Project::scenario(&small_with(r#"variants: { "a] = [\n": {}, "b ": {} }"#).replace("lab", "x = 1\\n[y]"));
+    let project = Project::scenario(
+        &small_with(r#"variants: { "a] = [\n": {}, "b ": {} }"#).replace("lab", "x = 1\\n[y]"),
+    );
     project.run(&["test", "--update"]).success();
     project.run(&["test"]).success();
 }
@@ -79,7 +82,10 @@ fn a_snapshot_that_cannot_be_read_is_named_and_can_be_replaced() {
 fn updating_does_not_excuse_a_failed_expectation() {
     let project = Project::scenario(&small_with(r#"expect: ["workunits.done == 5"]"#));
     for args in [&["test", "--update"][..], &["test"]] {
-        assert_contains(&project.run(args).exits(1).stdout, "expected workunits.done == 5  [workunits.done = 4]");
+        assert_contains(
+            &project.run(args).exits(1).stdout,
+            "expected workunits.done == 5  [workunits.done = 4]",
+        );
     }
 }
 
