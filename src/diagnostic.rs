@@ -365,3 +365,62 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<Source, Problem> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        Source::read(&file)
+    }
+
+    #[test]
+    fn byte_order_marks_and_utf16_give_the_same_text() {
+        let units = || "\u{feff}Zürich".encode_utf16();
+        let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
+        for bytes in ["Zürich".as_bytes(), "\u{feff}Zürich".as_bytes(), &little, &big] {
+            assert_eq!(read(bytes).unwrap().text(), "Zürich");
+        }
+        assert!(read(b"Z\xfcrich").unwrap_err().message().ends_with("not UTF-8 text"));
+    }
+
+    #[test]
+    fn a_source_may_be_16_megabytes_and_no_more() {
+        assert!(read(&vec![b' '; 16_000_000]).is_ok());
+        assert!(read(&vec![b' '; 16_000_001]).unwrap_err().message().contains("limit of 16 MB"));
+    }
+
+    #[test]
+    fn columns_count_characters_and_cover_a_token() {
+        let source = Source::new("x", "a\r\n\"é\" + naïve.b * 1.5");
+        let tokens =
+            [(2, 1), (2, 5), (2, 7), (2, 17), (1, 9), (9, 9)].map(|(line, at)| source.span_at(line, at));
+        assert_eq!(tokens.each_ref().map(Span::text), ["\"é\"", "+", "naïve", "1.5", "", ""]);
+        assert_eq!(tokens[2].line(), 2);
+    }
+
+    #[test]
+    fn a_very_long_line_is_named_and_not_quoted() {
+        let source = Source::new("wide.ron", "x".repeat(100_000));
+        let problem = Problem::new("wrong").at(source.span(90_000..90_001));
+        assert_eq!(problem.render(false).trim(), "× wide.ron:1: wrong");
+    }
+
+    #[test]
+    fn warnings_alone_are_not_a_failure() {
+        let mut problems = Problems::from(Problem::warning("odd"));
+        assert_eq!(problems.render(false).trim(), "⚠ odd");
+        assert_eq!(problems.clone().or_ok(1), Ok(1));
+        problems.push(Problem::new("wrong"));
+        assert!(problems.or_ok(1).is_err());
+    }
+
+    #[test]
+    fn only_close_names_are_suggested() {
+        assert_eq!(nearest("qourum", ["count", "quorum"]), Some("quorum"));
+        assert_eq!(nearest("colour", ["count", "quorum"]), None);
+    }
+}

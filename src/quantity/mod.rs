@@ -5,3 +5,6 @@ mod units;
 
 pub use distribution::Distribution;
 pub use units::{Dimension, Quantity, parse, parse_as};
+
+#[cfg(test)]
+mod tests;

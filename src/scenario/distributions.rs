@@ -35,7 +35,10 @@ pub(super) fn positive(
     let distribution = read(node, dimension)?;
     match distribution.bounds() {
         _ if distribution.is_positive() => Ok(distribution),
-        (least, most) if least == most => Err(node.problem(format!("`{key}` must be above zero")).into()),
+        (least, most) if least == most => {
+            let advice = dimension.map_or("give it a positive value", Dimension::advice);
+            Err(node.problem(format!("`{key}` must be above zero")).hint(advice).into())
+        }
         _ => Err(node
             .problem(format!("`{key}` must be above zero, but this distribution reaches zero"))
             .hint("raise its least value")

@@ -23,11 +23,11 @@ impl Files {
         paths
     }
 
-    pub(super) fn availability(&self, path: PathBuf) -> Result<Arc<AvailabilityTrace>, Problem> {
+    pub(super) fn availability(&self, path: &Path) -> Result<Arc<AvailabilityTrace>, Problem> {
         self.availability.get(path, |path| trace::read_availability(path))
     }
 
-    pub(super) fn cpu_table(&self, path: PathBuf) -> Result<Arc<Vec<HostKind>>, Problem> {
+    pub(super) fn cpu_table(&self, path: &Path) -> Result<Arc<Vec<HostKind>>, Problem> {
         self.cpu_tables.get(path, |path| trace::read_cpu_table(path))
     }
 }
@@ -39,8 +39,8 @@ struct Cache<T>(Mutex<Contents<T>>);
 
 impl<T> Cache<T> {
     /// The lock is held while reading, so that other threads wait rather than read the file again.
-    fn get(&self, path: PathBuf, read: impl FnOnce(&Path) -> Result<T, Problem>) -> Result<Arc<T>, Problem> {
-        self.lock().entry(path).or_insert_with_key(|path| read(path).map(Arc::new)).clone()
+    fn get(&self, path: &Path, read: impl FnOnce(&Path) -> Result<T, Problem>) -> Result<Arc<T>, Problem> {
+        self.lock().entry(path.to_owned()).or_insert_with_key(|path| read(path).map(Arc::new)).clone()
     }
 
     fn paths(&self) -> Vec<PathBuf> {

@@ -15,6 +15,9 @@ mod tree;
 mod workers;
 mod workloads;
 
+#[cfg(test)]
+mod tests;
+
 use std::path::{Path, PathBuf};
 
 pub use design::{Axis, Best, Design, Expression, Goal, MAX_RUNS, Variant};

@@ -105,13 +105,14 @@ impl Override {
         let near = nearest(step, known.iter().copied());
         let adds_table = matches!(self.value.value, Value::Table(..));
         match place {
+            Place::Scripts if adds_table && rest.ends_with(EXTENSION) => return Ok(rest),
             _ if step.is_empty() => {}
             _ if fixed_keys.is_some_and(|keys| keys.contains(&step)) => return Ok(step),
             // A name close to an existing one is more likely a slip than a new group.
             Place::Groups | Place::Workloads if step == rest && adds_table && near.is_none() => {
                 return Ok(step);
             }
-            Place::Scripts if adds_table && (step == rest || rest.ends_with(EXTENSION)) => return Ok(rest),
+            Place::Scripts if adds_table && step == rest => return Ok(rest),
             // The script itself refuses a parameter that it lacks, but would never hear of a `None`.
             Place::Params if step == rest && !self.value.is_absent() => return Ok(step),
             Place::Settings if !self.value.is_absent() => return Ok(rest),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::section::{Section, named};
-use super::tree::{Entry, Node, Value};
+use super::tree::{Entry, Node, Value, file_path};
 use super::{Files, Scenario, design, scripts, workers, workloads};
 use crate::diagnostic::{Problem, Problems, Span};
 use crate::kernel::Time;
@@ -42,6 +42,18 @@ pub(super) struct Context<'a> {
 }
 
 impl Context<'_> {
+    pub fn data_file<T>(
+        &self,
+        node: &Node,
+        read: fn(&Files, &Path) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let path = file_path(node.text()?, &node.span, self.directory)?;
+        read(self.files, &path).map_err(|problem| match path.exists() {
+            true => problem.or_at(node.span.clone()),
+            false => problem.at(node.span.clone()).hint("a path is relative to the scenario's folder"),
+        })
+    }
+
     pub fn attach(&mut self, section: &mut Section, key: &str, role: Role) {
         self.scripts.extend(scripts::read(section.get(key), role, self.directory, section.problems));
     }

@@ -103,10 +103,9 @@ impl<'a> Parser<'a> {
     /// Puts one of `ron`'s errors in terms of the slip that probably caused it.
     fn explain(&self, error: &SpannedError) -> Problem {
         let position = error.span.end;
-        // Only an override starts part-way along a line, after its path.
-        let indent = if position.line == 1 { self.source.text()[..self.start].chars().count() } else { 0 };
-        let span = self.source.span_at(position.line, position.col + indent);
-        let (before, after) = self.text.split_at(span.range().start - self.start);
+        let token = Source::new("", self.text).span_at(position.line, position.col).range();
+        let span = self.span(&self.text[token.clone()]);
+        let (before, after) = self.text.split_at(token.start);
         let slip = |message: &str, hint: &str| Problem::new(message).at(span.clone()).hint(hint);
 
         let ends_value = |c| ":,()[]{}/\n".contains(c);
@@ -128,7 +127,7 @@ impl<'a> Parser<'a> {
             _ if quantity::parse(value).is_ok() => Problem::new(format!("`{value}` needs quotes"))
                 .at(self.span(value))
                 .hint(format!("write \"{value}\"")),
-            _ if after.starts_with('#') || before.ends_with('#') => {
+            _ if after.starts_with('#') || before.trim_end().ends_with('#') => {
                 slip("`#` does not start a comment", "comments start with `//`")
             }
             (Error::ExpectedChar, _) | (_, '\'' | '“' | '”' | '‘' | '’') => {

@@ -146,10 +146,6 @@ impl Node {
             time => Ok(time),
         }
     }
-
-    pub fn path(&self, directory: &Path) -> Result<PathBuf, Problem> {
-        file_path(self.text()?, &self.span, directory)
-    }
 }
 
 pub(super) const BACKSLASH_HINT: &str = "a backslash starts an escape: write paths with `/`, or double it";

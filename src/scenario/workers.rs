@@ -1,9 +1,9 @@
 //! One group of workers.
 
-use super::distributions;
 use super::resolve::Context;
 use super::section::{Section, named, note};
 use super::tree::{Entry, Node, Value};
+use super::{Files, distributions};
 use crate::diagnostic::{Problem, Problems};
 use crate::model::{AvailabilityTrace, GroupSpec, Hardware, MAX_CORES};
 use crate::quantity::{Dimension, Distribution};
@@ -21,12 +21,7 @@ pub(super) fn read(
     problems: &mut Problems,
 ) -> Option<GroupSpec> {
     let mut group = Section::open(&entry.node, &entry.key_span, KEYS, problems)?;
-    let availability = group.optional("availability", |node| {
-        context
-            .files
-            .availability(node.path(context.directory)?)
-            .map_err(|error| error.or_at(node.span.clone()))
-    });
+    let availability = group.optional("availability", |node| context.data_file(node, Files::availability));
     if let Some((trace, duration)) = availability.as_ref().zip(context.duration)
         && duration > trace.end
     {
@@ -53,7 +48,7 @@ pub(super) fn read(
 }
 
 fn count(group: &mut Section, trace: Option<&AvailabilityTrace>, earlier_workers: u64) -> Option<u32> {
-    let read = |node: &Node| node.whole(0..=MAX_WORKERS);
+    let read = |node: &Node| node.whole(0..=u32::MAX);
     let nodes = trace.map(|trace| u32::try_from(trace.nodes.len()).unwrap_or(u32::MAX));
     let count = match group.mentions("availability") && !group.mentions("count") {
         true => nodes?,
@@ -66,7 +61,7 @@ fn count(group: &mut Section, trace: Option<&AvailabilityTrace>, earlier_workers
     let total = earlier_workers + u64::from(count);
     if total > MAX_WORKERS.into() {
         let message = format!("this makes {total} workers, over the limit of {MAX_WORKERS}");
-        group.refuse("count", message, "the limit is on all groups together");
+        group.refuse("count", message, "the limit counts the workers of all groups together");
         return None;
     }
     Some(count)
@@ -92,9 +87,7 @@ fn hardware(group: &mut Section, context: &Context) -> Option<Hardware> {
             );
         }
     }
-    let table = group.optional("hosts", |node| {
-        context.files.cpu_table(node.path(context.directory)?).map_err(|error| error.or_at(node.span.clone()))
-    });
+    let table = group.optional("hosts", |node| context.data_file(node, Files::cpu_table));
     table.map(Hardware::Table)
 }
 
