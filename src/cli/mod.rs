@@ -96,6 +96,8 @@ fn refuse_other_than_scenario(path: &Path) -> Result<(), Problem> {
     } else if has_extension(path, "rhai") {
         Err(Problem::new(format!("`{name}` is a script, not a scenario"))
             .hint("attach it in a scenario and run that; `simdsl check` takes a script alone"))
+    } else if command == Some(&name) && !path.exists() {
+        Err(Problem::new(format!("the command `{name}` must come before any option")))
     } else if let Some(command) = command.filter(|_| !path.exists()) {
         Err(Problem::new(format!("no file or command is called `{name}`"))
             .hint(format!("did you mean `simdsl {command}`?")))

@@ -33,8 +33,8 @@ pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, 
     // Each output is attempted whatever became of the others, so that a long run is not lost.
     let logged = log.map_or(Ok(()), EventLog::close);
     let written = [
-        Some(print(&results, args.format)),
         events.zip(event_file).map(|(events, file)| events.finish(logged.map(|()| file))),
+        Some(print(&results, args.format)),
         report
             .zip(recordings)
             .map(|(report, recordings)| report.write(|out| html::write(&results, recordings, out))),

@@ -73,6 +73,7 @@ fn slips_on_the_command_line_are_named() {
         (&["stdlb"][..], "did you mean `simdsl stdlib`?"),
         (&["chek", "scenario.ron"], "did you mean `simdsl check`?"),
         (&["scenario.ron", "--set", "workers.lab.speed=2", "GFLOPS"], "unexpected argument `GFLOPS`"),
+        (&["--seed", "1", "explain", "scenario.ron"], "`explain` must come before any option"),
         (&["absent.ron"], "cannot read `absent.ron`: no such file"),
         (&["study"], "`study` is a folder"),
         (&["mine.rhai"], "is a script, not a scenario"),

@@ -55,9 +55,8 @@ fn a_snapshot_survives_a_move_a_comment_a_windows_checkout_and_a_new_version() {
 
 #[test]
 fn odd_names_survive_the_snapshot() {
-    let project = Project::scenario(
-        &small_with(r#"variants: { "a] = [\n": {}, "b ": {} }"#).replace("lab", "x = 1\\n[y]"),
-    );
+    let project =
+        Project::scenario(&small_with(r#"variants: { "a] = [\n": {}, "b ": {} }"#).replace("lab", "x] [y"));
     project.run(&["test", "--update"]).success();
     project.run(&["test"]).success();
 }

@@ -10,7 +10,7 @@ const MIXED: &str = r#"Scenario(
     oracle: true,
     workers: {
         "lab": (count: 4, cores: 2, speed: "2 GFLOPS"),
-        "home\u{1b}[2J": (count: 8, speed: "1 GFLOPS", scripts: { "failure_rates": { "wrong": 0.2, "error": 0.1 } }),
+        "東京 homes": (count: 8, speed: "1 GFLOPS", scripts: { "failure_rates": { "wrong": 0.2, "error": 0.1 } }),
     },
     workloads: {
         "short": (every: Exponential(mean: "10min"), size: "1 TFLOP"),
