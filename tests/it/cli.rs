@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::common::{Project, assert_contains};
+use crate::common::{Project, assert_contains, metrics};
 
 /// Four one-hour workunits on two workers.
 pub const SMALL: &str = r#"Scenario(
@@ -28,7 +28,7 @@ fn random() -> Project {
 fn options_reach_the_run() {
     let makespan = |project: &Project, args: &[&str]| project.metrics(args)["makespan"].as_f64().unwrap();
     let (small, random) = (Project::scenario(SMALL), random());
-    assert_eq!(makespan(&small, &[]), 7200.0);
+    assert_eq!(metrics(SMALL)["makespan"], 7200.0);
     assert_eq!(
         makespan(&small, &["--set", "workers.lab.count=1", "--set", "workloads.job.initial=3"]),
         10_800.0

@@ -1,7 +1,6 @@
 //! Tests that use the `simdsl` program as its users do, a module per subject.
 
 mod cli;
-#[allow(dead_code)]
 mod common;
 mod snapshot_testing;
 mod text_report;
