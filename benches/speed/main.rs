@@ -1,0 +1,24 @@
+//! Times the `simdsl` binary beside the hard-coded `floor.rs`, and prints each figure by its target.
+//!
+//! `cargo bench` runs every subject, and `cargo bench -- reference` one. The reference project is
+//! read from `$SIMDSL_SHARED`, or `../shared`.
+
+mod experiments;
+mod harness;
+mod reference;
+
+use harness::Bench;
+
+const SUBJECTS: &[(&str, fn(&Bench))] = &[
+    ("reference", reference::run),
+    ("experiments", experiments::run),
+];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let bench = Bench::new();
+    for (name, run) in SUBJECTS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|want| want == name)) {
+        println!("\n{name}");
+        run(&bench);
+    }
+}
