@@ -4,8 +4,10 @@ use crate::harness::{Bench, Target, shared, show, side_by_side, simdsl};
 
 pub fn run(bench: &Bench) {
     let scenario = shared("reference/scenario.ron");
-    let [plain, reporting] =
-        side_by_side(15, [simdsl(&[&scenario]), simdsl(&[&scenario, "--report", &bench.path("report.html")])]);
+    let [plain, reporting] = side_by_side(
+        15,
+        [simdsl(&[&scenario]), simdsl(&[&scenario, "--report", &bench.path("report.html")])],
+    );
     show("--report adds", 100.0 * (reporting.cpu / plain.cpu - 1.0), "%", Target::AtMost(15.0));
 
     let counts: Vec<String> = (1..=100).map(|count| count.to_string()).collect();
@@ -26,7 +28,8 @@ pub fn run(bench: &Bench) {
         r#"replications: 6, seed: 1,
         sweep: {{ "scheduler.threshold.availability": {thresholds}, "scheduler.threshold.reliability": {thresholds} }},"#
     );
-    let sweep = bench.file("sweep.ron", std::fs::read_to_string(scenario).unwrap().replace("seed: 1,", &sweep));
+    let sweep =
+        bench.file("sweep.ron", std::fs::read_to_string(scenario).unwrap().replace("seed: 1,", &sweep));
     let [one, two] = side_by_side(1, ["1", "2"].map(|threads| simdsl(&[&sweep, "--threads", threads])));
     show("150 runs, two threads against one", one.wall / two.wall, "× faster", Target::AtLeast(1.7));
 }

@@ -70,7 +70,8 @@ pub fn side_by_side<const N: usize>(rounds: usize, mut commands: [Command; N]) -
     for _ in 0..rounds {
         for (best, command) in best.iter_mut().zip(&mut commands) {
             let Cost { cpu, wall, memory } = cost(command);
-            *best = Cost { cpu: best.cpu.min(cpu), wall: best.wall.min(wall), memory: best.memory.max(memory) };
+            *best =
+                Cost { cpu: best.cpu.min(cpu), wall: best.wall.min(wall), memory: best.memory.max(memory) };
         }
     }
     best

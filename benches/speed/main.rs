@@ -9,7 +9,10 @@ mod reference;
 
 use harness::Bench;
 
-const SUBJECTS: &[(&str, fn(&Bench))] = &[
+type Subject = (&'static str, fn(&Bench));
+
+#[rustfmt::skip]
+const SUBJECTS: &[Subject] = &[
     ("reference", reference::run),
     ("experiments", experiments::run),
 ];
@@ -17,7 +20,9 @@ const SUBJECTS: &[(&str, fn(&Bench))] = &[
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let bench = Bench::new();
-    for (name, run) in SUBJECTS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|want| want == name)) {
+    for (name, run) in
+        SUBJECTS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|want| want == name))
+    {
         println!("\n{name}");
         run(&bench);
     }

@@ -10,11 +10,17 @@ pub fn run(bench: &Bench) {
     show("simdsl", ours.cpu / floor.cpu, "× floor", Target::AtMost(4.0));
     show("simdsl", ours.memory, "MB", Target::AtMost(60.0));
 
-    let [floor, interpreted] = side_by_side(2, [bench.floor(&[]), simdsl(&[&scenario, "--threads", "1", "--interpret"])]);
+    let [floor, interpreted] =
+        side_by_side(2, [bench.floor(&[]), simdsl(&[&scenario, "--threads", "1", "--interpret"])]);
     show("simdsl --interpret", interpreted.cpu / floor.cpu, "× floor", Target::None);
 
     let mut larger = simdsl(&[&scenario, "--threads", "1"]);
-    for setting in ["workers.steady.count=70000", "workers.flaky.count=8000", "workloads.search.initial=8000", "workloads.search.every=0.9s"] {
+    for setting in [
+        "workers.steady.count=70000",
+        "workers.flaky.count=8000",
+        "workloads.search.initial=8000",
+        "workloads.search.every=0.9s",
+    ] {
         larger.args(["--set", setting]);
     }
     let [floor, larger] = side_by_side(2, [bench.floor(&["scale=10"]), larger]);

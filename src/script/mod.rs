@@ -29,4 +29,6 @@ pub use load::Options;
 pub use scripts::{HookReport, Scripts, check_file};
 
 #[cfg(test)]
+mod reference;
+#[cfg(test)]
 mod tests;

@@ -32,7 +32,8 @@ fn project(files: &[(&str, &str)]) -> Project {
 #[track_caller]
 fn sends(files: &[(&str, &str)], settings: &[&str]) -> String {
     let project = project(files);
-    let args: Vec<&str> = ["scenario.ron"].into_iter().chain(settings.iter().flat_map(|setting| ["--set", setting])).collect();
+    let args: Vec<&str> =
+        ["scenario.ron"].into_iter().chain(settings.iter().flat_map(|setting| ["--set", setting])).collect();
     let output = project.run(&args).exits(0);
     assert_eq!(output, project.run(&[&args[..], &["--interpret"]].concat()));
     output.stderr.lines().next().unwrap().trim().to_owned()
@@ -75,20 +76,27 @@ fn the_least_allowance_caps_a_request() {
 
 #[test]
 fn accept_passes_over_tasks() {
-    let files = [("policy", r#"fn accept(worker, task) { (task.workload == "b") == (worker.class == "linux") }"#)];
+    let files =
+        [("policy", r#"fn accept(worker, task) { (task.workload == "b") == (worker.class == "linux") }"#)];
     assert_eq!(sends(&files, &[]), "b2>slow@0.0 a0>fast@0.0 a1>fast@0.5 b3>slow@1.0");
 }
 
 #[test]
 fn scores_are_summed_and_priority_comes_before_them() {
-    let files = [("policy", "fn score(w, task) { task.id }"), ("second", "fn score(w, task) { if task.id == 1 { 1.5 } else { 0 } }")];
+    let files = [
+        ("policy", "fn score(w, task) { task.id }"),
+        ("second", "fn score(w, task) { if task.id == 1 { 1.5 } else { 0 } }"),
+    ];
     assert_eq!(sends(&files, &[]), "b3>slow@0.0 a1>fast@0.0 b2>fast@0.5 a0>slow@1.0");
     assert_eq!(sends(&files, &["workloads.a.priority=1"]), "a1>slow@0.0 a0>fast@0.0 b3>fast@0.5 b2>slow@1.0");
 }
 
 #[test]
 fn a_class_binds_the_remaining_replicas() {
-    let files = [("policy", "fn on_send(task) { let workunit = task.workunit; workunit.class = task.worker.class; }")];
+    let files = [(
+        "policy",
+        "fn on_send(task) { let workunit = task.workunit; workunit.class = task.worker.class; }",
+    )];
     let settings = ["workloads.a.quorum=2", "workloads.b.initial=0", "workers.fast.count=2", "duration=1d"];
     assert_eq!(sends(&files, &settings), "a0>slow@0.0 a1>fast@0.0 a1>fast@0.0");
 }
@@ -128,8 +136,16 @@ fn a_run_waits_for_a_timer_that_can_submit_but_not_for_one_that_watches() {
 #[test]
 fn a_chain_is_timed_from_its_first_link() {
     let work = "fn on_done(workunit) { if workunit.link < 2 { workunit.follow(); } }";
-    let metrics = project(&[("work", work)]).metrics(&["--set", "workloads.b.initial=0", "--set", "workers.fast.speed=1 GFLOPS"]);
-    assert_eq!((&metrics["workunits"]["done"], &metrics["chain_turnaround"]["count"]), (&6.into(), &2.into()));
+    let metrics = project(&[("work", work)]).metrics(&[
+        "--set",
+        "workloads.b.initial=0",
+        "--set",
+        "workers.fast.speed=1 GFLOPS",
+    ]);
+    assert_eq!(
+        (&metrics["workunits"]["done"], &metrics["chain_turnaround"]["count"]),
+        (&6.into(), &2.into())
+    );
     assert_eq!(metrics["chain_turnaround"]["min"], 3.0 * 3600.0);
 }
 
@@ -139,7 +155,12 @@ fn giving_up_fails_a_workunit_and_aborting_stops_a_task() {
         counter("failures");
         fn validate(workunit) { give_up() }
         fn on_failed(workunit) { count("failures"); for task in workunit.tasks { task.abort(); } }"#;
-    let metrics = project(&[("work", work)]).metrics(&["--set", "workloads.a.replicas=2", "--set", "workloads.b.initial=0"]);
+    let metrics = project(&[("work", work)]).metrics(&[
+        "--set",
+        "workloads.a.replicas=2",
+        "--set",
+        "workloads.b.initial=0",
+    ]);
     assert_eq!((&metrics["workunits"]["failed"], &metrics["tasks"]["aborted"]), (&2.into(), &4.into()));
     assert_eq!(metrics["custom"]["failures"], 2.0);
     assert_eq!(metrics["cpu"]["aborted"], 4.0 * 1800.0);
@@ -157,7 +178,10 @@ fn editing_a_script_changes_the_result_with_no_rebuild() {
 fn the_truth_is_closed_to_schedulers_and_validators_without_an_oracle() {
     let peeking = [("policy", "fn score(worker, task) { task.size }")];
     assert_contains(&error(&peeking), "`size` is closed");
-    assert_contains(&error(&[("work", "fn validate(w) { if w.results[0].correct { more(1) } else { give_up() } }")]), "`correct` is closed");
+    assert_contains(
+        &error(&[("work", "fn validate(w) { if w.results[0].correct { more(1) } else { give_up() } }")]),
+        "`correct` is closed",
+    );
     let output = project(&peeking).run(&["scenario.ron", "--set", "oracle=true"]).exits(0);
     assert_contains(&(output.stdout + &output.stderr), "oracle");
 }
@@ -166,10 +190,18 @@ fn the_truth_is_closed_to_schedulers_and_validators_without_an_oracle() {
 fn misuse_of_the_model_is_named() {
     let keep = r#"track("run", "kept", []); fn on_done(w) { run.kept.push(w); } fn on_end() { run.kept[0].created; }"#;
     for (file, script, message) in [
-        ("policy", "fn plan() { let t = unsent()[0]; send(t, workers()[0]); send(t, workers()[1]); }", "no longer unsent"),
+        (
+            "policy",
+            "fn plan() { let t = unsent()[0]; send(t, workers()[0]); send(t, workers()[1]); }",
+            "no longer unsent",
+        ),
         ("policy", r#"fn admit(worker) { submit("a"); true }"#, "only answers"),
         ("policy", "fn plan() {} fn admit(worker) { true }", "would never be called"),
-        ("policy", r#"fn on_start() { set_timer("t", -1); } fn on_timer(name) {}"#, "`-1` is not a valid length of time"),
+        (
+            "policy",
+            r#"fn on_start() { set_timer("t", -1); } fn on_timer(name) {}"#,
+            "`-1` is not a valid length of time",
+        ),
         ("policy", r#"fn on_start() { count("hits"); }"#, "unknown metric `hits`"),
         ("policy", "let all = workers(); fn on_start() {}", "top level"),
         ("work", keep, "workunit 1 is gone"),

@@ -24,7 +24,9 @@ fn away(state: &str, from: u32, until: u32) -> String {
 
 /// A script that gives the tasks these outcomes in order of creation, and "correct" after that.
 fn outcomes(list: &str) -> String {
-    format!(r#"fn outcome(worker, task) {{ let all = [{list}]; if task.id < all.len() {{ all[task.id] }} else {{ "correct" }} }}"#)
+    format!(
+        r#"fn outcome(worker, task) {{ let all = [{list}]; if task.id < all.len() {{ all[task.id] }} else {{ "correct" }} }}"#
+    )
 }
 
 fn with_script(top: &str, group: &str, workload: &str, script: &str) -> Value {
@@ -112,7 +114,12 @@ fn a_mismatch_brings_a_third_task_and_a_shared_wrong_answer_wins() {
 
 #[test]
 fn two_of_a_quorum_of_three_must_agree_but_only_after_three_answers() {
-    let run = with_script("", "count: 3", r#"initial: 1, size: "3.6 TFLOP", quorum: 3"#, &outcomes(r#""correct", "correct", "wrong""#));
+    let run = with_script(
+        "",
+        "count: 3",
+        r#"initial: 1, size: "3.6 TFLOP", quorum: 3"#,
+        &outcomes(r#""correct", "correct", "wrong""#),
+    );
     assert_eq!(counts(&run, "tasks", ["created", "valid", "invalid"]), [3.0, 2.0, 1.0]);
     assert_eq!(run["cpu"]["useful"], 2.0 * HOUR);
 }
@@ -152,7 +159,11 @@ fn warmup_and_arrivals_until_frame_the_measured_workunits() {
 
 #[test]
 fn max_unsent_holds_arrivals_back() {
-    let run = metrics(&scenario(r#"duration: "10h","#, "count: 1", r#"every: "1s", max_unsent: 3, size: "3.6 TFLOP""#));
+    let run = metrics(&scenario(
+        r#"duration: "10h","#,
+        "count: 1",
+        r#"every: "1s", max_unsent: 3, size: "3.6 TFLOP""#,
+    ));
     assert_eq!(counts(&run, "tasks", ["valid", "in_progress", "unsent"]), [9.0, 1.0, 3.0]);
     assert_eq!(run["makespan"], Value::Null);
 }
@@ -162,11 +173,17 @@ fn a_run_that_can_never_finish_says_why() {
     for (script, cause) in [
         (outcomes(r#""lost""#), "lost tasks with no `deadline`"),
         ("fn next_state(worker) { off(hours(1)) }".to_owned(), "unsent tasks that no worker takes"),
-        ("fn next_state(w) { if now() == 0 { idle(1) } else { off(forever()) } }".to_owned(), "do not come back"),
+        (
+            "fn next_state(w) { if now() == 0 { idle(1) } else { off(forever()) } }".to_owned(),
+            "do not come back",
+        ),
         (r#"fn outcome(worker, task) { "error" }"#.to_owned(), "needs more than 1000 tasks"),
         ("fn next_state(worker) { idle(0) }".to_owned(), "periods of no length"),
     ] {
         let text = scenario("", r#"count: 1, scripts: { "w.rhai": {} }"#, r#"initial: 1, size: "3.6 TFLOP""#);
-        assert_contains(&Project::scenario(&text).file("w.rhai", script).run(&["scenario.ron"]).stderr, cause);
+        assert_contains(
+            &Project::scenario(&text).file("w.rhai", script).run(&["scenario.ron"]).stderr,
+            cause,
+        );
     }
 }

@@ -48,7 +48,9 @@ fn assert_within_four_deviations(metrics: &Value, pointer: &str, (mean, deviatio
 fn the_reference_project_matches_its_table() {
     for (column, threshold) in [0.5, 0.0].into_iter().enumerate() {
         let metrics = run("reference/scenario.ron", &thresholds(threshold));
-        TABLE.iter().for_each(|(pointer, expected)| assert_within_four_deviations(&metrics, pointer, expected[column]));
+        TABLE.iter().for_each(|(pointer, expected)| {
+            assert_within_four_deviations(&metrics, pointer, expected[column])
+        });
     }
 }
 
@@ -57,19 +59,35 @@ fn the_reference_project_matches_its_table() {
 fn the_reference_project_tracks_the_hard_coded_model_at_other_settings() {
     let project = Project::new();
     let floor = project.path("floor");
-    let built = Command::new("rustc").args(["--edition", "2021", "-O", &shared("reference/floor.rs"), "-o"]).arg(&floor).status();
+    let built = Command::new("rustc")
+        .args(["--edition", "2021", "-O", &shared("reference/floor.rs"), "-o"])
+        .arg(&floor)
+        .status();
     assert!(built.unwrap().success());
 
-    let off = ["steady", "flaky"].map(|group| format!(r#"workers.{group}.scripts.on_off.off=Exponential(mean: "12h")"#));
+    let off = ["steady", "flaky"]
+        .map(|group| format!(r#"workers.{group}.scripts.on_off.off=Exponential(mean: "12h")"#));
     for (theirs, mut ours) in [
-        (vec!["deadline=6", "threshold=0.25"], [thresholds(0.25), vec!["workloads.search.deadline=6h".into()]].concat()),
-        (vec!["replicas=2", "tflop=30"], vec!["workloads.search.replicas=2".into(), "workloads.search.size=30 TFLOP".into()]),
+        (
+            vec!["deadline=6", "threshold=0.25"],
+            [thresholds(0.25), vec!["workloads.search.deadline=6h".into()]].concat(),
+        ),
+        (
+            vec!["replicas=2", "tflop=30"],
+            vec!["workloads.search.replicas=2".into(), "workloads.search.size=30 TFLOP".into()],
+        ),
         (vec!["off=12", "threshold=0.9"], [thresholds(0.9), off.into()].concat()),
     ] {
         ours.push("duration=120h".into());
         let metrics = run("reference/scenario.ron", &ours);
         let floor_runs: Vec<Value> = (1..=30)
-            .map(|seed| Command::new(&floor).args(&theirs).args(["hours=120", &format!("seed={seed}")]).output().unwrap())
+            .map(|seed| {
+                Command::new(&floor)
+                    .args(&theirs)
+                    .args(["hours=120", &format!("seed={seed}")])
+                    .output()
+                    .unwrap()
+            })
             .map(|output| serde_json::from_slice(&output.stdout).unwrap())
             .collect();
         for (pointer, _) in TABLE {

@@ -9,17 +9,20 @@ mod workunits;
 
 use super::table::Table;
 
+type Declare = fn(&mut Table);
+
+/// Each with its heading on the reference page.
+pub const SUBJECTS: &[(&str, Declare)] = &[
+    ("Workers", workers::declare),
+    ("Tasks", tasks::declare),
+    ("Workunits", workunits::declare),
+    ("What hooks return", answers::declare),
+    ("The run", run::declare),
+    ("Units and random draws", numbers::declare),
+];
+
 pub fn declare(table: &mut Table) {
-    for declare in [
-        workers::declare,
-        tasks::declare,
-        workunits::declare,
-        answers::declare,
-        run::declare,
-        numbers::declare,
-    ] {
-        declare(table);
-    }
+    SUBJECTS.iter().for_each(|(_, declare)| declare(table));
 }
 
 fn handles<Id, Handle: From<Id>>(ids: impl IntoIterator<Item = Id>) -> Vec<Handle> {
