@@ -25,7 +25,7 @@ impl Source {
         Self(Arc::new(NamedSource::new(name, text.into())))
     }
 
-    /// Reads UTF-8, or UTF-16 with a byte order mark.
+    /// Reads UTF-8, or UTF-16 with a byte order mark. Every line ending becomes `\n`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Problem> {
         let path = path.as_ref();
         let unreadable = |error| Problem::unreadable(path, &error);
@@ -41,7 +41,8 @@ impl Source {
         let mut text = String::new();
         let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&*bytes);
         decoder.read_to_string(&mut text).map_err(unreadable)?;
-        Ok(Self::new(path.display().to_string(), text))
+        // Neither RON nor Rhai ends a comment at a lone carriage return.
+        Ok(Self::new(path.display().to_string(), text.replace("\r\n", "\n").replace('\r', "\n")))
     }
 
     pub fn name(&self) -> &str {
@@ -385,6 +386,11 @@ mod tests {
             assert_eq!(read(bytes).unwrap().text(), "Zürich");
         }
         assert!(read(b"Z\xfcrich").unwrap_err().message().ends_with("not UTF-8 text"));
+    }
+
+    #[test]
+    fn every_line_ending_gives_the_same_text() {
+        assert_eq!(read(b"a\r\nb\rc\n").unwrap().text(), "a\nb\nc\n");
     }
 
     #[test]
