@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::Override;
-use super::section::{Section, all_named, find, named, note};
-use super::tree::{Node, Value};
+use super::section::{Section, all_named, named, note};
+use super::tree::Node;
 use crate::diagnostic::{Problem, Problems, Span};
 
 pub(super) const KEYS: &[&str] = &["replications", "variants", "sweep", "expect", "best"];
@@ -57,10 +57,7 @@ pub enum Goal {
 }
 
 pub(super) fn read(root: &Node, users: &[Override]) -> Result<Design, Problems> {
-    let get = |key| match &root.value {
-        Value::Table(_, entries) => find(entries, key),
-        _ => None,
-    };
+    let get = |key| root.get(key);
     let mut all_problems = Problems::new();
     let problems = &mut all_problems;
     let replications = get("replications").and_then(|node| note(node.whole(1..=MAX_RUNS as u32), problems));

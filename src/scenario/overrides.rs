@@ -66,6 +66,28 @@ impl Override {
     }
 
     pub(super) fn apply(&self, root: &mut Node) -> Result<(), Problem> {
+        self.set(root).map_err(|problem| match self.variant_with_path(root) {
+            Some(name) => {
+                problem.hint(format!("variant `{name}` has it, as `variants.{name}.{}`", self.path))
+            }
+            None => problem,
+        })
+    }
+
+    /// A variant that sets a table in which this path can be found.
+    fn variant_with_path(&self, root: &Node) -> Option<Arc<str>> {
+        let Value::Table(_, variants) = &root.get("variants")?.value else { return None };
+        let has_path = |variant: &&Entry| {
+            let Value::Table(_, settings) = &variant.node.value else { return false };
+            let mut cell = root.clone();
+            let mut settings = settings.iter().map(|setting| Self::new(setting, &setting.node));
+            settings.all(|setting| setting.path_span != self.path_span && setting.set(&mut cell).is_ok())
+                && self.set(&mut cell).is_ok()
+        };
+        variants.iter().find(has_path).map(|variant| variant.key.clone())
+    }
+
+    fn set(&self, root: &mut Node) -> Result<(), Problem> {
         let (mut node, mut place, mut rest) = (root, Place::Top, &*self.path);
         loop {
             let Value::Table(_, entries) = &mut node.value else {

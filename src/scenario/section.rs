@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::tree::{Entry, Node, Value};
+use super::tree::{Entry, Node, Value, find};
 use crate::diagnostic::{Problem, Problems, Span, nearest};
 
 /// The value, or nothing once its problems are noted.
@@ -111,8 +111,4 @@ impl<'a, 'p> Section<'a, 'p> {
         let span = self.get(key).map_or(self.heading, |node| &node.span);
         self.problems.push(Problem::new(message).at(span.clone()).hint(hint));
     }
-}
-
-pub(super) fn find<'a>(entries: &'a [Entry], key: &str) -> Option<&'a Node> {
-    entries.iter().find(|entry| &*entry.key == key).map(|entry| &entry.node).filter(|node| !node.is_absent())
 }

@@ -47,6 +47,12 @@ impl Node {
         matches!(self.value, Value::Absent)
     }
 
+    /// The value of a key, if this is a table that gives it.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        let Value::Table(_, entries) = &self.value else { return None };
+        find(entries, key)
+    }
+
     pub fn problem(&self, message: impl Into<String>) -> Problem {
         Problem::new(message).at(self.span.clone())
     }
@@ -161,4 +167,8 @@ pub(super) fn file_path(text: &str, span: &Span, directory: &Path) -> Result<Pat
             .hint(BACKSLASH_HINT));
     }
     Ok(directory.join(text))
+}
+
+pub(super) fn find<'a>(entries: &'a [Entry], key: &str) -> Option<&'a Node> {
+    entries.iter().find(|entry| &*entry.key == key).map(|entry| &entry.node).filter(|node| !node.is_absent())
 }

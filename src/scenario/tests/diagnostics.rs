@@ -157,6 +157,7 @@ fn designs() {
         ("sweep undoes variant", r#"variants: { "a": { "seed": 3 } }, sweep: { "seed": [1] },"#, &[]),
         ("user against variant", r#"variants: { "a": { "seed": 3 } },"#, &["seed=4"]),
         ("user against sweep", r#"sweep: { "workers.w": [(count: 1)] },"#, &["workers.w.cores=4"]),
+        ("only in a variant", r#"variants: { "a": { "scheduler": { "s": {} } } },"#, &["scheduler.s.n=1"]),
         ("two goals", r#"best: (minimise: "waste", maximise: "waste"),"#, &[]),
         ("misspelt goal", r#"best: (minimize: "waste"),"#, &[]),
     ];
