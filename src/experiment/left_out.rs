@@ -15,6 +15,7 @@ const SURVIVING_LEAD: f64 = 0.5;
 const NEGLIGIBLE_TIME: f64 = 0.02;
 
 pub(super) const YARDSTICKS: usize = 3;
+const FAILED: &[&str] = &["failed"];
 const LEFT_OUT: &[&str] = &["unfinished", "failed"];
 const PARTIAL_FAMILIES: [&str; 4] = ["turnaround", "wait", "chain_turnaround", "task_turnaround"];
 
@@ -93,10 +94,23 @@ impl PartialMetric {
 
     /// Whether left-out work may be what makes `cell` look as good as it does beside `rival`.
     pub fn flatters(&self, cell: &Cell, rival: &Cell, estimator: &Estimator) -> bool {
-        let excess = |scope: &str| estimator.difference(cell, rival, |run| share(run, scope, LEFT_OUT));
-        excess(&self.scope).is_some_and(|excess| is_material(excess, self.tolerance(cell, rival)))
-            || self.inner_scopes(cell).filter_map(|scope| excess(&scope)).any(|it| it.mean > STARVED_SHARE)
+        let excess = |scope: &str, states| estimator.difference(cell, rival, |run| share(run, scope, states));
+        let exceeds = |scope: &str, limit| excess(scope, LEFT_OUT).is_some_and(|excess| excess.mean > limit);
+        // Work that is merely in flight at the end hides little, and the floor counts it.
+        let suspect = if self.has_overdue_work(cell) { LEFT_OUT } else { FAILED };
+        excess(&self.scope, suspect).is_some_and(|excess| is_material(excess, self.tolerance(cell, rival)))
+            || exceeds(&self.scope, LARGE_SHARE)
+            || self.inner_scopes(cell).any(|scope| exceeds(&scope, STARVED_SHARE))
             || self.hides_age(cell, rival) == Some(true)
+    }
+
+    /// Whether an unfinished workunit is older than any that finished.
+    fn has_overdue_work(&self, cell: &Cell) -> bool {
+        let longest = |family| {
+            let name = format!("{}{family}.max", self.scope);
+            cell.runs.iter().filter_map(|run| run.metrics.get(&name)).sum::<f64>()
+        };
+        longest("unfinished_age") > longest("turnaround")
     }
 
     /// The share of the rival's workunits whose loss could not do much for its figure.
@@ -123,12 +137,12 @@ impl PartialMetric {
 
     /// Failed work has no age, so no floor accounts for it.
     pub fn fails_more(&self, cell: &Cell, rival: &Cell, estimator: &Estimator) -> bool {
-        let excess = estimator.difference(cell, rival, |run| share(run, &self.scope, &["failed"]));
+        let excess = estimator.difference(cell, rival, |run| share(run, &self.scope, FAILED));
         excess.is_some_and(|excess| is_material(excess, SMALL_SHARE))
     }
 
     pub fn failed_share(&self, cell: &Cell) -> Option<f64> {
-        share(&cell.metrics, &self.scope, &["failed"])
+        share(&cell.metrics, &self.scope, FAILED)
     }
 }
 

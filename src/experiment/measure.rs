@@ -102,10 +102,16 @@ impl<'a> Sheet<'a> {
             [only] => self.work(only, tally.measured),
             several => self.work(&sum(several), tally.measured),
         }
+        let whole_run = 0..self.values.len();
         self.put("makespan", Unit::Seconds, tally.makespan.map(Time::seconds));
         self.put("end", Unit::Seconds, Some(tally.end.seconds()));
         for (name, workload) in shape.workloads.iter().zip(&tally.workloads) {
-            self.under(&["workloads", name], |sheet| sheet.work(workload, tally.measured));
+            // Percentiles are most of a tiny run's cost, and a lone workload's are the run's.
+            if tally.workloads.len() == 1 && self.names.is_none() && self.detail.is_none() {
+                self.values.extend_from_within(whole_run.clone());
+            } else {
+                self.under(&["workloads", name], |sheet| sheet.work(workload, tally.measured));
+            }
         }
         for (name, group) in shape.groups.iter().zip(&tally.groups) {
             self.under(&["workers", name], |sheet| sheet.group(group));

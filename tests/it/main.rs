@@ -2,6 +2,8 @@
 
 mod cli;
 mod common;
+mod experiments;
+mod ranking;
 mod snapshot_testing;
 mod text_report;
 mod hooks;
