@@ -10,7 +10,8 @@ use super::{Detail, Metric, Metrics, Unit};
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
 use crate::model::{
-    Cpu, CpuUse, CustomMetric, GroupTally, Samples, Spec, Tally, TaskCounts, TaskState, WorkloadTally,
+    BatchTally, Cpu, CpuUse, CustomMetric, GroupTally, Samples, Spec, Tally, TaskCounts, TaskState,
+    WorkloadTally,
 };
 
 /// All that decides which metrics a run has.
@@ -104,6 +105,8 @@ impl<'a> Sheet<'a> {
         }
         let whole_run = 0..self.values.len();
         self.put("makespan", Unit::Seconds, tally.makespan.map(Time::seconds));
+        self.utilisation(&tally.groups);
+        self.under(&["population"], |sheet| sheet.members(&tally.groups));
         self.put("end", Unit::Seconds, Some(tally.end.seconds()));
         for (name, workload) in shape.workloads.iter().zip(&tally.workloads) {
             // Percentiles are most of a tiny run's cost, and a lone workload's are the run's.
@@ -130,7 +133,16 @@ impl<'a> Sheet<'a> {
             sheet.count("failed", workunits.failed);
             sheet.count("unfinished", workunits.unfinished());
             sheet.count("wrong", workunits.wrong);
+            sheet.count("killed", workunits.killed);
+            sheet.count("surplus", workunits.surplus);
         });
+        self.under(&["chains"], |sheet| {
+            sheet.count("created", work.chains_created);
+            sheet.count("done", work.chain_turnaround.count() as u32);
+            sheet.count("failed", work.chains_failed);
+        });
+        self.batches(&work.batches);
+        self.put("credit", Unit::Number, Some(work.credit));
         let throughput = (measured > Time::ZERO).then(|| f64::from(workunits.done) / measured.seconds());
         self.put("throughput", Unit::PerSecond, throughput);
         self.histogram("turnaround", Unit::Seconds, &work.turnaround);
@@ -142,13 +154,48 @@ impl<'a> Sheet<'a> {
             floor.to_mut().merge(&work.unfinished_age);
         }
         self.figures("turnaround_floor", Unit::Seconds, &floor);
+        self.figures("slowdown", Unit::Number, &work.slowdown);
+    }
+
+    /// A mean time has no data unless every batch got that far, or slow batches would make it look short.
+    fn batches(&mut self, batches: &BatchTally) {
+        let [.., whole] = &batches.milestones;
+        self.under(&["batches"], |sheet| {
+            sheet.count("created", batches.created);
+            sheet.count("done", whole.count() as u32);
+            sheet.count("failed", batches.failed);
+            for (name, times) in ["t50", "t90", "t99", "t100"].into_iter().zip(&batches.milestones) {
+                sheet.put(
+                    name,
+                    Unit::Seconds,
+                    times.mean().filter(|_| times.count() == u64::from(batches.created)),
+                );
+            }
+        });
+        self.histogram("batch_turnaround", Unit::Seconds, whole);
+    }
+
+    fn members(&mut self, groups: &[GroupTally]) {
+        let sum = |of: fn(&GroupTally) -> f64| groups.iter().map(of).sum::<f64>();
+        self.put("joined", Unit::Count, Some(sum(|group| group.joined.into())));
+        self.put("left", Unit::Count, Some(sum(|group| group.left.into())));
+        self.put("starved", Unit::Count, Some(sum(|group| group.starved.into())));
+    }
+
+    fn utilisation(&mut self, groups: &[GroupTally]) {
+        let (computing, capacity) =
+            groups.iter().fold((0.0, 0.0), |sums, group| (sums.0 + group.computing, sums.1 + group.capacity));
+        self.put("utilisation", Unit::Share, (capacity > 0.0).then(|| computing / capacity));
     }
 
     fn group(&mut self, group: &GroupTally) {
         self.count("count", group.workers);
         self.put("cores", Unit::Count, Some(group.cores as f64));
         self.put("speed", Unit::Flops, Some(group.speed));
+        self.members(std::slice::from_ref(group));
+        self.utilisation(std::slice::from_ref(group));
         self.computing(&group.tasks, &group.cpu);
+        self.put("credit", Unit::Number, Some(group.credit));
         self.figures("task_turnaround", Unit::Seconds, &group.task_turnaround);
     }
 
@@ -222,6 +269,17 @@ fn sum(workloads: &[WorkloadTally]) -> WorkloadTally {
         all.turnaround.merge(&workload.turnaround);
         all.wait.merge(&workload.wait);
         all.chain_turnaround.merge(&workload.chain_turnaround);
+        all.chains_created += workload.chains_created;
+        all.chains_failed += workload.chains_failed;
+        all.batches.created += workload.batches.created;
+        all.batches.failed += workload.batches.failed;
+        all.batches
+            .milestones
+            .iter_mut()
+            .zip(&workload.batches.milestones)
+            .for_each(|(all, times)| all.merge(times));
+        all.slowdown.merge(&workload.slowdown);
+        all.credit += workload.credit;
         all.unfinished_age.merge(&workload.unfinished_age);
     }
     all

@@ -7,6 +7,7 @@ pub struct Time(u64);
 
 impl Time {
     pub const ZERO: Time = Time(0);
+    pub const TICK: Time = Time(1);
     /// About 146,000 years. The top two bits stay free, so a sum cannot overflow.
     pub const NEVER: Time = Time((1 << 62) - 1);
 

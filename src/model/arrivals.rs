@@ -1,6 +1,4 @@
-//! Where workunits come from: a workload's own arrivals, and scripts.
-
-use smallvec::SmallVec;
+//! Where workunits come from: a workload's own arrivals, a list of jobs, and scripts.
 
 use super::world::{Event, Step};
 use super::*;
@@ -12,14 +10,21 @@ const MAX_SUBMITTED: u32 = 20_000_000;
 
 pub(super) struct Arrivals {
     gaps: Stream,
-    sizes: Stream,
-    /// Apart from `sizes`, so that what scripts submit changes no arrival.
-    submitted_sizes: Stream,
-    estimate: f64,
+    arriving: Draws,
+    /// Apart from `arriving`, so that what scripts submit changes no arrival.
+    submitted: Draws,
+    /// What a workunit starts from.
+    settings: Settings,
     arrived: u64,
     pub flow: Flow,
     /// The workload's unsent tasks.
     pub backlog: u32,
+}
+
+struct Draws {
+    size: Stream,
+    estimate: Stream,
+    cores: Stream,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,29 +38,94 @@ pub(super) enum Flow {
 
 impl Arrivals {
     pub fn new(spec: &WorkloadSpec, seed: Seed) -> Arrivals {
-        let [gaps, sizes, submitted_sizes] =
-            ["every", "size", "submitted"].map(|name| seed.named(name).stream());
-        let estimate = spec.estimate.unwrap_or_else(|| spec.size.mean());
-        Arrivals { gaps, sizes, submitted_sizes, estimate, arrived: 0, flow: Flow::Over, backlog: 0 }
+        let draws = |seed: Seed| {
+            let [size, estimate, cores] = ["size", "estimate", "cores"].map(|name| seed.named(name).stream());
+            Draws { size, estimate, cores }
+        };
+        let (gaps, arriving, submitted) =
+            (seed.named("every").stream(), draws(seed), draws(seed.named("submitted")));
+        Arrivals {
+            gaps,
+            arriving,
+            submitted,
+            settings: Settings::of(spec),
+            arrived: 0,
+            flow: Flow::Over,
+            backlog: 0,
+        }
+    }
+}
+
+impl Draws {
+    fn settings(&mut self, spec: &WorkloadSpec, usual: Settings, job: Option<&Job>) -> Settings {
+        let mut settings = usual;
+        if let Some(job) = job {
+            (settings.size, settings.estimate, settings.cores) = (job.size, job.estimate, job.cores);
+            settings.requested = job.requested.min(usual.requested);
+        } else {
+            settings.size = spec.size.draw(&mut self.size);
+            if let Some(cores) = &spec.cores {
+                settings.cores = (cores.draw(&mut self.cores).round() as u32).clamp(1, MAX_CORES);
+            }
+        }
+        if let Some(factor) = &spec.estimate_factor {
+            settings.estimate = settings.size * factor.draw(&mut self.estimate);
+        }
+        settings
     }
 }
 
 impl World {
-    pub(super) fn start_arrivals(&mut self, workload: usize) -> Decided<()> {
-        for _ in 0..self.spec.workloads[workload].initial {
-            self.admit_arrival(workload)?;
+    /// Makes a workunit with the workload's settings. Its tasks are created after the present
+    /// decision, so the settings can still be changed.
+    pub fn submit(&mut self, workload: usize) -> Decided<WorkunitId> {
+        self.count_submission()?;
+        let arrivals = &mut self.arrivals[workload];
+        let settings = arrivals.submitted.settings(&self.spec.workloads[workload], arrivals.settings, None);
+        self.begin_chain(workload, settings)
+    }
+
+    /// Makes a batch of at least one workunit, each as [`World::submit`] would.
+    pub fn submit_batch(&mut self, workload: usize, count: u32) -> Decided<BatchId> {
+        let members = (0..count).map(|_| self.submit(workload)).collect::<Decided<_>>()?;
+        self.create_batch(workload, members)
+    }
+
+    /// The name of a replayed workunit in its file.
+    pub fn job_name(&self, workunit: &Workunit) -> Option<&str> {
+        let names = &self.spec.workloads[workunit.workload].jobs.as_ref()?.names;
+        names.get(workunit.job? as usize).map(String::as_str)
+    }
+
+    pub(super) fn start_arrivals(
+        self: &mut Box<Self>,
+        policy: &mut impl Policy,
+        workload: usize,
+    ) -> Decided<()> {
+        let WorkloadSpec { initial, batch, .. } = self.spec.workloads[workload];
+        for first in (0..initial).step_by(batch.unwrap_or(1) as usize) {
+            self.admit_arrivals(workload, batch.unwrap_or(1).min(initial - first))?;
+            self.work_off_agenda(policy)?;
         }
+        self.admit_arrivals(workload, self.jobs_due(workload))?;
         self.schedule_arrival(workload);
-        Ok(())
+        self.work_off_agenda(policy)
     }
 
     pub(super) fn arrive(&mut self, workload: usize) -> Decided<()> {
         if self.is_backlogged(workload) {
             self.arrivals[workload].flow = Flow::Paused;
-        } else {
-            self.admit_arrival(workload)?;
-            self.schedule_arrival(workload);
+            return Ok(());
         }
+        let spec = &self.spec.workloads[workload];
+        let left = spec.count.map_or(u64::MAX, |count| count - self.arrivals[workload].arrived);
+        let count = if spec.jobs.is_some() {
+            self.jobs_due(workload)
+        } else {
+            left.min(spec.batch.unwrap_or(1).into()) as u32
+        };
+        self.admit_arrivals(workload, count)?;
+        self.schedule_arrival(workload);
         Ok(())
     }
 
@@ -67,32 +137,27 @@ impl World {
         }
     }
 
-    /// Makes a workunit with the workload's settings. Its tasks are created after the present
-    /// decision, so the settings can still be changed.
-    pub fn submit(&mut self, workload: usize) -> Decided<WorkunitId> {
-        let size = self.spec.workloads[workload].size.draw(&mut self.arrivals[workload].submitted_sizes);
-        self.create_for_script(workload, self.default_settings(workload, size))
-    }
-
-    /// Like [`World::submit`], for the next link of a chain, which inherits the settings.
-    pub fn follow(&mut self, previous: WorkunitId) -> Decided<WorkunitId> {
-        let Workunit { workload, settings, link, chain_created, .. } = self.workunits[previous];
-        let id = self.create_for_script(workload, settings)?;
-        self.workunits[previous].followed = true;
-        let next = &mut self.workunits[id];
-        (next.link, next.chain_created) = (link + 1, chain_created);
-        Ok(id)
-    }
-
     fn is_backlogged(&self, workload: usize) -> bool {
         self.spec.workloads[workload].max_unsent.is_some_and(|most| self.arrivals[workload].backlog >= most)
     }
 
+    fn jobs_to_come(&self, workload: usize) -> &[Job] {
+        self.spec.workloads[workload]
+            .jobs
+            .as_ref()
+            .map_or(&[], |list| &list.jobs[self.arrivals[workload].arrived as usize..])
+    }
+
+    fn jobs_due(&self, workload: usize) -> u32 {
+        self.jobs_to_come(workload).iter().take_while(|job| job.arrival <= self.now()).count() as u32
+    }
+
     fn schedule_arrival(&mut self, workload: usize) {
+        let next_job = self.jobs_to_come(workload).first().map(|job| job.arrival);
         let (spec, arrivals) = (&self.spec.workloads[workload], &mut self.arrivals[workload]);
         let gaps = spec.every.as_ref().filter(|_| spec.count.is_none_or(|count| arrivals.arrived < count));
-        let at = gaps.map(|gaps| self.events.now() + Time::from_seconds(gaps.draw(&mut arrivals.gaps)));
-        self.expect_arrival(workload, at);
+        let drawn = gaps.map(|gaps| self.events.now() + Time::from_seconds(gaps.draw(&mut arrivals.gaps)));
+        self.expect_arrival(workload, next_job.or(drawn));
     }
 
     fn expect_arrival(&mut self, workload: usize, at: Option<Time>) {
@@ -101,57 +166,57 @@ impl World {
         self.events.schedule(at.unwrap_or(Time::NEVER), Event::Arrival(workload));
     }
 
-    fn admit_arrival(&mut self, workload: usize) -> Decided<()> {
-        let arrivals = &mut self.arrivals[workload];
-        arrivals.arrived += 1;
-        let size = self.spec.workloads[workload].size.draw(&mut arrivals.sizes);
-        let workunit = self.create_workunit(workload, self.default_settings(workload, size))?;
-        self.top_up(workunit)
+    /// Brings in workunits that arrive together.
+    fn admit_arrivals(&mut self, workload: usize, count: u32) -> Decided<()> {
+        let (jobs, batched) =
+            (self.spec.workloads[workload].jobs.clone(), self.spec.workloads[workload].batch.is_some());
+        let first = self.arrivals[workload].arrived as usize;
+        let mut made = smallvec::SmallVec::<[WorkunitId; 1]>::new();
+        for index in first..first + count as usize {
+            let (arrivals, job) = (&mut self.arrivals[workload], jobs.as_ref().map(|list| &list.jobs[index]));
+            arrivals.arrived += 1;
+            let settings = arrivals.arriving.settings(&self.spec.workloads[workload], arrivals.settings, job);
+            made.push(self.begin_chain(workload, settings)?);
+            self.workunits[made[index - first]].job = job.map(|_| index as u32);
+        }
+        for (child, parents) in made.iter().zip(jobs.iter().flat_map(|list| list.parents.iter().skip(first)))
+        {
+            parents.iter().for_each(|&parent| self.link_parent(*child, made[parent as usize - first]));
+        }
+        if batched && count > 0 {
+            self.create_batch(workload, made.into_vec())?;
+        }
+        Ok(())
     }
 
-    fn default_settings(&self, workload: usize, size: f64) -> Settings {
-        let WorkloadSpec { quorum, replicas, deadline, priority, .. } = self.spec.workloads[workload];
-        let (estimate, deadline) = (self.arrivals[workload].estimate, deadline.unwrap_or(Time::NEVER));
-        Settings { size, estimate, deadline, quorum, replicas, priority, class: None }
-    }
-
-    fn create_for_script(&mut self, workload: usize, settings: Settings) -> Decided<WorkunitId> {
+    pub(super) fn count_submission(&mut self) -> Decided<()> {
         self.submitted += 1;
         if self.submitted > MAX_SUBMITTED && self.spec.duration.is_none() {
             let message = format!("scripts have submitted {MAX_SUBMITTED} workunits, and the run has no end");
             return Err(Problem::new(message).hint("stop submitting, or give the scenario a `duration`"));
         }
-        let workunit = self.create_workunit(workload, settings)?;
-        self.agenda.push_back(Step::TopUp(workunit));
-        Ok(workunit)
+        Ok(())
     }
 
-    fn create_workunit(&mut self, workload: usize, settings: Settings) -> Decided<WorkunitId> {
+    fn begin_chain(&mut self, workload: usize, settings: Settings) -> Decided<WorkunitId> {
+        self.tally.workloads[workload].chains_created += u32::from(self.now() >= self.spec.warmup);
+        self.create_workunit(workload, settings)
+    }
+
+    pub(super) fn create_workunit(&mut self, workload: usize, settings: Settings) -> Decided<WorkunitId> {
         if self.workunits.live() >= MAX_OPEN_WORKUNITS as usize {
             let message = format!("more than {MAX_OPEN_WORKUNITS} workunits are in flight at once");
             return Err(Problem::new(message).hint("slow the arrivals, or set `max_unsent`"));
         }
-        let now = self.now();
-        let measured = now >= self.spec.warmup;
-        let workunit = Workunit {
-            workload,
-            created: now,
-            settings,
-            status: Status::Open,
-            tasks: SmallVec::new(),
-            outstanding: 0,
-            returned: 0,
-            extra: 0,
-            link: 0,
-            chain_created: now,
-            followed: false,
-            started: false,
-            measured,
-        };
+        let measured = self.now() >= self.spec.warmup;
+        let workunit = Workunit::new(workload, settings, self.now(), measured);
         let id = self.workunits.insert(workunit).ok_or_else(|| server::out_of_numbers("workunits"))?;
         self.gauges.workunits_created += 1;
         self.tally.workloads[workload].workunits.created += u32::from(measured);
+        self.checkpoints_matter |= settings.loses_work();
         self.note(Happening::WorkunitCreated, None, Some(id), None);
+        self.notify(Notice::Created(id));
+        self.agenda.push_back(Step::TopUp(id));
         Ok(id)
     }
 }

@@ -1,12 +1,9 @@
-//! What happens on a worker: starting, running and finishing tasks, between changes of state.
+//! A worker's own affairs: its alarm, the tasks that it holds, and reporting them.
 
 use super::worker::Demand;
 use super::world::Event;
 use super::*;
 use crate::kernel::Time;
-
-/// No task ends in the instant that it starts, so time always passes.
-const SHORTEST_RUN: u64 = 1;
 
 impl World {
     /// Makes a worker ask for work as soon as it can, or has `plan` called for it.
@@ -20,17 +17,21 @@ impl World {
         self.stir(id);
     }
 
+    /// Wakes a worker after a delay, in place of any wake that was put off before.
+    pub fn wake_in(&mut self, id: WorkerId, delay: Time) {
+        self.workers[id].wake_at = self.now() + delay.max(Time::TICK);
+        self.stir(id);
+    }
+
     #[inline]
     pub(super) fn record_changed(&mut self, id: WorkerId) {
-        let worker = &self.workers[id];
-        if matches!(worker.demand, Demand::Refused | Demand::Waiting(_))
-            && !self.groups[worker.group as usize].pushed
-        {
+        if matches!(self.workers[id].demand, Demand::Refused | Demand::Waiting(_)) && !self.is_pushed(id) {
             self.wake(id);
         }
     }
 
     /// Has the worker act, and set its alarm, before this instant ends.
+    #[inline]
     pub(super) fn stir(&mut self, id: WorkerId) {
         if !std::mem::replace(&mut self.workers[id].stirred, true) {
             self.stirred.push_back(id);
@@ -40,8 +41,11 @@ impl World {
     pub(super) fn hand_over(&mut self, task: TaskId, id: WorkerId) {
         self.tasks[task].place = Place::Queued;
         self.held += 1;
-        self.workers[id].queued.push_back(task);
-        if matches!(self.workers[id].demand, Demand::Waiting(_)) {
+        let worker = &mut self.workers[id];
+        worker.queued.push_back(task);
+        worker.cores_claimed += u64::from(self.tasks[task].cores);
+        (worker.starving, worker.empty_replies) = (false, 0);
+        if matches!(worker.demand, Demand::Waiting(_)) {
             // A worker that has been served goes to the back of the line.
             self.set_demand(id, Demand::Satisfied);
             self.join_line_if_free(id);
@@ -49,18 +53,30 @@ impl World {
         self.stir(id);
     }
 
-    /// Takes a task off its worker before its end.
+    /// Takes a task off its worker, wherever it is there. Its run time becomes what it has had.
     pub(super) fn take_back(&mut self, task: TaskId) {
-        let (now, id) = (self.now(), self.tasks[task].worker.expect("a held task has a worker"));
-        let worker = &mut self.workers[id];
-        if let Some(index) = worker.running.iter().position(|&(_, running)| running == task) {
-            let (end, _) = worker.running.remove(index);
-            self.tasks[task].run_time = self.tasks[task].run_time - (end - worker.uptime(now));
-            self.note_task(Happening::TaskStopped, task);
+        let id = self.tasks[task].worker.expect("a held task has a worker");
+        if self.tasks[task].place == Place::Finished {
+            self.workers[id].finished.retain(|finished| *finished != task);
         } else {
-            worker.queued.retain(|&queued| queued != task);
+            if self.tasks[task].place == Place::Running {
+                self.stop(task);
+            } else {
+                self.workers[id].queued.retain(|queued| *queued != task);
+            }
+            self.tasks[task].run_time = self.tasks[task].progress;
+            self.free_cores(task, id);
         }
-        self.release(task, id);
+        self.release(task);
+    }
+
+    /// Ends a task that a worker holds, with this outcome, and tells the server at once.
+    pub fn cut_short(&mut self, task: TaskId, outcome: Outcome) {
+        if self.tasks[task].place != Place::Nowhere {
+            self.take_back(task);
+            self.tasks[task].outcome = outcome;
+            self.receive(task);
+        }
     }
 
     /// Handles a worker's alarm. Tasks end first, so one that fills an on period exactly is reported.
@@ -71,93 +87,117 @@ impl World {
         }
         self.workers[id].alarm = Time::NEVER;
         self.stir(id);
-        let uptime = self.workers[id].uptime(now);
-        while let Some(&(_, task)) = self.workers[id].running.last().filter(|(end, _)| *end <= uptime) {
-            self.workers[id].running.pop();
-            self.note_task(Happening::TaskStopped, task);
-            self.release(task, id);
-            self.receive(task)?;
-            self.work_off_agenda(policy)?;
+        let clock = self.workers[id].clock(now);
+        while let Some(&(_, task)) = self.workers[id].running.last().filter(|(end, _)| *end <= clock) {
+            self.complete(policy, task, id)?;
         }
+        self.report_if_due(policy, id)?;
         if self.workers[id].next_change <= now {
             self.change_state(policy, id)?;
+            self.report_if_due(policy, id)?;
+        }
+        if self.workers[id].wake_at <= now {
+            self.workers[id].wake_at = Time::NEVER;
+            self.wake(id);
         }
         Ok(())
     }
 
-    pub(super) fn change_state(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        let (activity, until) = self.read_availability(policy, id)?;
+    fn complete(self: &mut Box<Self>, policy: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
+        self.stop(task);
+        self.tasks[task].place = Place::Finished;
+        self.free_cores(task, id);
+        self.workers[id].empty_replies = 0;
+        self.watchdog.task_finished();
         let now = self.now();
-        let worker = &mut self.workers[id];
-        (worker.past_uptime, worker.since, worker.next_change) = (worker.uptime(now), now, until);
-        let before = std::mem::replace(&mut worker.activity, activity);
-        if before == activity && now > Time::ZERO {
+        let due = match self.tasks[task].outcome {
+            Outcome::Lost => now,
+            _ => (now + policy.report_after(self, id, task)?).max(self.server_back),
+        };
+        if due > now {
+            let worker = &mut self.workers[id];
+            worker.finished.push(task);
+            worker.report_at = worker.report_at.min(due);
             return Ok(());
         }
-        if before == Activity::Idle {
-            self.gauges.workers_available -= 1;
-            if matches!(worker.demand, Demand::Waiting(_) | Demand::Satisfied) {
-                self.set_demand(id, Demand::Ready);
-            }
+        if self.tasks[task].outcome != Outcome::Lost {
+            self.report_all(policy, id)?;
         }
-        self.gauges.workers_available += u32::from(activity == Activity::Idle);
-        self.author = None;
-        self.note(Happening::Worker(activity), Some(id), None, None);
+        // A script may have aborted it on hearing of the others.
+        if self.tasks.get(task).is_some_and(|task| task.place == Place::Finished) {
+            self.release(task);
+            self.receive(task);
+        }
+        self.work_off_agenda(policy)
+    }
+
+    #[inline]
+    fn report_if_due(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
+        let now = self.now();
+        let worker = &mut self.workers[id];
+        if worker.report_at > now || worker.activity != Activity::Idle {
+            Ok(())
+        } else if self.server_back > now {
+            worker.report_at = self.server_back;
+            Ok(())
+        } else {
+            self.report_all(policy, id)
+        }
+    }
+
+    /// Every call to the server carries the results that the worker has kept back.
+    #[inline]
+    pub(super) fn report_all(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
+        self.workers[id].report_at = Time::NEVER;
+        while !self.workers[id].finished.is_empty() {
+            let task = self.workers[id].finished.remove(0);
+            self.release(task);
+            self.receive(task);
+            self.work_off_agenda(policy)?;
+        }
         Ok(())
     }
 
-    /// Starts queued tasks on the free cores of an idle worker.
-    pub(super) fn start_tasks(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        loop {
-            let worker = &self.workers[id];
-            if worker.queued.is_empty() || worker.running.len() >= worker.cores as usize {
-                return Ok(());
-            }
-            let task = policy.pick(self, id)?.unwrap_or(self.workers[id].queued[0]);
-            let outcome = policy.outcome(self, id, task)?;
-            self.start(task, id, outcome);
+    /// What a worker holds when it leaves the project is never heard of again.
+    pub(super) fn desert(&mut self, id: WorkerId) {
+        for task in self.workers[id].tasks().into_iter().chain(self.workers[id].finished.clone()) {
+            self.cut_short(task, Outcome::Lost);
         }
     }
 
-    fn start(&mut self, id: TaskId, worker: WorkerId, outcome: Outcome) {
-        let (now, task, worker) = (self.now(), &mut self.tasks[id], &mut self.workers[worker]);
-        let workunit = &mut self.workunits[task.workunit];
-        let share = if let Outcome::Error(share) = outcome { share } else { 1.0 };
-        let run_time = Time::from_seconds(share * workunit.settings.size / worker.speed);
-        (task.place, task.outcome, task.run_time) =
-            (Place::Running, outcome, run_time.max(Time::from_micros(SHORTEST_RUN)));
-        let place = worker.queued.iter().position(|&queued| queued == id).expect("a picked task is queued");
-        worker.queued.remove(place);
-        let end = worker.uptime(now) + task.run_time;
-        worker.running.insert(worker.running.partition_point(|&(other, _)| other > end), (end, id));
-        if !std::mem::replace(&mut workunit.started, true) && workunit.measured {
-            self.tally.workloads[workunit.workload].wait.record(now - workunit.created);
-        }
-        self.note_task(Happening::TaskStarted, id);
-        self.author = None;
+    fn free_cores(&mut self, task: TaskId, worker: WorkerId) {
+        self.workers[worker].cores_claimed -= u64::from(self.tasks[task].cores);
+        self.wake(worker);
     }
 
-    fn release(&mut self, task: TaskId, worker: WorkerId) {
+    fn release(&mut self, task: TaskId) {
         self.tasks[task].place = Place::Nowhere;
         self.held -= 1;
-        self.wake(worker);
     }
 
     /// Schedules the worker's one event, for whatever will happen to it first.
     pub(super) fn set_alarm(&mut self, id: WorkerId) {
         let now = self.now();
         let worker = &mut self.workers[id];
-        let (mut alarm, mut computing) = (worker.next_change, false);
+        let (mut alarm, mut computing) = (worker.next_change.min(worker.wake_at), 0);
         if worker.activity == Activity::Idle {
+            (alarm, computing) = (alarm.min(worker.report_at), worker.cores_running);
             if let Some(&(end, _)) = worker.running.last() {
-                (alarm, computing) = (alarm.min(now + (end - worker.uptime(now))), true);
+                alarm = alarm.min(worker.when_clock_reads(end, now));
             }
             if let Demand::Polling(at) = worker.demand {
                 alarm = alarm.min(at);
             }
         }
-        self.gauges.workers_computing += u32::from(computing);
-        self.gauges.workers_computing -= u32::from(std::mem::replace(&mut worker.computing, computing));
+        let before = std::mem::replace(&mut worker.cores_computing, computing);
+        if before != computing {
+            self.gauges.workers_computing += u32::from(computing > 0);
+            self.gauges.workers_computing -= u32::from(before > 0);
+            // Each core counts until the end of time when it starts, and the rest is taken off when it stops.
+            let remaining = (Time::NEVER - now.max(self.spec.warmup)).micros();
+            self.groups[worker.group as usize].core_time +=
+                (i128::from(computing) - i128::from(before)) * i128::from(remaining);
+        }
         if std::mem::replace(&mut worker.alarm, alarm) != alarm {
             self.events.schedule(alarm, Event::Worker(id));
         }

@@ -37,11 +37,6 @@ impl Candidate {
 }
 
 impl World {
-    /// The first tasks of the queue: higher priority first, then older first.
-    pub fn unsent_tasks(&self, limit: usize) -> Vec<TaskId> {
-        self.unsent.first(limit)
-    }
-
     /// The first workers in line, longest idle first. If any group is pushed, only those of such groups.
     pub fn idle_workers(&self, limit: usize) -> Vec<WorkerId> {
         let pushing = self.groups.iter().any(|group| group.pushed);
@@ -52,17 +47,22 @@ impl World {
         line.into_iter().take(limit).map(|(_, worker)| worker).collect()
     }
 
-    fn is_pushed(&self, worker: WorkerId) -> bool {
+    #[inline]
+    pub(super) fn is_pushed(&self, worker: WorkerId) -> bool {
         self.groups[self.workers[worker].group as usize].pushed
     }
 
     /// Does the next piece of handing out, and says whether there was one.
     pub(super) fn dispatch(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<bool> {
-        if !self.fresh.occupied().is_empty() {
+        self.fill_cache();
+        if self.fresh.len() > 0 {
             self.offer_fresh_tasks(policy)?;
         } else if let Some(worker) = self.stirred.pop_front() {
             self.attend(policy, worker)?;
-        } else if std::mem::take(&mut self.plan_due) && self.groups.iter().any(|group| group.pushed) {
+        } else if std::mem::take(&mut self.plan_due)
+            && self.is_server_up()
+            && self.groups.iter().any(|group| group.pushed)
+        {
             policy.plan(self)?;
         } else {
             return Ok(false);
@@ -74,7 +74,7 @@ impl World {
     pub(super) fn set_demand(&mut self, id: WorkerId, demand: Demand) {
         let worker = &mut self.workers[id];
         if let Demand::Waiting(ticket) = std::mem::replace(&mut worker.demand, demand) {
-            self.lines.leave(ticket, worker);
+            self.lines.leave(ticket, worker, self.groups[worker.group as usize].pushed);
         }
     }
 
@@ -88,7 +88,8 @@ impl World {
     fn join_line(&mut self, id: WorkerId) {
         let worker = &mut self.workers[id];
         if !matches!(worker.demand, Demand::Waiting(_)) {
-            worker.demand = Demand::Waiting(self.lines.join(id, worker));
+            worker.demand =
+                Demand::Waiting(self.lines.join(id, worker, self.groups[worker.group as usize].pushed));
         }
     }
 
@@ -98,9 +99,14 @@ impl World {
             if std::mem::take(&mut self.fresh_grew) {
                 served = 0;
             }
-            let pulling = || (0..self.groups.len()).filter(|&group| !self.groups[group].pushed);
-            let lines =
-                self.fresh.occupied().iter().flat_map(|lane| pulling().map(|group| (group, lane.class)));
+            let world = &**self;
+            let takers = |lane: Lane| {
+                let takes = move |&group: &usize| {
+                    !world.groups[group].pushed && world.speedup(group, lane.workload) > 0.0
+                };
+                (0..world.groups.len()).filter(takes).map(move |group| (group, lane.class))
+            };
+            let lines = self.fresh.occupied().iter().copied().flat_map(takers);
             let Some((ticket, worker)) =
                 lines.filter_map(|(group, class)| self.lines.after(group, class, served).next()).min()
             else {
@@ -139,6 +145,9 @@ impl World {
                 self.start_tasks(policy, id)?;
             }
         }
+        if self.workers[id].leaves <= self.now() {
+            self.desert(id);
+        }
         let worker = &mut self.workers[id];
         worker.stirred = false;
         if worker.activity == Activity::Idle && worker.demand == Demand::Ready {
@@ -151,44 +160,97 @@ impl World {
 
     /// One request, and what the worker does about the reply.
     fn serve(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId, offer: Offer) -> Decided<()> {
-        let request = policy.request(self, id)?;
-        let request = request.unwrap_or(Request { tasks: self.workers[id].free_cores(), workload: None });
-        let mut allowed = 0;
-        if request.tasks > 0 {
-            if policy.admit(self, id)? {
-                allowed = policy.allowance(self, id)?.min(request.tasks);
+        let mut request = policy.request(self, id)?;
+        let (mut sent, mut allowed) = (0, 0);
+        let asking = !self.is_met(request.amount, id);
+        if asking && self.is_server_up() {
+            allowed = self.open_request(policy, id)?;
+            while sent < allowed && !self.is_met(request.amount, id) {
+                self.fill_cache();
+                let best = self.best_task(policy, id, request.workload, offer)?;
+                self.author = None;
+                let Some(task) = best else { break };
+                request.amount = self.less(request.amount, task, id);
+                self.send(task, id);
+                self.work_off_agenda(policy)?;
+                sent += 1;
             }
-            if allowed == 0 {
-                self.note(Happening::Refused, Some(id), None, None);
-            }
-        }
-        let mut sent = 0;
-        while sent < allowed {
-            let best = self.best_task(policy, id, request.workload, offer)?;
-            self.author = None;
-            let Some(task) = best else { break };
-            self.send(task, id);
-            self.work_off_agenda(policy)?;
-            sent += 1;
         }
         self.author = None;
-        if sent == 0 && allowed > 0 && offer == Offer::All {
-            self.note(Happening::NoWork, Some(id), None, None);
+        if asking && sent == 0 {
+            self.note_empty_reply(id, allowed, offer);
         }
 
-        let (filled, free) = (sent == request.tasks, self.workers[id].free_cores() > 0);
-        if filled && !free {
+        let (met, free) = (self.is_met(request.amount, id), self.workers[id].free_cores() > 0);
+        if met && !free {
             self.set_demand(id, Demand::Satisfied);
-        } else if filled && sent > 0 {
+        } else if met && sent > 0 {
             self.set_demand(id, Demand::Ready);
         } else if let Some(delay) = self.retry_delay(policy, id)? {
-            self.set_demand(id, Demand::Polling(self.now() + delay));
+            let at = self.now() + delay;
+            self.set_demand(id, Demand::Polling(at));
+            if !self.is_server_up() && !self.workers[id].finished.is_empty() {
+                self.workers[id].report_at = self.workers[id].report_at.max(at);
+            }
+        } else if asking && !self.is_server_up() {
+            self.set_demand(id, Demand::Polling(self.server_back));
         } else if sent == allowed {
             self.set_demand(id, Demand::Refused);
         } else {
             self.join_line(id);
         }
         Ok(())
+    }
+
+    /// Takes the worker's reports, and returns the most tasks that it may have.
+    #[inline]
+    fn open_request(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<u32> {
+        self.report_all(policy, id)?;
+        policy.notify(self, Notice::Request(id))?;
+        self.work_off_agenda(policy)?;
+        let allowed = if policy.admit(self, id)? { policy.allowance(self, id)? } else { 0 };
+        if allowed == 0 {
+            self.note(Happening::Refused, Some(id), None, None);
+        }
+        Ok(allowed)
+    }
+
+    fn note_empty_reply(&mut self, id: WorkerId, allowed: u32, offer: Offer) {
+        let (up, worker) = (self.is_server_up(), &mut self.workers[id]);
+        worker.empty_replies += 1;
+        if !up {
+            return self.note(Happening::NoServer, Some(id), None, None);
+        }
+        let wanted =
+            |lane: &Lane| self.spec.workers[worker.group as usize].runs.get(lane.workload) != Some(&0.0);
+        worker.starving =
+            worker.cores_claimed == 0 && (allowed == 0 || self.unsent.occupied().iter().any(wanted));
+        if allowed > 0 && offer == Offer::All {
+            self.note(Happening::NoWork, Some(id), None, None);
+        }
+    }
+
+    #[inline]
+    fn is_met(&self, amount: Amount, worker: WorkerId) -> bool {
+        match amount {
+            Amount::Tasks(left) => left == 0,
+            Amount::Seconds(0) => self.workers[worker].free_cores() == 0,
+            Amount::Seconds(_) => false,
+        }
+    }
+
+    /// What is left of a request once this task is sent.
+    #[inline]
+    fn less(&self, amount: Amount, task: TaskId, worker: WorkerId) -> Amount {
+        match amount {
+            Amount::Seconds(0) => amount,
+            Amount::Tasks(left) => Amount::Tasks(left - 1),
+            Amount::Seconds(left) => {
+                let workunit = &self.workunits[self.tasks[task].workunit];
+                let seconds = self.expected_seconds(workunit, worker) * f64::from(workunit.settings.cores);
+                Amount::Seconds(left.saturating_sub(seconds.ceil().max(1.0) as u32))
+            }
+        }
     }
 
     fn retry_delay(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<Option<Time>> {
@@ -198,7 +260,7 @@ impl World {
             let retry = spec.workers[group].retry.as_ref()?;
             Some(Time::from_seconds(retry.draw(&mut groups[group].retry[member])))
         });
-        Ok(delay.map(|delay| delay.max(Time::from_micros(1))))
+        Ok(delay.map(|delay| delay.max(Time::TICK)))
     }
 
     /// The task of highest priority, then score, then age, among those that the worker may have.
@@ -211,6 +273,9 @@ impl World {
     ) -> Decided<Option<TaskId>> {
         let mut best: Option<Candidate> = None;
         for workload in only.map_or(0..self.spec.workloads.len(), |only| only..only + 1) {
+            if self.speedup(self.workers[worker].group as usize, workload) == 0.0 {
+                continue;
+            }
             for class in [None, Some(self.workers[worker].class)] {
                 let mut after = None;
                 while let Some((rank, task)) = self.on_offer(offer).next(Lane { workload, class }, after) {
@@ -218,7 +283,10 @@ impl World {
                         break;
                     }
                     after = Some(rank);
-                    if self.rules_out(self.tasks[task].workunit, worker) {
+                    let workunit = &self.workunits[self.tasks[task].workunit];
+                    if workunit.settings.cores > self.workers[worker].cores
+                        || self.rules_out(workunit, worker)
+                    {
                         continue;
                     }
                     if !policy.accept(self, worker, task)? {

@@ -1,6 +1,6 @@
 //! Watching a run as it goes. Watching never changes it.
 
-use super::{Activity, TaskCounts, TaskState};
+use super::{Activity, Failure, TaskCounts, TaskState};
 use crate::kernel::Time;
 
 /// `()` watches nothing.
@@ -61,19 +61,23 @@ pub enum Happening {
     WorkunitUndecided,
     /// The task is the canonical one.
     WorkunitDone,
-    WorkunitFailed,
+    WorkunitFailed(Failure),
     /// A task was created because an earlier one failed.
     TaskReplaced,
-    /// The task entered this state; `Unsent` is its creation and `InProgress` its sending.
+    /// The task entered this state; `Unsent` is its creation or recall, and `InProgress` its sending.
     Task(TaskState),
     /// The task took a core. It makes progress only while its worker is idle.
     TaskStarted,
-    /// The task left its core, finished or aborted.
+    /// The task left its core, finished, aborted or preempted.
     TaskStopped,
+    /// An interruption undid this much of the task's progress.
+    TaskSetBack(Time),
     /// A worker's state at time zero, and each change.
     Worker(Activity),
     /// The worker's request was refused, or with a task, that one task.
     Refused,
     /// The worker asked, and there was no task for it.
     NoWork,
+    /// The worker asked, and the server was down.
+    NoServer,
 }

@@ -10,7 +10,8 @@ pub(super) struct Lines {
     lines: Vec<BTreeMap<u64, WorkerId>>,
     classes: usize,
     next_ticket: u64,
-    waiting: usize,
+    /// How many of the workers ask for work, rather than wait for `plan`.
+    pulling: usize,
 }
 
 impl Lines {
@@ -18,22 +19,22 @@ impl Lines {
         Lines { lines: vec![BTreeMap::new(); groups * (classes + 1)], classes, ..Lines::default() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.waiting == 0
+    pub fn has_pulling(&self) -> bool {
+        self.pulling > 0
     }
 
     /// Returns the worker's ticket. Tickets only grow.
-    pub fn join(&mut self, id: WorkerId, worker: &Worker) -> u64 {
+    pub fn join(&mut self, id: WorkerId, worker: &Worker, pushed: bool) -> u64 {
         self.next_ticket += 1;
-        self.waiting += 1;
+        self.pulling += usize::from(!pushed);
         for line in self.lines_of(worker) {
             self.lines[line].insert(self.next_ticket, id);
         }
         self.next_ticket
     }
 
-    pub fn leave(&mut self, ticket: u64, worker: &Worker) {
-        self.waiting -= 1;
+    pub fn leave(&mut self, ticket: u64, worker: &Worker, pushed: bool) {
+        self.pulling -= usize::from(!pushed);
         for line in self.lines_of(worker) {
             self.lines[line].remove(&ticket);
         }

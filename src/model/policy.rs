@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Activity, CustomMetric, TaskId, WorkerId, WorkunitId, World};
+use super::{BatchId, CustomMetric, Period, TaskId, WorkerId, WorkunitId, World};
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
 
@@ -19,6 +19,10 @@ pub enum Outcome {
     Error(f64),
     /// Computed but never reported.
     Lost,
+    /// Aborted by the volunteer after this share of the run time, which is reported and is no error.
+    Abandoned(f64),
+    /// Stopped at its requested time. Only the model gives this.
+    Killed,
 }
 
 impl Outcome {
@@ -44,9 +48,21 @@ pub enum Verdict {
 /// What a worker asks the server for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Request {
-    pub tasks: u32,
+    pub amount: Amount,
     /// Any workload if none.
     pub workload: Option<usize>,
+}
+
+impl Request {
+    /// Enough for the worker's free cores.
+    pub const USUAL: Request = Request { amount: Amount::Seconds(0), workload: None };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Amount {
+    Tasks(u32),
+    /// Tasks whose estimates add up to this many core-seconds, and at least enough for its free cores.
+    Seconds(u32),
 }
 
 /// Something that a policy may want to react to.
@@ -55,12 +71,17 @@ pub enum Notice {
     Start,
     /// Carries the number given to [`World::set_timer`].
     Timer(u64),
+    Created(WorkunitId),
+    /// A worker is asking for work, and has reported all that it had.
+    Request(WorkerId),
     Sent(TaskId),
     /// An answer, an error or a time-out.
     Result(TaskId),
     Judged(TaskId),
     Done(WorkunitId),
     Failed(WorkunitId),
+    /// One of its chains has ended.
+    Batch(BatchId),
     End,
 }
 
@@ -88,16 +109,14 @@ pub trait Policy {
     fn validate(&mut self, world: &mut Box<World>, workunit: WorkunitId) -> Decided<Verdict>;
 
     fn outcome(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Outcome>;
-    fn next_state(
-        &mut self,
-        world: &mut Box<World>,
-        worker: WorkerId,
-        layer: usize,
-    ) -> Decided<(Activity, Time)>;
-    /// `None` asks for a task for each free core.
-    fn request(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<Request>>;
+    fn next_state(&mut self, world: &mut Box<World>, worker: WorkerId, layer: usize) -> Decided<Period>;
+    fn request(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Request>;
     /// `None` leaves it to the group's `retry`.
     fn retry_after(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<Time>>;
+    /// Seconds to add to a task's run time, or if negative to take off.
+    fn delay(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<f64>;
+    /// The longest that the worker keeps a finished task before it reports it.
+    fn report_after(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Time>;
     /// One of the worker's queued tasks; `None` runs them in the order that they came.
     fn pick(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<TaskId>>;
 

@@ -71,12 +71,14 @@ impl World {
     }
 
     fn start_run(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        for workload in 0..self.spec.workloads.len() {
-            self.start_arrivals(workload)?;
-        }
         self.begin_instant();
+        for workload in 0..self.spec.workloads.len() {
+            self.start_arrivals(policy, workload)?;
+        }
         self.notify(Notice::Start);
         self.work_off_agenda(policy)?;
+        // Scripts have now given every worker its class.
+        self.lines = lines::Lines::new(self.groups.len(), self.classes.len());
         for worker in (0..self.workers.len() as u32).map(WorkerId) {
             self.change_state(policy, worker)?;
             self.stir(worker);
@@ -90,9 +92,10 @@ impl World {
             if let Some(event) = self.events.pop_due() {
                 match event {
                     Event::Worker(worker) => self.ring_alarm(policy, worker)?,
-                    Event::Deadline(task) => self.expire(TaskId::from_bits(task))?,
+                    Event::Deadline(task) => self.expire(TaskId::from_bits(task)),
                     Event::Arrival(workload) => self.arrive(workload)?,
                     Event::Timer(timer) => self.ring_timer(timer),
+                    Event::Recovery => self.plan_due = true,
                 }
                 self.work_off_agenda(policy)?;
             } else if !self.dispatch(policy)? {
@@ -117,15 +120,10 @@ impl World {
     fn take_step(self: &mut Box<Self>, policy: &mut impl Policy, step: Step) -> Decided<()> {
         self.count_step()?;
         match step {
-            Step::Notify(notice) => {
-                policy.notify(self, notice)?;
-                if let Notice::Done(workunit) = notice {
-                    self.end_chain(workunit);
-                }
-            }
+            Step::Notify(notice) => policy.notify(self, notice)?,
             Step::Validate(task) => {
                 let Task { workunit, state, .. } = self.tasks[task];
-                if self.workunits[workunit].status == Status::Open {
+                if state == TaskState::Pending && self.workunits[workunit].status == Status::Open {
                     let verdict = policy.validate(self, workunit)?;
                     self.apply(workunit, verdict)?;
                 } else if state == TaskState::Pending {
@@ -133,6 +131,9 @@ impl World {
                 }
             }
             Step::TopUp(workunit) => self.top_up(workunit)?,
+            Step::Replace(workunit) => self.replace(workunit)?,
+            Step::Fail(workunit, failure) => self.fail(workunit, failure),
+            Step::Conclude(workunit) => self.conclude(policy, workunit)?,
         }
         self.author = None;
         Ok(())
@@ -150,6 +151,22 @@ impl World {
             if workunit.measured && workunit.status == Status::Open {
                 self.tally.workloads[workunit.workload].unfinished_age.record(end - workunit.created);
             }
+        }
+        let from = self.spec.warmup.min(end);
+        for worker in &self.workers {
+            let (tally, group) =
+                (&mut self.tally.groups[worker.group as usize], &mut self.groups[worker.group as usize]);
+            let joined = worker.joins <= end && worker.joins < worker.leaves;
+            tally.joined += u32::from(joined);
+            tally.left += u32::from(joined && worker.leaves <= end);
+            tally.starved += u32::from(worker.starving);
+            let (first, last) = (worker.joins.clamp(from, end), worker.leaves.clamp(from, end));
+            tally.capacity += (last.max(first) - first).seconds() * f64::from(worker.cores);
+            group.core_time -= i128::from(worker.cores_computing)
+                * i128::from((Time::NEVER - end.max(self.spec.warmup)).micros());
+        }
+        for (tally, group) in self.tally.groups.iter_mut().zip(&self.groups) {
+            tally.computing = group.core_time as f64 / 1e6;
         }
         let makespan = (finished && self.gauges.workunits_created > 0).then_some(self.last_finish);
         let measured_until = self.spec.duration.unwrap_or(self.last_finish).max(self.spec.warmup);

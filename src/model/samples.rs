@@ -72,8 +72,9 @@ impl Samples {
     /// The least value with at least this share of the values at or below it, to within 0.05%.
     pub fn quantile(&self, share: f64) -> Option<f64> {
         let histogram = self.histogram()?;
-        let middle_of_bucket = histogram.median_equivalent(histogram.value_at_quantile(share));
-        Some(middle_of_bucket.clamp(self.min, self.max) as f64 / 1e6)
+        let bucket = histogram.value_at_quantile(share);
+        let extreme = [self.max, self.min].into_iter().find(|&extreme| histogram.equivalent(extreme, bucket));
+        Some(extreme.unwrap_or_else(|| histogram.median_equivalent(bucket)) as f64 / 1e6)
     }
 
     fn mean_from(&self, origin: f64) -> f64 {

@@ -1,4 +1,4 @@
-//! The life of tasks and workunits on the server: creating, sending, results and verdicts.
+//! The life of a task on the server: creating, sending, and each way that it can end.
 
 use super::world::{Event, Step};
 use super::*;
@@ -10,76 +10,81 @@ pub(super) fn out_of_numbers(things: &str) -> Problem {
 }
 
 impl World {
-    /// Changes a workunit's settings. Tasks already sent keep their deadlines.
-    pub fn configure(&mut self, id: WorkunitId, after: Settings) {
-        let before = self.workunits[id].settings;
-        let moves = (before.priority, before.class) != (after.priority, after.class);
-        let moving = if moves { self.tasks_in(id, TaskState::Unsent).collect() } else { Vec::new() };
-        moving.iter().for_each(|&task| self.dequeue(task));
-        self.workunits[id].settings = after;
-        moving.iter().for_each(|&task| self.enqueue(task));
-        if (before.quorum, before.replicas) != (after.quorum, after.replicas) {
-            self.agenda.push_back(Step::TopUp(id));
-        }
+    /// Takes the server down for a while. It hears no report and no request until then.
+    pub fn outage(&mut self, length: Time) {
+        self.server_back = self.server_back.max(self.now() + length);
+        self.events.schedule(self.server_back, Event::Recovery);
     }
 
-    /// Adds tasks to an open workunit, and from then on replaces them too if they fail.
-    pub fn add_tasks(&mut self, id: WorkunitId, count: u32) -> Decided<()> {
-        self.top_up(id)?;
-        let workunit = &mut self.workunits[id];
-        let wanted = (workunit.outstanding + workunit.returned).saturating_add(count);
-        workunit.extra = wanted.saturating_sub(workunit.first_tasks());
-        self.top_up(id)
+    pub fn is_server_up(&self) -> bool {
+        self.server_back <= self.now()
     }
 
-    pub(super) fn top_up(&mut self, id: WorkunitId) -> Decided<()> {
-        while self.workunits[id].lacks_tasks() {
-            self.create_task(id)?;
+    /// Why a workunit's next task could not go to this worker.
+    pub fn obstacle(&self, id: WorkunitId, worker: WorkerId) -> Option<&'static str> {
+        let (workunit, found) = (&self.workunits[id], &self.workers[worker]);
+        if workunit.settings.class.is_some_and(|class| class != found.class) {
+            Some("the workunit is bound to another class")
+        } else if self.speedup(found.group as usize, workunit.workload) == 0.0 {
+            Some("the worker's group does not run that workload")
+        } else if workunit.settings.cores > found.cores {
+            Some("the worker has too few cores")
+        } else if self.rules_out(workunit, worker) {
+            Some("the worker has already had a task of that workunit")
+        } else {
+            None
         }
-        Ok(())
     }
 
     /// Whether an earlier task of the workunit keeps this worker from having another.
-    pub fn rules_out(&self, workunit: WorkunitId, worker: WorkerId) -> bool {
-        let workunit = &self.workunits[workunit];
+    #[inline]
+    pub(super) fn rules_out(&self, workunit: &Workunit, worker: WorkerId) -> bool {
         workunit.tasks.iter().map(|&task| &self.tasks[task]).any(|task| {
-            let may_answer = task.place != Place::Nowhere
-                || !matches!(task.state, TaskState::Error | TaskState::TimedOut | TaskState::Aborted);
-            task.worker == Some(worker) && (may_answer || workunit.first_tasks() > 1)
+            let may_answer = || {
+                task.place != Place::Nowhere
+                    || !matches!(task.state, TaskState::Error | TaskState::TimedOut | TaskState::Aborted)
+            };
+            task.worker == Some(worker) && (workunit.first_tasks() > 1 || may_answer())
         })
     }
 
-    /// The workunit's tasks that are in one state, oldest first.
-    fn tasks_in(&self, workunit: WorkunitId, state: TaskState) -> impl Iterator<Item = TaskId> {
-        self.workunits[workunit].tasks.iter().copied().filter(move |&task| self.tasks[task].state == state)
-    }
-
-    /// The workunit's tasks that have answered, oldest first.
-    pub fn answers(&self, workunit: WorkunitId) -> impl Iterator<Item = TaskId> {
-        self.workunits[workunit].tasks.iter().copied().filter(|&task| self.tasks[task].state.is_answer())
-    }
-
-    /// How far apart two answers are. Even one that matches no other matches itself.
-    pub fn distance(&self, a: TaskId, b: TaskId) -> f64 {
-        if a == b { 0.0 } else { self.tasks[a].outcome.distance(self.tasks[b].outcome) }
-    }
-
-    /// Sends an unsent task to a worker that it does not rule out.
+    /// Sends an unsent task to a worker for which there is no obstacle.
     pub fn send(&mut self, id: TaskId, worker: WorkerId) {
-        self.withdraw(id);
+        self.dequeue(id);
         let now = self.now();
         let task = &mut self.tasks[id];
-        (task.worker, task.sent) = (Some(worker), now);
-        task.due = now + self.workunits[task.workunit].settings.deadline;
+        let settings = &self.workunits[task.workunit].settings;
+        (task.worker, task.sent, task.due, task.cores) =
+            (Some(worker), now, now + settings.deadline, settings.cores);
         self.events.schedule(task.due, Event::Deadline(id.bits()));
         self.set_state(id, TaskState::InProgress);
         self.hand_over(id, worker);
         self.notify(Notice::Sent(id));
     }
 
+    /// Sends a copy that the workunit does not wait for or replace, though its answer counts.
+    pub fn send_spare(&mut self, workunit: WorkunitId, worker: WorkerId) -> Decided<TaskId> {
+        let task = self.create_task(workunit, true)?;
+        self.send(task, worker);
+        Ok(task)
+    }
+
+    /// Returns a task that its worker has not started to the queue, as if it had never been sent.
+    pub fn recall(&mut self, id: TaskId) {
+        self.take_back(id);
+        self.set_state(id, TaskState::Unsent);
+        let task = &mut self.tasks[id];
+        (task.worker, task.sent, task.due) = (None, Time::NEVER, Time::NEVER);
+        let Task { spare, workunit, .. } = *task;
+        self.enqueue(id);
+        if spare || self.workunits[workunit].status != Status::Open {
+            self.abort(id);
+        }
+    }
+
     /// Cancels an unsent task, or stops a sent one at once. An open workunit replaces it.
-    pub fn abort(&mut self, id: TaskId) -> Decided<()> {
-        let Task { state, place, workunit, .. } = self.tasks[id];
+    pub fn abort(&mut self, id: TaskId) {
+        let Task { state, place, .. } = self.tasks[id];
         if place != Place::Nowhere {
             self.take_back(id);
         }
@@ -90,178 +95,94 @@ impl World {
             TaskState::TimedOut if place != Place::Nowhere => self.charge(id, CpuUse::Aborted),
             _ => {}
         }
-        self.close_later(workunit);
-        if state.is_outstanding() { self.replace(workunit) } else { Ok(()) }
+        self.after_failure(id, state);
     }
 
-    /// Gives up an open workunit. Its running tasks run on, and count as aborted if they answer.
-    pub fn fail(&mut self, id: WorkunitId) {
-        if self.workunits[id].status == Status::Open {
-            self.note(Happening::WorkunitFailed, None, Some(id), None);
-            self.finish(id, Status::Failed);
+    /// Judges an answer invalid by itself, before its workunit is decided.
+    pub fn reject(&mut self, id: TaskId) {
+        let task = &mut self.tasks[id];
+        if task.state == TaskState::Pending {
+            task.compared = true;
+            self.workunits[task.workunit].returned -= 1;
+            self.settle(id, TaskState::Invalid, CpuUse::Invalid);
+            self.notify(Notice::Judged(id));
+            self.after_failure(id, TaskState::InProgress);
         }
     }
 
-    /// Takes in a task that its worker has finished.
-    pub(super) fn receive(&mut self, id: TaskId) -> Decided<()> {
+    /// Adds to the credit of a sent task's worker.
+    pub fn grant(&mut self, id: TaskId, worker: WorkerId, credit: f64) {
+        let (workunit, worker) = (&self.workunits[self.tasks[id].workunit], &mut self.workers[worker]);
+        worker.credit += credit;
+        if workunit.measured {
+            self.tally.workloads[workunit.workload].credit += credit;
+            self.tally.groups[worker.group as usize].credit += credit;
+        }
+    }
+
+    /// Takes in a task that has left its worker.
+    pub(super) fn receive(&mut self, id: TaskId) {
         let Task { workunit, state, outcome, .. } = self.tasks[id];
-        self.close_later(workunit);
         match outcome {
-            Outcome::Lost if state == TaskState::TimedOut => self.charge(id, CpuUse::Lost),
-            Outcome::Lost => {}
-            Outcome::Error(_) => {
-                self.settle(id, TaskState::Error, CpuUse::Error);
-                self.notify(Notice::Result(id));
-                // A late error was replaced when it timed out.
-                if state == TaskState::InProgress {
-                    self.replace(workunit)?;
+            Outcome::Lost => {
+                if state == TaskState::TimedOut {
+                    self.charge(id, CpuUse::Lost);
                 }
+                return self.close_later(workunit);
             }
-            Outcome::Correct(_) | Outcome::Wrong(_) => {
-                self.set_state(id, TaskState::Pending);
-                let (round_trip, unit) = (self.now() - self.tasks[id].sent, &mut self.workunits[workunit]);
-                unit.returned += 1;
-                if let (true, Some(worker)) = (unit.measured, self.tasks[id].worker) {
-                    self.tally.groups[self.workers[worker].group as usize].task_turnaround.record(round_trip);
-                }
-                self.notify(Notice::Result(id));
-                self.agenda.push_back(Step::Validate(id));
-            }
+            Outcome::Correct(_) | Outcome::Wrong(_) => return self.receive_answer(id),
+            Outcome::Error(_) | Outcome::Killed => self.settle(id, TaskState::Error, CpuUse::Error),
+            Outcome::Abandoned(_) => self.settle(id, TaskState::Aborted, CpuUse::Aborted),
         }
-        Ok(())
+        self.notify(Notice::Result(id));
+        if outcome == Outcome::Killed {
+            self.agenda.push_back(Step::Fail(workunit, Failure::Killed));
+        }
+        self.after_failure(id, state);
     }
 
-    pub(super) fn expire(&mut self, id: TaskId) -> Decided<()> {
-        let Some(&Task { state: TaskState::InProgress, place, workunit, .. }) = self.tasks.get(id) else {
-            return Ok(());
-        };
+    fn receive_answer(&mut self, id: TaskId) {
+        self.set_state(id, TaskState::Pending);
+        let Task { workunit, worker, sent, .. } = self.tasks[id];
+        let (round_trip, unit) = (self.now() - sent, &mut self.workunits[workunit]);
+        unit.returned += 1;
+        if let (true, Some(worker)) = (unit.measured, worker) {
+            self.tally.groups[self.workers[worker].group as usize].task_turnaround.record(round_trip);
+        }
+        self.notify(Notice::Result(id));
+        self.agenda.push_back(Step::Validate(id));
+        self.close_later(workunit);
+    }
+
+    pub(super) fn expire(&mut self, id: TaskId) {
+        let Some(&Task { state: TaskState::InProgress, place, due, .. }) = self.tasks.get(id) else { return };
+        // A task that was recalled and sent again has a later deadline.
+        if due != self.now() {
+            return;
+        }
         self.set_state(id, TaskState::TimedOut);
         if place == Place::Nowhere {
             self.charge(id, CpuUse::Lost);
         }
         self.notify(Notice::Result(id));
+        self.after_failure(id, TaskState::InProgress);
+    }
+
+    /// Scripts hear of a failure before it is made up for, so they can give the workunit up instead.
+    fn after_failure(&mut self, id: TaskId, state_before: TaskState) {
+        let workunit = self.tasks[id].workunit;
+        if state_before.is_outstanding() || self.tasks[id].state == TaskState::Error {
+            self.agenda.push_back(Step::Replace(workunit));
+        }
         self.close_later(workunit);
-        self.replace(workunit)
     }
 
-    pub(super) fn apply(&mut self, id: WorkunitId, verdict: Verdict) -> Decided<()> {
-        if self.workunits[id].status != Status::Open {
-            return Ok(());
-        }
-        match verdict {
-            Verdict::Canonical(task) => {
-                self.note_task(Happening::WorkunitDone, task);
-                self.finish(id, Status::Done(task));
-            }
-            Verdict::GiveUp => self.fail(id),
-            Verdict::Undecided => self.note(Happening::WorkunitUndecided, None, Some(id), None),
-            Verdict::More(count) => {
-                self.note(Happening::WorkunitUndecided, None, Some(id), None);
-                self.add_tasks(id, count)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Counts a chain as finished, unless scripts have just given it another link.
-    pub(super) fn end_chain(&mut self, id: WorkunitId) {
-        let workunit = &self.workunits[id];
-        if !workunit.followed && workunit.chain_created >= self.spec.warmup {
-            let turnaround = self.now() - workunit.chain_created;
-            self.tally.workloads[workunit.workload].chain_turnaround.record(turnaround);
-        }
-    }
-
-    /// Frees the finished workunits of which nothing is in flight any more.
-    pub(super) fn close_finished(&mut self) {
-        while let Some(id) = self.closing.pop() {
-            let Some(workunit) = self.workunits.get(id) else { continue };
-            if workunit.outstanding == 0
-                && workunit.tasks.iter().all(|&task| self.tasks[task].place == Place::Nowhere)
-            {
-                workunit.tasks.iter().for_each(|&task| self.tasks.remove(task));
-                self.workunits.remove(id);
-            }
-        }
-    }
-
-    fn close_later(&mut self, id: WorkunitId) {
-        if self.workunits[id].status != Status::Open {
-            self.closing.push(id);
-        }
-    }
-
-    fn finish(&mut self, id: WorkunitId, status: Status) {
-        self.last_finish = self.now();
-        self.gauges.workunits_finished += 1;
-        let workunit = &mut self.workunits[id];
-        workunit.status = status;
-        if workunit.measured {
-            let tally = &mut self.tally.workloads[workunit.workload];
-            if let Status::Done(canonical) = status {
-                tally.workunits.done += 1;
-                tally.workunits.wrong +=
-                    u32::from(matches!(self.tasks[canonical].outcome, Outcome::Wrong(_)));
-                tally.turnaround.record(self.last_finish - workunit.created);
-            } else {
-                tally.workunits.failed += 1;
-            }
-        }
-        for index in 0..workunit.tasks.len() {
-            let task = self.workunits[id].tasks[index];
-            match self.tasks[task].state {
-                TaskState::Unsent => self.cancel(task),
-                TaskState::Pending => self.judge(task, CpuUse::Useful),
-                _ => {}
-            }
-        }
-        self.notify(if status == Status::Failed { Notice::Failed(id) } else { Notice::Done(id) });
-        self.closing.push(id);
-    }
-
-    /// Settles an answer to a finished workunit.
-    pub(super) fn judge(&mut self, id: TaskId, if_valid: CpuUse) {
-        let workunit = &self.workunits[self.tasks[id].workunit];
-        let Status::Done(canonical) = workunit.status else {
-            return self.settle(id, TaskState::Aborted, CpuUse::Aborted);
-        };
-        self.tasks[id].compared = workunit.returned > 1;
-        if self.distance(id, canonical) == 0.0 {
-            self.settle(id, TaskState::Valid, if_valid);
-        } else {
-            self.settle(id, TaskState::Invalid, CpuUse::Invalid);
-        }
-        self.notify(Notice::Judged(id));
-    }
-
-    /// Makes up for a task that will not answer. An undecided workunit is never left with none outstanding.
-    fn replace(&mut self, id: WorkunitId) -> Decided<()> {
-        let workunit = &self.workunits[id];
-        if workunit.lacks_tasks() || (workunit.status == Status::Open && workunit.outstanding == 0) {
-            let task = self.create_task(id)?;
-            self.note_task(Happening::TaskReplaced, task);
-        }
-        Ok(())
-    }
-
-    fn create_task(&mut self, id: WorkunitId) -> Decided<TaskId> {
+    pub(super) fn create_task(&mut self, id: WorkunitId, spare: bool) -> Decided<TaskId> {
         if self.workunits[id].tasks.len() >= MAX_TASKS_PER_WORKUNIT as usize {
             return Err(self.too_many_tasks(id));
         }
-        let task = Task {
-            workunit: id,
-            worker: None,
-            state: TaskState::Unsent,
-            place: Place::Nowhere,
-            compared: false,
-            sent: Time::NEVER,
-            due: Time::NEVER,
-            outcome: Outcome::Lost,
-            run_time: Time::ZERO,
-        };
-        let task = self.tasks.insert(task).ok_or_else(|| out_of_numbers("tasks"))?;
+        let task = self.tasks.insert(Task::new(id, spare)).ok_or_else(|| out_of_numbers("tasks"))?;
         self.workunits[id].tasks.push(task);
-        self.arrivals[self.workunits[id].workload].backlog += 1;
         self.count_move(task, None, TaskState::Unsent);
         self.enqueue(task);
         Ok(task)
@@ -279,49 +200,29 @@ impl World {
             self.spec.workloads[workload].name,
             self.now(),
         );
-        Problem::new(message).hint("check the failure rates and the deadline, or have a script give it up")
+        Problem::new(message).hint("check the failure rates and the deadline, or set `max_total`")
     }
 
-    fn enqueue(&mut self, task: TaskId) {
-        let workunit = &self.workunits[self.tasks[task].workunit];
-        self.unsent.insert(workunit, task);
-        if !self.lines.is_empty() {
-            self.fresh.insert(workunit, task);
-            self.fresh_grew = true;
-        }
-        self.plan_due = true;
-    }
-
-    fn dequeue(&mut self, task: TaskId) {
-        let workunit = &self.workunits[self.tasks[task].workunit];
-        self.unsent.remove(workunit, task);
-        if !self.fresh.occupied().is_empty() {
-            self.fresh.remove(workunit, task);
-        }
-    }
-
-    /// Takes a task out of the queue for good.
-    fn withdraw(&mut self, task: TaskId) {
+    pub(super) fn cancel(&mut self, task: TaskId) {
         self.dequeue(task);
-        self.shrink_backlog(self.workunits[self.tasks[task].workunit].workload);
-    }
-
-    fn cancel(&mut self, task: TaskId) {
-        self.withdraw(task);
         self.set_state(task, TaskState::Cancelled);
     }
 
-    fn settle(&mut self, task: TaskId, state: TaskState, purpose: CpuUse) {
+    pub(super) fn settle(&mut self, task: TaskId, state: TaskState, purpose: CpuUse) {
         self.set_state(task, state);
         self.charge(task, purpose);
     }
 
     fn charge(&mut self, task: TaskId, purpose: CpuUse) {
-        let Task { workunit, worker, run_time, .. } = self.tasks[task];
+        self.charge_time(task, purpose, self.tasks[task].run_time);
+    }
+
+    pub(super) fn charge_time(&mut self, task: TaskId, purpose: CpuUse, time: Time) {
+        let Task { workunit, worker, cores, .. } = self.tasks[task];
         let workunit = &self.workunits[workunit];
         if let (true, Some(worker)) = (workunit.measured, worker) {
-            self.tally.workloads[workunit.workload].cpu.add(purpose, run_time);
-            self.tally.groups[self.workers[worker].group as usize].cpu.add(purpose, run_time);
+            self.tally.workloads[workunit.workload].cpu.add(purpose, time, cores);
+            self.tally.groups[self.workers[worker].group as usize].cpu.add(purpose, time, cores);
         }
     }
 
@@ -334,17 +235,19 @@ impl World {
     /// Every count of tasks by state is kept here, so they cannot drift apart.
     #[inline]
     fn count_move(&mut self, id: TaskId, from: Option<TaskState>, to: TaskState) {
-        let Task { workunit, worker, due, .. } = self.tasks[id];
+        let Task { workunit, worker, due, spare, .. } = self.tasks[id];
         let workunit = &mut self.workunits[workunit];
         let (workload, measured) = (workunit.workload, workunit.measured);
-        workunit.outstanding += u32::from(to.is_outstanding());
-        workunit.outstanding -= u32::from(from.is_some_and(TaskState::is_outstanding));
-        self.gauges.tasks.shift(from, to);
+        let outstanding = if spare { &mut workunit.spares } else { &mut workunit.outstanding };
+        *outstanding += u32::from(to.is_outstanding());
+        *outstanding -= u32::from(from.is_some_and(TaskState::is_outstanding));
+        self.gauges.tasks.shift(from, Some(to));
         if measured {
-            self.tally.workloads[workload].tasks.shift(from, to);
+            self.tally.workloads[workload].tasks.shift(from, Some(to));
         }
         if let Some(worker) = worker {
-            let from = from.filter(|&from| from != TaskState::Unsent);
+            // A worker's counts hold only the tasks that it was sent.
+            let [from, to] = [from, Some(to)].map(|state| state.filter(|&state| state != TaskState::Unsent));
             if due != Time::NEVER {
                 self.expiring += u32::from(from.is_none());
                 self.expiring -= u32::from(from == Some(TaskState::InProgress));

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
+use super::{AvailabilityTrace, Column, HostTable, JobList};
 use crate::kernel::Time;
 use crate::quantity::Distribution;
 
@@ -23,6 +24,8 @@ pub struct Spec {
     pub warmup: Time,
     /// No workunit arrives after this time.
     pub arrivals_until: Option<Time>,
+    /// Schedulers see only this many of the unsent tasks, at least one.
+    pub cache: Option<u32>,
     pub workers: Vec<GroupSpec>,
     pub workloads: Vec<WorkloadSpec>,
 }
@@ -36,7 +39,14 @@ impl Spec {
 
     /// The name of every class, in order of first mention.
     pub fn classes(&self) -> IndexSet<String> {
-        self.workers.iter().flat_map(|group| &group.class).map(|(name, _)| name.clone()).collect()
+        let mut classes = IndexSet::new();
+        for group in &self.workers {
+            match group.table.as_ref().and_then(|table| table.columns.get("class")).map(|column| &**column) {
+                Some(Column::Texts(names, _)) => classes.extend(names.iter().cloned()),
+                _ => classes.extend(group.class.iter().map(|(name, _)| name.clone())),
+            }
+        }
+        classes
     }
 }
 
@@ -52,6 +62,38 @@ pub struct GroupSpec {
     pub retry: Option<Distribution>,
     /// Worker `i` of the group follows node `i`, so `count` is at most the number of nodes.
     pub availability: Option<Arc<AvailabilityTrace>>,
+    /// Worker `i` of the group is row `i`, so `count` is at most the number of rows.
+    pub table: Option<Arc<HostTable>>,
+    /// When a worker joins the project, in seconds. By default at time zero.
+    pub joins: Option<Distribution>,
+    /// Seconds from its joining to its leaving for good.
+    pub lifespan: Option<Distribution>,
+    /// Further facts about each worker, for scripts to read.
+    pub traits: IndexMap<String, TraitSpec>,
+    /// The traits that schedulers may read.
+    pub reported: Vec<String>,
+    /// For each workload, how many times its speed the group reaches: zero if it does not run it.
+    /// Empty if it runs all at its own speed.
+    pub runs: Vec<f64>,
+    /// Tasks lose nothing while the worker is busy, only when it goes off.
+    pub keep_in_memory: bool,
+}
+
+impl GroupSpec {
+    /// Those of `traits`, and then those of the table.
+    pub fn trait_names(&self) -> impl Iterator<Item = &str> {
+        let listed = self.table.iter().flat_map(|table| table.columns.keys());
+        let listed = listed
+            .filter(|name| !HostTable::BUILT_IN.contains(&name.as_str()) && !self.traits.contains_key(*name));
+        self.traits.keys().chain(listed).map(String::as_str)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum TraitSpec {
+    Number(Box<Distribution>),
+    /// Distinct texts, with their positive weights.
+    Text(Vec<(String, f64)>),
 }
 
 #[derive(Clone, Debug)]
@@ -72,15 +114,6 @@ pub struct HostKind {
     pub cores: f64,
     /// FLOPS a core, above zero.
     pub speed: f64,
-}
-
-/// When each of some real computers was on. Time zero of the trace is time zero of the run.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct AvailabilityTrace {
-    /// For each node, the starts and ends of its on periods, in order and not overlapping.
-    pub nodes: Vec<Vec<(Time, Time)>>,
-    /// Nothing is known after this time, so a run may not last longer.
-    pub end: Time,
 }
 
 #[derive(Clone, Debug)]
@@ -106,4 +139,25 @@ pub struct WorkloadSpec {
     pub deadline: Option<Time>,
     /// Higher goes first. Zero by default.
     pub priority: i32,
+    /// The estimate is the true size times a draw of this, in place of `estimate`.
+    pub estimate_factor: Option<Distribution>,
+    /// The cores that each task takes. A draw is rounded, and is at least one.
+    pub cores: Option<Distribution>,
+    /// A task is killed, and its workunit fails, after computing for this long.
+    pub requested: Option<Time>,
+    /// Added to every task's run time.
+    pub overhead: Time,
+    /// The computing between checkpoints. Zero loses nothing, and [`Time::NEVER`] everything.
+    pub checkpoint: Time,
+    /// A workunit fails with more errors than this.
+    pub max_errors: Option<u16>,
+    /// It fails with more answers than this and no verdict.
+    pub max_successes: Option<u16>,
+    /// It fails when it needs more tasks than this, which is at least `replicas`.
+    pub max_total: Option<u16>,
+    /// Workunits come this many at a time, at least one, as a batch. Jobs that arrive together
+    /// are one batch, whatever the number.
+    pub batch: Option<u32>,
+    /// The workunits to replay, in place of `initial`, `every`, `count` and `cores`.
+    pub jobs: Option<Arc<JobList>>,
 }

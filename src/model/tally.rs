@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use indexmap::IndexMap;
 
-use super::{Samples, TaskState};
+use super::{BATCH_MILESTONES, Samples, TaskState};
 use crate::kernel::Time;
 
 #[derive(Clone, Debug, Default)]
@@ -37,8 +37,24 @@ pub struct WorkloadTally {
     pub wait: Samples,
     /// Creation of a chain's first workunit to the finish of its last.
     pub chain_turnaround: Samples,
+    /// Chains that were begun, and that ended in a failed workunit.
+    pub chains_created: u32,
+    pub chains_failed: u32,
+    pub batches: BatchTally,
+    /// Turnaround over the canonical task's run time or 10 s, whichever is longer, and at least one.
+    pub slowdown: Samples,
+    pub credit: f64,
     /// The age of each unfinished workunit at the end: a lower bound on its turnaround.
     pub unfinished_age: Samples,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BatchTally {
+    pub created: u32,
+    /// Those that ended with too few chains done.
+    pub failed: u32,
+    /// The time from a batch's creation to each of [`BATCH_MILESTONES`], for those that got there.
+    pub milestones: [Samples; BATCH_MILESTONES.len()],
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,6 +68,15 @@ pub struct GroupTally {
     pub cpu: Cpu,
     /// Sending to the return of an answer.
     pub task_turnaround: Samples,
+    pub credit: f64,
+    /// Workers that were ever part of the project, and those of them that left it.
+    pub joined: u32,
+    pub left: u32,
+    /// Workers that held no task when they last asked, and were refused or passed over all that there was.
+    pub starved: u32,
+    /// Core-seconds spent computing after the warm-up, on any task, and those that members had to give.
+    pub computing: f64,
+    pub capacity: f64,
 }
 
 /// How many tasks are in each state.
@@ -71,12 +96,14 @@ impl TaskCounts {
         self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
     }
 
-    /// Moves one task; `from` is `None` for a task that was not counted here before.
-    pub(super) fn shift(&mut self, from: Option<TaskState>, to: TaskState) {
+    /// Moves one task; `None` is for one that was not counted here before, or is no longer.
+    pub(super) fn shift(&mut self, from: Option<TaskState>, to: Option<TaskState>) {
         if let Some(from) = from {
             self[from] -= 1;
         }
-        self[to] += 1;
+        if let Some(to) = to {
+            self[to] += 1;
+        }
     }
 }
 
@@ -105,16 +132,19 @@ pub enum CpuUse {
     Error,
     Lost,
     Aborted,
+    /// Progress that an interruption undid. It counts at once, settled or not.
+    Redone,
 }
 
 impl CpuUse {
-    pub const ALL: [(CpuUse, &'static str); 6] = [
+    pub const ALL: [(CpuUse, &'static str); 7] = [
         (CpuUse::Useful, "useful"),
         (CpuUse::Redundant, "redundant"),
         (CpuUse::Invalid, "invalid"),
         (CpuUse::Error, "error"),
         (CpuUse::Lost, "lost"),
         (CpuUse::Aborted, "aborted"),
+        (CpuUse::Redone, "redone"),
     ];
 }
 
@@ -137,8 +167,8 @@ impl Cpu {
         self.0.iter_mut().zip(other.0).for_each(|(sum, more)| *sum += more);
     }
 
-    pub(super) fn add(&mut self, purpose: CpuUse, time: Time) {
-        self.0[purpose as usize] += u128::from(time.micros());
+    pub(super) fn add(&mut self, purpose: CpuUse, time: Time, cores: u32) {
+        self.0[purpose as usize] += u128::from(time.micros()) * u128::from(cores);
     }
 }
 
@@ -149,11 +179,15 @@ pub struct WorkunitCounts {
     pub failed: u32,
     /// Those of `done` whose canonical answer is wrong.
     pub wrong: u32,
+    /// Those of `failed` that ran past their requested time.
+    pub killed: u32,
+    /// Dropped because their batch had enough.
+    pub surplus: u32,
 }
 
 impl WorkunitCounts {
     pub fn unfinished(&self) -> u32 {
-        self.created - self.done - self.failed
+        self.created - self.done - self.failed - self.surplus
     }
 
     pub fn merge(&mut self, other: &WorkunitCounts) {
@@ -161,6 +195,8 @@ impl WorkunitCounts {
         self.done += other.done;
         self.failed += other.failed;
         self.wrong += other.wrong;
+        self.killed += other.killed;
+        self.surplus += other.surplus;
     }
 }
 

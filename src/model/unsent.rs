@@ -33,11 +33,12 @@ pub(super) struct Unsent {
     workloads: usize,
     /// The lanes that hold tasks.
     occupied: Vec<Lane>,
+    len: usize,
 }
 
 impl Unsent {
     pub fn new(workloads: usize, classes: usize) -> Unsent {
-        Unsent { lanes: vec![BTreeMap::new(); workloads * (classes + 1)], workloads, occupied: Vec::new() }
+        Unsent { lanes: vec![BTreeMap::new(); workloads * (classes + 1)], workloads, ..Unsent::default() }
     }
 
     pub fn insert(&mut self, workunit: &Workunit, task: TaskId) {
@@ -46,16 +47,38 @@ impl Unsent {
             self.occupied.push(lane);
         }
         self.lanes[index].insert(Rank::new(workunit, task), task);
+        self.len += 1;
     }
 
     pub fn remove(&mut self, workunit: &Workunit, task: TaskId) {
         let (lane, index) = self.lane_of(workunit);
-        if self.lanes[index].remove(&Rank::new(workunit, task)).is_some() && self.lanes[index].is_empty() {
-            self.occupied.retain(|other| *other != lane);
+        if self.lanes[index].remove(&Rank::new(workunit, task)).is_some() {
+            self.len -= 1;
+            if self.lanes[index].is_empty() {
+                self.occupied.retain(|other| *other != lane);
+            }
         }
     }
 
+    /// Makes lanes for classes that scripts have added.
+    pub fn make_room(&mut self, classes: usize) {
+        self.lanes.resize(self.workloads * (classes + 1), BTreeMap::new());
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn head(&self) -> Option<TaskId> {
+        self.occupied
+            .iter()
+            .filter_map(|&lane| self.next(lane, None))
+            .min_by_key(|(rank, _)| *rank)
+            .map(|(_, task)| task)
+    }
+
     pub fn clear(&mut self) {
+        self.len = 0;
         while let Some(lane) = self.occupied.pop() {
             let index = self.index(lane);
             self.lanes[index].clear();

@@ -17,11 +17,27 @@ pub(super) struct Watchdog {
     steps_left: u64,
     stalled_since: Time,
     stalled_instants: u64,
+    /// Interruptions that have undone work since a task last ended.
+    setbacks: u64,
+}
+
+impl Watchdog {
+    pub fn work_undone(&mut self) {
+        self.setbacks += 1;
+    }
+
+    pub fn task_finished(&mut self) {
+        self.setbacks = 0;
+    }
 }
 
 impl World {
     pub(super) fn begin_instant(&mut self) {
-        let items = (self.workers.len() + self.tasks.live()) as u64;
+        let workloads = self.spec.workloads.iter().filter(|_| self.now() == Time::ZERO);
+        let initial: usize = workloads
+            .map(|spec| spec.initial as usize + spec.jobs.as_ref().map_or(0, |list| list.jobs.len()))
+            .sum();
+        let items = (self.workers.len() + self.tasks.live() + initial) as u64;
         self.watchdog.steps_left = STEPS_PER_INSTANT + STEPS_PER_ITEM * items;
     }
 
@@ -42,7 +58,12 @@ impl World {
 
     /// Whether a run without a duration has nothing left to wait for.
     pub(super) fn has_run_its_course(&mut self) -> bool {
-        let in_sight = self.gauges.workers_computing > 0 || self.expiring > 0 || self.is_arrival_due();
+        if self.watchdog.setbacks > STALLED_INSTANTS + STEPS_PER_ITEM * self.workers.len() as u64 {
+            return true;
+        }
+        let recovering = !self.is_server_up() && self.server_back != Time::NEVER && !self.is_work_finished();
+        let in_sight =
+            self.gauges.workers_computing > 0 || recovering || self.expiring > 0 || self.is_arrival_due();
         let now = self.now();
         if in_sight {
             self.watchdog.stalled_instants = 0;
@@ -77,10 +98,10 @@ impl World {
             ),
             (
                 count(|task| task.place != Place::Nowhere),
-                "tasks on workers that do not come back to finish them",
+                "tasks on workers that do not come back, or not for long enough to finish them",
             ),
             (
-                open().filter(|(_, workunit)| workunit.outstanding == 0).count(),
+                open().filter(|(_, workunit)| workunit.outstanding + workunit.waiting_for == 0).count(),
                 "workunits that `validate` left undecided with no task outstanding",
             ),
         ];

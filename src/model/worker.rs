@@ -59,18 +59,37 @@ pub struct Worker {
     pub group: u32,
     pub class: ClassId,
     pub activity: Activity,
+    /// The part of its speed that it gives while idle.
+    pub share: f32,
+    /// It is part of the project from the one time until the other.
+    pub joins: Time,
+    pub leaves: Time,
     /// Its tasks by state, for each workload.
     pub records: SmallVec<[TaskCounts; 1]>,
-    /// Received and not started, in the order that they came.
+    pub credit: f64,
+    /// Requests in a row that brought nothing, since a task last came or ended.
+    pub empty_replies: u32,
+    /// Received and not running, in the order that they came.
     pub queued: VecDeque<TaskId>,
-    /// Each with the reading of [`Worker::uptime`] at which it ends, the soonest last. That clock
+    /// Each with the reading of [`Worker::clock`] at which it ends, the soonest last. That clock
     /// stops with the worker, so an interruption costs the same for any number of cores.
     pub(super) running: SmallVec<[(Time, TaskId); 1]>,
-    /// The time spent idle before `since`, when `activity` began.
-    pub(super) past_uptime: Time,
-    pub(super) since: Time,
+    /// Ended and not yet reported, and when they are reported at the latest.
+    pub finished: Vec<TaskId>,
+    pub(super) report_at: Time,
+    /// The cores of its running tasks, and of those together with its queued ones.
+    pub(super) cores_running: u32,
+    pub(super) cores_claimed: u64,
+    /// The cores that the tallies count as computing.
+    pub(super) cores_computing: u32,
+    /// Its uptime and clock as of `since`, when `activity` and `share` began.
+    past_uptime: Time,
+    past_clock: Time,
+    since: Time,
     /// When the first of its availability layers changes.
     pub(super) next_change: Time,
+    /// When a script wants it woken.
+    pub(super) wake_at: Time,
     /// The time of its one live event. Any other event for it is stale.
     pub(super) alarm: Time,
     pub(super) demand: Demand,
@@ -78,8 +97,8 @@ pub struct Worker {
     pub(super) reconsider: bool,
     /// Something changed this instant, and the worker has yet to act on it.
     pub(super) stirred: bool,
-    /// Whether the gauges count it as computing.
-    pub(super) computing: bool,
+    /// With no task in hand, its last request was refused or found only tasks that it may not have.
+    pub(super) starving: bool,
 }
 
 impl Worker {
@@ -91,26 +110,38 @@ impl Worker {
             group,
             class,
             activity: Activity::Off,
+            share: 1.0,
+            joins: Time::ZERO,
+            leaves: Time::NEVER,
             records: SmallVec::from_elem(TaskCounts::default(), workloads),
+            credit: 0.0,
+            empty_replies: 0,
             queued: VecDeque::new(),
             running: SmallVec::new(),
+            finished: Vec::new(),
+            report_at: Time::NEVER,
+            cores_running: 0,
+            cores_claimed: 0,
+            cores_computing: 0,
             past_uptime: Time::ZERO,
+            past_clock: Time::ZERO,
             since: Time::ZERO,
             next_change: Time::ZERO,
+            wake_at: Time::NEVER,
             alarm: Time::NEVER,
             demand: Demand::Ready,
             reconsider: false,
             stirred: false,
-            computing: false,
+            starving: false,
         }
     }
 
     /// Cores with no task running on them or queued for them.
     pub fn free_cores(&self) -> u32 {
-        self.cores.saturating_sub((self.running.len() + self.queued.len()) as u32)
+        u64::from(self.cores).saturating_sub(self.cores_claimed) as u32
     }
 
-    /// Every task that it has: the running ones, oldest first, and then its queue.
+    /// The tasks that it has yet to finish: the running ones, oldest first, and then its queue.
     pub fn tasks(&self) -> Vec<TaskId> {
         let mut tasks: Vec<TaskId> = self.running.iter().map(|&(_, task)| task).collect();
         // The order in which they end would give their true sizes away.
@@ -119,9 +150,45 @@ impl Worker {
         tasks
     }
 
-    /// How long it has been able to compute since time zero.
+    /// How long it has been idle since time zero.
     pub fn uptime(&self, now: Time) -> Time {
-        self.past_uptime + if self.activity == Activity::Idle { now - self.since } else { Time::ZERO }
+        self.past_uptime + self.idle_stretch(now)
+    }
+
+    /// The computing that a core could have done since time zero, as time at its full speed.
+    #[inline]
+    pub fn clock(&self, now: Time) -> Time {
+        let stretch = self.idle_stretch(now);
+        self.past_clock
+            + if self.share == 1.0 {
+                stretch
+            } else {
+                Time::from_micros((stretch.micros() as f64 * f64::from(self.share)) as u64)
+            }
+    }
+
+    /// If it stays as it is.
+    #[inline]
+    pub(super) fn when_clock_reads(&self, reading: Time, now: Time) -> Time {
+        let left = reading - self.clock(now).min(reading);
+        now + if self.share == 1.0 {
+            left
+        } else {
+            Time::from_micros((left.micros() as f64 / f64::from(self.share)).ceil() as u64)
+        }
+    }
+
+    /// Call before `activity` or `share` changes.
+    pub(super) fn wind_clocks(&mut self, now: Time) {
+        (self.past_uptime, self.past_clock, self.since) = (self.uptime(now), self.clock(now), now);
+    }
+
+    pub(super) fn run_until(&mut self, end: Time, task: TaskId) {
+        self.running.insert(self.running.partition_point(|&(other, _)| other > end), (end, task));
+    }
+
+    fn idle_stretch(&self, now: Time) -> Time {
+        if self.activity == Activity::Idle { now - self.since } else { Time::ZERO }
     }
 }
 

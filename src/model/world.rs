@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use indexmap::IndexSet;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
 
 use super::arrivals::Arrivals;
 use super::availability::Layers;
@@ -22,6 +24,8 @@ pub(super) enum Event {
     Deadline(u64),
     Arrival(usize),
     Timer(u64),
+    /// The server is back.
+    Recovery,
 }
 
 /// A consequence that waits until the policy is free to be asked about it.
@@ -32,6 +36,11 @@ pub(super) enum Step {
     Validate(TaskId),
     /// Create the tasks that the workunit lacks.
     TopUp(WorkunitId),
+    /// Make up for a task that failed.
+    Replace(WorkunitId),
+    Fail(WorkunitId, Failure),
+    /// The workunit has finished.
+    Conclude(WorkunitId),
 }
 
 pub(super) struct Group {
@@ -40,6 +49,9 @@ pub(super) struct Group {
     pub layers: Layers,
     /// A stream for each worker, if the group polls.
     pub retry: Vec<Stream>,
+    pub traits: IndexMap<String, Arc<Column>>,
+    /// Microseconds that its cores have computed, and that those computing now would until the end of time.
+    pub core_time: i128,
 }
 
 #[derive(Default)]
@@ -48,22 +60,29 @@ pub struct World {
     pub workers: Vec<Worker>,
     pub workunits: Slab<Workunit>,
     pub tasks: Slab<Task>,
+    pub batches: Slab<Batch>,
     pub(super) classes: IndexSet<String>,
     pub(super) events: EventQueue<Event>,
     pub(super) groups: Vec<Group>,
     pub(super) arrivals: Vec<Arrivals>,
+    /// The unsent tasks that schedulers see, and those that wait for a slot in the cache.
     pub(super) unsent: Unsent,
+    pub(super) uncached: Unsent,
     /// The unsent tasks that the workers in line have not been offered yet.
     pub(super) fresh: Unsent,
     /// Whether `fresh` has grown since the line was last walked from its head.
     pub(super) fresh_grew: bool,
     pub(super) lines: Lines,
     pub(super) plan_due: bool,
+    /// The server is down until this time.
+    pub(super) server_back: Time,
+    /// Whether any workunit has been able to lose work, so that an interruption must look at its tasks.
+    pub(super) checkpoints_matter: bool,
     pub(super) agenda: VecDeque<Step>,
     pub(super) stirred: VecDeque<WorkerId>,
     /// Finished workunits to forget, if nothing of them is in flight once the agenda is empty.
     pub(super) closing: Vec<WorkunitId>,
-    /// Tasks queued or running on workers.
+    /// Tasks on workers.
     pub(super) held: u32,
     /// Tasks in progress that will time out unless they are reported.
     pub(super) expiring: u32,
@@ -92,7 +111,7 @@ impl World {
         for (index, group) in spec.workers.iter().enumerate() {
             let seed = root.named("workers").named(&group.name);
             let first = world.workers.len();
-            world.populate(index as u32, group, seed);
+            let columns = world.populate(index as u32, group, seed);
             let members = &world.workers[first..];
             world.tally.groups.push(GroupTally {
                 workers: group.count,
@@ -106,6 +125,8 @@ impl World {
                 first_worker: first as u32,
                 pushed: traits.pushed,
                 layers: Layers::new(group.count, traits.layers),
+                traits: columns,
+                core_time: 0,
                 retry: (0..polling).map(|number| retry.numbered(number.into()).stream()).collect(),
             });
         }
@@ -116,6 +137,7 @@ impl World {
         world.unsent = Unsent::new(spec.workloads.len(), world.classes.len());
         world.fresh = Unsent::new(spec.workloads.len(), world.classes.len());
         world.lines = Lines::new(spec.workers.len(), world.classes.len());
+        world.uncached = Unsent::new(spec.workloads.len(), world.classes.len());
         world
     }
 
@@ -131,6 +153,23 @@ impl World {
     pub fn membership(&self, worker: WorkerId) -> (usize, usize) {
         let group = self.workers[worker].group as usize;
         (group, (worker.0 - self.groups[group].first_worker) as usize)
+    }
+
+    /// A worker's column of a trait, by its place in [`GroupSpec::trait_names`], and the worker's row.
+    pub fn trait_of(&self, worker: WorkerId, index: usize) -> (&Column, usize) {
+        let (group, member) = self.membership(worker);
+        (&self.groups[group].traits[index], member)
+    }
+
+    /// Moves a worker to a class, which may be new. Only before the workers start.
+    pub fn classify(&mut self, worker: WorkerId, name: &str) -> ClassId {
+        let class =
+            self.classes.get_index_of(name).unwrap_or_else(|| self.classes.insert_full(name.to_owned()).0);
+        for queue in [&mut self.unsent, &mut self.uncached, &mut self.fresh] {
+            queue.make_room(self.classes.len());
+        }
+        self.workers[worker].class = ClassId(class as u32);
+        self.workers[worker].class
     }
 
     /// Has the policy told of `Notice::Timer(number)` after a delay. Simultaneous timers go off in

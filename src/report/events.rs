@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::csv::text_field;
 use crate::diagnostic::Problem;
 use crate::experiment::{Experiment, Monitor, RunInfo};
-use crate::model::{Activity, Entry, Happening, Observer, TaskState};
+use crate::model::{Activity, Entry, Failure, Happening, Observer, TaskState};
 
 const COLUMNS: [&str; 7] = ["time", "event", "worker", "workunit", "task", "workload", "by"];
 
@@ -80,7 +80,10 @@ fn event_name(what: Happening) -> &'static str {
         Happening::WorkunitCreated => "workunit_created",
         Happening::WorkunitUndecided => "workunit_undecided",
         Happening::WorkunitDone => "workunit_done",
-        Happening::WorkunitFailed => "workunit_failed",
+        Happening::WorkunitFailed(Failure::Surplus) => "workunit_surplus",
+        Happening::WorkunitFailed(_) => "workunit_failed",
+        Happening::TaskSetBack(_) => "set_back",
+        Happening::NoServer => "no_server",
         Happening::Task(TaskState::Unsent) => "created",
         Happening::Task(TaskState::InProgress) => "sent",
         Happening::Task(TaskState::Pending) => "answered",

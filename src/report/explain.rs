@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use crate::diagnostic::{Problem, Problems};
 use crate::experiment::{Experiment, Monitor, Options, RunInfo};
 use crate::kernel::Time;
-use crate::model::{Activity, Entry, Gauges, Happening, Observer, Spec, TaskState};
+use crate::model::{Activity, Entry, Failure, Gauges, Happening, Observer, Spec, TaskState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -123,7 +123,7 @@ impl Story {
             Happening::TaskStopped | Happening::Task(TaskState::Aborted) => {
                 self.holders.retain(|&worker| Some(worker) != entry.worker);
             }
-            Happening::WorkunitDone | Happening::WorkunitFailed => self.finished = true,
+            Happening::WorkunitDone | Happening::WorkunitFailed(_) => self.finished = true,
             _ => {}
         }
     }
@@ -141,7 +141,10 @@ impl Observer for Story {
         if matches!(self.subject, Subject::Workunit(_)) {
             self.follow_workunit(entry);
         }
-        if !matches!(entry.what, Happening::Refused | Happening::NoWork | Happening::Worker(_)) {
+        if !matches!(
+            entry.what,
+            Happening::Refused | Happening::NoWork | Happening::NoServer | Happening::Worker(_)
+        ) {
             self.routine_from = self.lines.len() + 1;
         } else if let Some(line) = self.lines[self.routine_from..].iter_mut().find(|line| line.repeats(entry))
         {
@@ -214,7 +217,17 @@ fn describe(entry: &Entry, subject: Subject) -> String {
         Happening::WorkunitDone => {
             format!("{workunit} was done, with the answer of {}", named("task", entry.task))
         }
-        Happening::WorkunitFailed => format!("{workunit} failed"),
+        Happening::WorkunitFailed(Failure::Script) => format!("{workunit} failed"),
+        Happening::WorkunitFailed(Failure::Surplus) => {
+            format!("{workunit} was dropped: its batch had enough")
+        }
+        Happening::WorkunitFailed(Failure::Parent) => format!("{workunit} failed with its parent"),
+        Happening::WorkunitFailed(Failure::Killed) => {
+            format!("{workunit} failed: it ran past its requested time")
+        }
+        Happening::WorkunitFailed(limit) => format!("{workunit} failed: it passed `{}`", limit.name()),
+        Happening::TaskSetBack(undone) => format!("{task} lost {undone} of progress"),
+        Happening::NoServer => format!("{worker} asked for work, and the server was down"),
         Happening::TaskReplaced => format!("{task} replaces one that failed"),
         Happening::Task(TaskState::Unsent) => format!("{task} was queued"),
         Happening::Task(TaskState::InProgress) => format!("{task} was sent to {worker}"),

@@ -11,6 +11,7 @@ mod resolve;
 mod scripts;
 mod section;
 mod syntax;
+mod traits;
 mod tree;
 mod workers;
 mod workloads;

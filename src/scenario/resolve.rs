@@ -18,6 +18,7 @@ const RUN_KEYS: &[&str] = &[
     "duration",
     "warmup",
     "arrivals_until",
+    "cache",
     "seed",
     "oracle",
     "budget",
@@ -38,6 +39,8 @@ pub(super) struct Context<'a> {
     pub arrivals_end: bool,
     /// The number of workers in the groups read so far. Unknown once a group has been refused.
     pub workers: Option<u64>,
+    /// The names of the workloads.
+    pub workloads: Vec<&'a str>,
     pub scripts: Vec<Attachment>,
 }
 
@@ -95,8 +98,18 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     let budget = top.optional("budget", |node| node.whole(1..=u64::MAX)).unwrap_or(DEFAULT_BUDGET);
 
     let arrivals_end = top.mentions("duration") || top.mentions("arrivals_until");
-    let mut context =
-        Context { directory, files, duration, arrivals_end, workers: Some(0), scripts: Vec::new() };
+    let cache = top.optional("cache", |node| node.whole(1..=u32::MAX));
+    let listed = top.get("workloads").map(|node| named(node, "", &mut Problems::new()));
+    let workloads = listed.into_iter().flatten().map(|entry| &*entry.key).collect();
+    let mut context = Context {
+        directory,
+        files,
+        duration,
+        arrivals_end,
+        workers: Some(0),
+        workloads,
+        scripts: Vec::new(),
+    };
     let workers = members(&mut top, "workers", r#"{ "lab": (count: 10) }"#, |index, entry, problems| {
         let group = workers::read(index, entry, &mut context, problems);
         context.workers =
@@ -115,12 +128,23 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     });
     context.attach(&mut top, "scheduler", Role::Scheduler);
 
+    for (index, workload) in workloads.iter().enumerate() {
+        let runners = workers.iter().filter(|group| group.runs.get(index) != Some(&0.0));
+        let runners: u64 = runners.map(|group| u64::from(group.count)).sum();
+        if top.problems.is_empty() && runners < workload.quorum.into() {
+            let message = format!(
+                "`{}` has a quorum of {}, but only {runners} workers run it",
+                workload.name, workload.quorum
+            );
+            top.refuse("workloads", message, "add it to some group's `runs`");
+        }
+    }
     // Any script might submit work.
     let has_work = workloads.iter().any(|workload| workload.initial > 0 || workload.every.is_some());
     if !has_work && context.scripts.is_empty() && top.problems.is_empty() {
         top.refuse("workloads", "no work ever arrives", "give a workload `initial` or `every`");
     }
-    let model = Spec { duration, warmup, arrivals_until, workers, workloads };
+    let model = Spec { duration, warmup, arrivals_until, cache, workers, workloads };
     problems.or_ok(Scenario { model, scripts: context.scripts, seed, oracle, budget })
 }
 

@@ -1,18 +1,31 @@
 //! One group of workers.
 
 use super::resolve::Context;
-use super::section::{Section, named, note};
+use super::section::Section;
 use super::tree::{Entry, Node, Value};
-use super::{Files, distributions};
-use crate::diagnostic::{Problem, Problems};
-use crate::model::{AvailabilityTrace, GroupSpec, Hardware, MAX_CORES};
+use super::{Files, distributions, traits};
+use crate::diagnostic::Problems;
+use crate::model::{AvailabilityTrace, GroupSpec, Hardware, MAX_CORES, NOMINAL_SPEED};
 use crate::quantity::{Dimension, Distribution};
 use crate::script::Role;
 
-pub(super) const KEYS: &[&str] =
-    &["count", "speed", "cores", "class", "retry", "availability", "hosts", "scripts"];
+pub(super) const KEYS: &[&str] = &[
+    "count",
+    "speed",
+    "cores",
+    "class",
+    "retry",
+    "availability",
+    "hosts",
+    "joins",
+    "lifespan",
+    "traits",
+    "reported",
+    "runs",
+    "keep_in_memory",
+    "scripts",
+];
 const MAX_WORKERS: u32 = 20_000_000;
-const DEFAULT_SPEED: f64 = 1e9;
 
 pub(super) fn read(
     index: usize,
@@ -34,17 +47,30 @@ pub(super) fn read(
     }
     let count = count(&mut group, availability.as_deref(), context.workers.unwrap_or(0));
     let hardware = hardware(&mut group, context);
-    let class = group.optional("class", classes).unwrap_or_else(|| vec![("default".into(), 1.0)]);
+    let class =
+        group.optional("class", traits::weighted_texts).unwrap_or_else(|| vec![("default".into(), 1.0)]);
     let retry = group.optional("retry", |node| distributions::gaps(node, "retry"));
     context.attach(&mut group, "scripts", Role::Workers(index));
-    Some(GroupSpec {
+    let mut spec = GroupSpec {
         name: entry.key.to_string(),
-        count: count?,
-        hardware: hardware?,
         class,
         retry,
         availability,
-    })
+        table: None,
+        joins: group.optional("joins", |node| distributions::read(node, Some(Dimension::Time))),
+        lifespan: group
+            .optional("lifespan", |node| distributions::positive(node, "lifespan", Some(Dimension::Time))),
+        traits: group.optional("traits", traits::traits).unwrap_or_default(),
+        reported: Vec::new(),
+        runs: group.optional("runs", |node| traits::runs(node, &context.workloads)).unwrap_or_default(),
+        keep_in_memory: group.optional("keep_in_memory", Node::boolean).unwrap_or(false),
+        count: count?,
+        hardware: hardware?,
+    };
+    let known: Vec<&str> = spec.trait_names().collect();
+    spec.reported =
+        group.optional("reported", |node| traits::names(node, "trait", &known)).unwrap_or_default();
+    Some(spec)
 }
 
 fn count(group: &mut Section, trace: Option<&AvailabilityTrace>, earlier_workers: u64) -> Option<u32> {
@@ -73,7 +99,7 @@ fn hardware(group: &mut Section, context: &Context) -> Option<Hardware> {
             group.optional("speed", |node| distributions::positive(node, "speed", Some(Dimension::Speed)));
         let cores = group.optional("cores", cores);
         return Some(Hardware::Drawn {
-            speed: speed.or_else(|| Distribution::fixed(DEFAULT_SPEED).ok())?,
+            speed: speed.or_else(|| Distribution::fixed(NOMINAL_SPEED).ok())?,
             cores: cores.or_else(|| Distribution::fixed(1.0).ok())?,
         });
     }
@@ -91,7 +117,7 @@ fn hardware(group: &mut Section, context: &Context) -> Option<Hardware> {
     table.map(Hardware::Table)
 }
 
-fn cores(node: &Node) -> Result<Distribution, Problems> {
+pub(super) fn cores(node: &Node) -> Result<Distribution, Problems> {
     if let Value::Int(_) | Value::Float(_) = node.value {
         node.whole(1..=MAX_CORES)?;
     }
@@ -101,26 +127,4 @@ fn cores(node: &Node) -> Result<Distribution, Problems> {
         return Err(node.problem(format!("this is over the limit of {MAX_CORES} cores a worker")).into());
     }
     Ok(cores)
-}
-
-fn classes(node: &Node) -> Result<Vec<(String, f64)>, Problems> {
-    if let Value::Text(_) | Value::Word = node.value {
-        return Ok(vec![(node.text()?.into(), 1.0)]);
-    }
-    let mut problems = Problems::new();
-    let mut classes = Vec::new();
-    for entry in named(node, r#"{ "linux": 3, "windows": 7 }"#, &mut problems) {
-        let weight = note(weight(&entry.node), &mut problems).filter(|&weight| weight > 0.0);
-        classes.extend(weight.map(|weight| (entry.key.to_string(), weight)));
-    }
-    let total: f64 = classes.iter().map(|(_, weight)| weight).sum();
-    if problems.is_empty() && !total.is_normal() {
-        problems.push(node.problem("the weights of the classes must add up to a finite number above zero"));
-    }
-    problems.or_ok(classes)
-}
-
-fn weight(node: &Node) -> Result<f64, Problem> {
-    let weight = node.number()?;
-    if weight < 0.0 { Err(node.expected("a weight of zero or more")) } else { Ok(weight) }
 }

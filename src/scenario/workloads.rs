@@ -1,10 +1,11 @@
 //! One workload.
 
-use super::distributions;
 use super::resolve::Context;
 use super::section::Section;
 use super::tree::{Entry, Node};
-use crate::diagnostic::Problems;
+use super::{distributions, workers};
+use crate::diagnostic::{Problem, Problems};
+use crate::kernel::Time;
 use crate::model::{MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, WorkloadSpec};
 use crate::quantity::Dimension;
 use crate::script::Role;
@@ -20,6 +21,15 @@ pub(super) const KEYS: &[&str] = &[
     "replicas",
     "deadline",
     "priority",
+    "estimate_factor",
+    "cores",
+    "requested",
+    "overhead",
+    "checkpoint",
+    "max_errors",
+    "max_successes",
+    "max_total",
+    "batch",
     "scripts",
 ];
 
@@ -47,20 +57,46 @@ pub(super) fn read(
     let deadline = workload.optional("deadline", Node::positive_time);
     let priority = workload.optional("priority", |node| node.whole(i32::MIN..=i32::MAX)).unwrap_or(0);
     context.attach(&mut workload, "scripts", Role::Workload(index));
-    let (name, size) = (entry.key.to_string(), size?);
+    if workload.get("estimate").is_some() && workload.get("estimate_factor").is_some() {
+        workload.refuse(
+            "estimate_factor",
+            "`estimate_factor` conflicts with `estimate`",
+            "remove one of them",
+        );
+    }
+    let mut limit = |key, least: u32| {
+        workload.optional(key, |node| node.whole(least..=MAX_TASKS_PER_WORKUNIT)).map(|most| most as u16)
+    };
+    let (max_errors, max_successes, max_total) =
+        (limit("max_errors", 0), limit("max_successes", quorum), limit("max_total", replicas));
     Some(WorkloadSpec {
-        name,
+        name: entry.key.to_string(),
         initial,
         every,
         count,
         max_unsent,
-        size,
         estimate,
         quorum,
         replicas,
         deadline,
         priority,
+        estimate_factor: workload
+            .optional("estimate_factor", |node| distributions::positive(node, "estimate_factor", None)),
+        cores: workload.optional("cores", workers::cores),
+        requested: workload.optional("requested", Node::positive_time),
+        overhead: workload.optional("overhead", Node::time).unwrap_or_default(),
+        checkpoint: workload.optional("checkpoint", checkpoint).unwrap_or_default(),
+        max_errors,
+        max_successes,
+        max_total,
+        batch: workload.optional("batch", |node| node.whole(1..=MAX_OPEN_WORKUNITS)),
+        jobs: None,
+        size: size?,
     })
+}
+
+fn checkpoint(node: &Node) -> Result<Time, Problem> {
+    if node.text().is_ok_and(|text| text == "never") { Ok(Time::NEVER) } else { node.time() }
 }
 
 fn check_arrivals(workload: &mut Section, initial: u64, count: Option<u64>, context: &Context) {

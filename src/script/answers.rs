@@ -2,7 +2,7 @@
 
 use super::value::{PeriodWord, RequestWord, TaskRef, VerdictWord};
 use crate::kernel::Time;
-use crate::model::{Activity, Request, TaskId, Verdict};
+use crate::model::{Activity, Amount, Request, TaskId, Verdict};
 
 /// A canonical task's own bits are its verdict. The other verdicts use the one number that no task has.
 const NO_TASK: u64 = (u32::MAX as u64) << 32;
@@ -41,12 +41,21 @@ impl PeriodWord {
     }
 }
 
-impl RequestWord {
-    pub fn new(tasks: u32, workload: usize) -> RequestWord {
-        RequestWord((workload as u64) << 32 | u64::from(tasks))
+/// The amount is in the low half. Above it are a bit for seconds, and the workload counted from one.
+impl From<Request> for RequestWord {
+    fn from(Request { amount, workload }: Request) -> RequestWord {
+        let amount = match amount {
+            Amount::Tasks(count) => u64::from(count),
+            Amount::Seconds(seconds) => 1 << 32 | u64::from(seconds),
+        };
+        RequestWord(workload.map_or(0, |workload| workload as u64 + 1) << 33 | amount)
     }
+}
 
-    pub fn request(self) -> Request {
-        Request { tasks: self.0 as u32, workload: Some((self.0 >> 32) as usize) }
+impl From<RequestWord> for Request {
+    fn from(RequestWord(word): RequestWord) -> Request {
+        let amount =
+            if word >> 32 & 1 == 1 { Amount::Seconds(word as u32) } else { Amount::Tasks(word as u32) };
+        Request { amount, workload: ((word >> 33) as usize).checked_sub(1) }
     }
 }

@@ -17,8 +17,8 @@ use super::table::Form;
 use super::value::{Type, handle_word};
 use crate::diagnostic::{Problem, Problems};
 
-const OWNERS: [(&str, Type); 3] =
-    [("run", Type::Run), ("worker", Type::Worker), ("workunit", Type::Workunit)];
+const OWNERS: [(&str, Type); 4] =
+    [("run", Type::Run), ("worker", Type::Worker), ("workunit", Type::Workunit), ("batch", Type::Batch)];
 
 fn owner_named(name: &str) -> Option<Type> {
     OWNERS.into_iter().find(|owner| owner.0 == name).map(|owner| owner.1)

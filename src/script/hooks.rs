@@ -19,6 +19,11 @@ pub enum Kind {
     Request,
     RetryAfter,
     Pick,
+    Delay,
+    ReportAfter,
+    OnRequest,
+    OnCreate,
+    OnBatch,
     OnStart,
     OnTimer,
     OnSend,
@@ -33,6 +38,8 @@ pub enum Home {
     Scheduler,
     Workload,
     Workers,
+    /// The scheduler or a workload.
+    Server,
     Any,
 }
 
@@ -41,8 +48,8 @@ impl Home {
         matches!(
             (self, role),
             (Home::Any, _)
-                | (Home::Scheduler, Role::Scheduler)
-                | (Home::Workload, Role::Workload(_))
+                | (Home::Scheduler | Home::Server, Role::Scheduler)
+                | (Home::Workload | Home::Server, Role::Workload(_))
                 | (Home::Workers, Role::Workers(_))
         )
     }
@@ -57,14 +64,20 @@ pub struct Definition {
 impl Kind {
     /// Whether a second script that defines it for the same owner is an error.
     pub fn is_exclusive(self) -> bool {
-        matches!(self, Kind::Validate | Kind::Request | Kind::RetryAfter | Kind::Pick)
+        matches!(self, Kind::Validate | Kind::Request | Kind::RetryAfter | Kind::Pick | Kind::ReportAfter)
     }
 
     /// Whether it has a part only where workers ask for work.
     pub fn is_pull_only(self) -> bool {
         matches!(
             self,
-            Kind::Admit | Kind::Allowance | Kind::Accept | Kind::Score | Kind::Request | Kind::RetryAfter
+            Kind::Admit
+                | Kind::Allowance
+                | Kind::Accept
+                | Kind::Score
+                | Kind::OnRequest
+                | Kind::Request
+                | Kind::RetryAfter
         )
     }
 }
@@ -77,13 +90,13 @@ const fn hook(
     returns: &'static [Type],
 ) -> Definition {
     // These may look at every worker and task.
-    let sweeping = matches!(kind, Kind::Plan | Kind::OnStart | Kind::OnTimer | Kind::OnEnd);
+    let sweeping = matches!(kind, Kind::Plan | Kind::OnStart | Kind::OnTimer | Kind::OnBatch | Kind::OnEnd);
     let (closed, effort) = (matches!(kind, Kind::Validate), if sweeping { 1000 } else { 1 });
     Definition { kind, home, spec: HookSpec { name, params, returns, closed, effort } }
 }
 
 #[rustfmt::skip]
-pub static HOOKS: [Definition; 19] = [
+pub static HOOKS: [Definition; 24] = [
     hook(Kind::Admit,      Home::Scheduler, "admit",       &[Worker],       &[Bool]),
     hook(Kind::Allowance,  Home::Scheduler, "allowance",   &[Worker],       &[Int]),
     hook(Kind::Accept,     Home::Scheduler, "accept",      &[Worker, Task], &[Bool]),
@@ -97,6 +110,11 @@ pub static HOOKS: [Definition; 19] = [
     hook(Kind::Request,    Home::Workers,   "request",     &[Worker],       &[Int, Request]),
     hook(Kind::RetryAfter, Home::Workers,   "retry_after", &[Worker],       &[Float]),
     hook(Kind::Pick,       Home::Workers,   "pick",        &[Worker],       &[Task]),
+    hook(Kind::Delay,      Home::Workers,   "delay",       &[Worker, Task], &[Float]),
+    hook(Kind::ReportAfter, Home::Workers,  "report_after", &[Worker, Task], &[Float]),
+    hook(Kind::OnRequest,  Home::Scheduler, "on_request",  &[Worker],       &[]),
+    hook(Kind::OnCreate,   Home::Server,    "on_create",   &[Workunit],     &[]),
+    hook(Kind::OnBatch,    Home::Server,    "on_batch",    &[Batch],        &[]),
     hook(Kind::OnStart,    Home::Any,       "on_start",    &[],             &[]),
     hook(Kind::OnTimer,    Home::Any,       "on_timer",    &[Text],         &[]),
     hook(Kind::OnSend,     Home::Any,       "on_send",     &[Task],         &[]),

@@ -4,9 +4,11 @@ use super::code::Fault;
 use super::metrics::Metrics;
 use super::state::State;
 use super::timers::Timers;
-use super::value::{Symbol, Symbols, TaskRef, WorkerRef, WorkunitRef};
+use super::value::{BatchRef, Symbol, Symbols, TaskRef, WorkerRef, WorkunitRef};
 use crate::kernel::{Seed, Stream, Time};
-use crate::model::{Activity, Spec, Task, TaskId, TaskState, Worker, WorkerId, Workunit, WorkunitId, World};
+use crate::model::{
+    Activity, Batch, BatchId, Spec, Task, TaskId, TaskState, Worker, WorkerId, Workunit, WorkunitId, World,
+};
 
 /// What `outcome` may return as a string. They are interned first, so each is its own index.
 pub const OUTCOME_NAMES: [&str; 4] = ["correct", "wrong", "error", "lost"];
@@ -20,6 +22,8 @@ pub enum Stage {
     Answering,
     /// `next_state`, for this layer of this worker.
     Layer(WorkerId, usize),
+    /// `on_start`, which may act.
+    Starting,
     Acting,
     /// `on_end`.
     Ending,
@@ -33,6 +37,8 @@ pub struct Names {
     pub groups: Vec<Symbol>,
     pub workloads: Vec<Symbol>,
     pub classes: Vec<Symbol>,
+    /// For each group.
+    pub traits: Vec<Vec<Symbol>>,
 }
 
 pub struct Host {
@@ -53,6 +59,8 @@ pub struct Host {
     pub stream: usize,
     /// The groups that the loading script has named with `push_to`.
     pub pushed_groups: Vec<usize>,
+    /// The share of the worker's speed that the running `next_state` gives.
+    pub share: f32,
 }
 
 impl Default for Host {
@@ -70,6 +78,11 @@ impl Host {
             task_states: TaskState::ALL.map(|state| symbols.intern(state.name())),
             groups: spec.workers.iter().map(|group| symbols.intern(&group.name)).collect(),
             workloads: spec.workloads.iter().map(|workload| symbols.intern(&workload.name)).collect(),
+            traits: spec
+                .workers
+                .iter()
+                .map(|group| group.trait_names().map(|name| symbols.intern(name)).collect())
+                .collect(),
             classes: spec.classes().iter().map(|class| symbols.intern(class)).collect(),
         };
         Host {
@@ -85,6 +98,7 @@ impl Host {
             streams: vec![Seed::new(0).stream()],
             stream: 0,
             pushed_groups: Vec::new(),
+            share: 1.0,
         }
     }
 
@@ -116,11 +130,16 @@ impl Host {
         self.workunit(workunit).map(|_| WorkunitId::from(workunit).slot())
     }
 
+    #[inline]
+    pub fn batch(&self, batch: BatchRef) -> Result<&Batch, Fault> {
+        self.world.batches.get(batch.into()).ok_or_else(|| gone("batch", BatchId::from(batch).number()))
+    }
+
     /// The world, for a function that changes tasks or workunits.
     #[inline]
     pub fn act(&mut self, name: &str) -> Result<&mut World, Fault> {
         match self.stage {
-            Stage::Acting => Ok(&mut self.world),
+            Stage::Starting | Stage::Acting => Ok(&mut self.world),
             Stage::Loading => Err(too_early(name)),
             Stage::Ending => Err(Fault::new(format!("`{name}` comes too late in `on_end`: the run is over"))),
             Stage::Answering | Stage::Layer(..) => {
@@ -202,5 +221,6 @@ macro_rules! same_bits {
 }
 
 same_bits!(WorkerRef, WorkerId, |bits| WorkerId(bits as u32), |id: WorkerId| u64::from(id.0));
+same_bits!(BatchRef, BatchId, BatchId::from_bits, BatchId::bits);
 same_bits!(TaskRef, TaskId, TaskId::from_bits, TaskId::bits);
 same_bits!(WorkunitRef, WorkunitId, WorkunitId::from_bits, WorkunitId::bits);

@@ -20,6 +20,7 @@ enum Subject {
     Pair(WorkerId, TaskId),
     Task(TaskId),
     Workunit(WorkunitId),
+    Batch(BatchId),
 }
 
 impl Bound {
@@ -40,6 +41,7 @@ impl Bound {
             Subject::Worker(worker) => ([worker.0.into(), 0], worker.0),
             Subject::Pair(worker, task) => ([worker.0.into(), task.bits()], worker.0),
             Subject::Task(task) => ([task.bits(), 0], 0),
+            Subject::Batch(batch) => ([batch.bits(), 0], 0),
             Subject::Workunit(workunit) => ([workunit.bits(), 0], 0),
         };
         let host = &mut *cx.host;
@@ -74,6 +76,7 @@ impl Bound {
             Subject::Worker(id) => format!(", for {}", worker(id)),
             Subject::Pair(id, task) => format!(", for task {} and {}", task.number(), worker(id)),
             Subject::Task(id) => format!(", for {}", task(id)),
+            Subject::Batch(id) => format!(", for batch {}", id.number()),
             Subject::Workunit(id) => format!(", for workunit {}", id.number()),
         };
         let context = format!("in `{}`{about}, at time {}", self.hook.spec.name, world.now());
@@ -111,9 +114,19 @@ impl Scripts {
         hooks.try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, Subject::Task(id)))
     }
 
+    fn announce_work(
+        &mut self,
+        kind: Kind,
+        world: &mut Box<World>,
+        workload: usize,
+        subject: Subject,
+    ) -> Decided<()> {
+        let mut hooks = self.owners.scheduler.of(kind).iter().chain(self.owners.workloads[workload].of(kind));
+        hooks.try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, subject))
+    }
+
     fn announce_workunit(&mut self, kind: Kind, world: &mut Box<World>, id: WorkunitId) -> Decided<()> {
-        let mut hooks = self.owners.workloads[world.workunits[id].workload].of(kind).iter();
-        hooks.try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, Subject::Workunit(id)))
+        self.announce_work(kind, world, world.workunits[id].workload, Subject::Workunit(id))
     }
 
     fn announce_run(&mut self, kind: Kind, world: &mut Box<World>, stage: Stage) -> Decided<()> {
@@ -227,26 +240,45 @@ impl Policy for Scripts {
     }
 
     #[inline]
-    fn next_state(
-        &mut self,
-        world: &mut Box<World>,
-        worker: WorkerId,
-        layer: usize,
-    ) -> Decided<(Activity, Time)> {
-        let (hooks, cx) = self.client_hooks(Kind::NextState, world, worker);
-        hooks[layer].call(cx, world, Stage::Layer(worker, layer), Subject::Worker(worker), |_, value, _| {
-            Ok(PeriodWord::from_value(value).parts())
+    fn delay(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<f64> {
+        let (hooks, cx) = self.client_hooks(Kind::Delay, world, worker);
+        hooks
+            .iter()
+            .try_fold(0.0, |sum, bound| Ok(sum + bound.ask::<f64>(cx, world, Subject::Pair(worker, task))?))
+    }
+
+    #[inline]
+    fn report_after(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Time> {
+        let ([bound, ..], cx) = self.client_hooks(Kind::ReportAfter, world, worker) else {
+            return Ok(Time::ZERO);
+        };
+        bound.call(cx, world, Stage::Answering, Subject::Pair(worker, task), |_, value, _| {
+            duration(f64::from_value(value).max(0.0))
         })
     }
 
     #[inline]
-    fn request(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<Request>> {
-        let ([bound, ..], cx) = self.client_hooks(Kind::Request, world, worker) else { return Ok(None) };
+    fn next_state(&mut self, world: &mut Box<World>, worker: WorkerId, layer: usize) -> Decided<Period> {
+        let (hooks, cx) = self.client_hooks(Kind::NextState, world, worker);
+        cx.host.share = 1.0;
+        hooks[layer].call(cx, world, Stage::Layer(worker, layer), Subject::Worker(worker), |_, value, cx| {
+            let (activity, length) = PeriodWord::from_value(value).parts();
+            Ok(Period { activity, share: cx.host.share, until: cx.host.world.now() + length })
+        })
+    }
+
+    #[inline]
+    fn request(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Request> {
+        let ([bound, ..], cx) = self.client_hooks(Kind::Request, world, worker) else {
+            return Ok(Request::USUAL);
+        };
         bound.call(cx, world, Stage::Answering, Subject::Worker(worker), |ty, value, _| {
-            Ok(Some(match ty {
-                Type::Int => Request { tasks: amount(i64::from_value(value).max(0))?, workload: None },
-                _ => RequestWord::from_value(value).request(),
-            }))
+            Ok(match ty {
+                Type::Int => {
+                    Request { amount: Amount::Tasks(amount(i64::from_value(value).max(0))?), workload: None }
+                }
+                _ => RequestWord::from_value(value).into(),
+            })
         })
     }
 
@@ -284,7 +316,7 @@ impl Policy for Scripts {
     fn notify(&mut self, world: &mut Box<World>, notice: Notice) -> Decided<()> {
         let heard = |kind: Kind| self.defined[kind as usize];
         match notice {
-            Notice::Start => self.announce_run(Kind::OnStart, world, Stage::Acting),
+            Notice::Start => self.announce_run(Kind::OnStart, world, Stage::Starting),
             Notice::End => self.announce_run(Kind::OnEnd, world, Stage::Ending),
             Notice::Timer(timer) => self.ring(world, timer),
             Notice::Sent(task) if heard(Kind::OnSend) => self.announce_task(Kind::OnSend, world, task),
@@ -294,9 +326,16 @@ impl Policy for Scripts {
             }
             Notice::Done(id) if heard(Kind::OnDone) => self.announce_workunit(Kind::OnDone, world, id),
             Notice::Failed(id) if heard(Kind::OnFailed) => self.announce_workunit(Kind::OnFailed, world, id),
-            Notice::Sent(_) | Notice::Result(_) | Notice::Judged(_) | Notice::Done(_) | Notice::Failed(_) => {
-                Ok(())
+            Notice::Created(id) if heard(Kind::OnCreate) => self.announce_workunit(Kind::OnCreate, world, id),
+            Notice::Batch(id) if heard(Kind::OnBatch) => {
+                self.announce_work(Kind::OnBatch, world, world.batches[id].workload, Subject::Batch(id))
             }
+            Notice::Request(id) if heard(Kind::OnRequest) => {
+                let mut hooks = self.owners.scheduler.of(Kind::OnRequest).iter();
+                hooks
+                    .try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, Subject::Worker(id)))
+            }
+            _ => Ok(()),
         }
     }
 

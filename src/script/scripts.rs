@@ -252,7 +252,7 @@ fn can_submit(script: &Script) -> bool {
             Some(
                 ASTNode::Expr(Expr::FnCall(call, _) | Expr::MethodCall(call, _))
                 | ASTNode::Stmt(Stmt::FnCall(call, _)),
-            ) => !matches!(call.name.as_str(), "submit" | "follow"),
+            ) => !matches!(call.name.as_str(), "submit" | "submit_batch"),
             _ => true,
         })
     })

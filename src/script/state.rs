@@ -4,7 +4,8 @@ use rhai::Dynamic;
 
 use super::code::Fault;
 use super::host::Host;
-use super::value::{Fit, Symbols, Type, Value, WorkunitRef};
+use super::value::{BatchRef, Fit, Symbols, Type, Value, WorkunitRef};
+use crate::model::BatchId;
 
 /// The columns of every attachment of a run.
 #[derive(Default)]
@@ -17,7 +18,7 @@ pub struct State {
 pub struct Column {
     attachment: usize,
     pub name: String,
-    /// `Run`, `Worker` or `Workunit`.
+    /// `Run`, `Worker`, `Workunit` or `Batch`.
     pub owner: Type,
     cells: Cells,
 }
@@ -47,6 +48,7 @@ impl Cell {
     pub fn of(host: &Host, owner: Type, handle: u64) -> Result<Cell, Fault> {
         let index = match owner {
             Type::Workunit => host.workunit_slot(WorkunitRef(handle))?,
+            Type::Batch => host.batch(BatchRef(handle)).map(|_| BatchId::from_bits(handle).slot())?,
             _ => handle as usize,
         };
         Ok(Cell { index, handle })

@@ -24,6 +24,7 @@ pub enum Type {
     Worker,
     Task,
     Workunit,
+    Batch,
     Record,
     Verdict,
     Period,
@@ -88,7 +89,7 @@ impl Type {
     }
 
     /// Every type of a value but the lists.
-    pub const SIMPLE: [Type; 15] = {
+    pub const SIMPLE: [Type; 16] = {
         use Type::*;
         [
             Unit,
@@ -100,6 +101,7 @@ impl Type {
             Worker,
             Task,
             Workunit,
+            Batch,
             Record,
             Verdict,
             Period,
@@ -360,6 +362,7 @@ handles! {
     TaskRef: Task,
     /// A serial number in the high half, and in the low half a slot that is used again.
     WorkunitRef: Workunit,
+    BatchRef: Batch,
     RecordRef: Record,
     VerdictWord: Verdict,
     PeriodWord: Period,

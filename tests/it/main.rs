@@ -10,5 +10,7 @@ mod hooks;
 mod invariants;
 mod model;
 mod reference;
+mod snapshot_testing;
+mod text_report;
 mod theory;
 mod traces;

@@ -2,7 +2,7 @@
 
 use super::numbers::share;
 use super::tasks::answered;
-use crate::model::{Activity, Outcome, Verdict};
+use crate::model::{Activity, Amount, Outcome, Request, Verdict};
 use crate::script::code::Fault;
 use crate::script::host::{Host, Stage, amount, duration, not_a};
 use crate::script::table::Table;
@@ -48,6 +48,12 @@ pub fn declare(t: &mut Table) {
         share("share of the run time", done).map(Outcome::Error)
     });
 
+    t.function(
+        "abandon(share)",
+        "An abort by the volunteer after this share of the run time. It is no error.",
+        |_: &mut Host, done: f64| share("share of the run time", done).map(Outcome::Abandoned),
+    );
+
     for (call, doc, state) in [
         ("idle(seconds)", "A period in which the worker can compute.", Activity::Idle),
         ("busy(seconds)", "A period in which its owner uses it.", Activity::Busy),
@@ -71,10 +77,36 @@ pub fn declare(t: &mut Table) {
     );
 
     t.function(
+        "give_share(share)",
+        "In `next_state`, limits the worker to this part of its speed for the period.",
+        |h: &mut Host, part: f64| {
+            let Stage::Layer(..) = h.stage else {
+                return Err(Fault::new("`give_share` belongs in `next_state`"));
+            };
+            h.share = share("share", part)? as f32;
+            Ok(())
+        },
+    );
+
+    let ask = |amount, workload| RequestWord::from(Request { amount, workload });
+    let in_seconds = |seconds: f64| duration(seconds).map(|_| Amount::Seconds(seconds.ceil() as u32));
+    t.function(
         "ask(count, workload)",
         "A request for tasks of one workload.",
-        |h: &mut Host, count: i64, workload: Symbol| {
-            Ok(RequestWord::new(amount(count)?, h.workload(workload)?))
+        move |h: &mut Host, count: i64, workload: Symbol| {
+            Ok(ask(Amount::Tasks(amount(count)?), Some(h.workload(workload)?)))
+        },
+    );
+    t.function(
+        "ask_seconds(seconds)",
+        "A request for this many estimated core-seconds, and at least for the free cores.",
+        move |_: &mut Host, seconds: f64| Ok(ask(in_seconds(seconds)?, None)),
+    );
+    t.function(
+        "ask_seconds(seconds, workload)",
+        "The same, of one workload.",
+        move |h: &mut Host, seconds: f64, workload: Symbol| {
+            Ok(ask(in_seconds(seconds)?, Some(h.workload(workload)?)))
         },
     );
 }

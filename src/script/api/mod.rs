@@ -1,8 +1,11 @@
 //! The entries of the table, a file for each subject.
 
 mod answers;
+mod batches;
+mod clients;
 mod numbers;
 mod run;
+mod settings;
 mod tasks;
 mod workers;
 mod workunits;
@@ -14,8 +17,11 @@ type Declare = fn(&mut Table);
 /// Each with its heading on the reference page.
 pub const SUBJECTS: &[(&str, Declare)] = &[
     ("Workers", workers::declare),
+    ("Inside a worker", clients::declare),
     ("Tasks", tasks::declare),
     ("Workunits", workunits::declare),
+    ("A workunit's settings", settings::declare),
+    ("Batches", batches::declare),
     ("What hooks return", answers::declare),
     ("The run", run::declare),
     ("Units and random draws", numbers::declare),

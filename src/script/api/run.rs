@@ -28,6 +28,15 @@ pub fn declare(t: &mut Table) {
             Ok(())
         },
     );
+    t.function(
+        "outage(seconds)",
+        "Takes the server down: it hears no report or request, and `plan` is not called.",
+        |h: &mut Host, length: f64| {
+            let length = duration(length)?;
+            h.act("outage").map(|world| world.outage(length))
+        },
+    );
+    t.getter("server_up", "False during an outage.", |h: &mut Host, _: RunRef| Ok(h.world.is_server_up()));
     t.getter("unsent_tasks", "The length of the server's queue.", |h: &mut Host, _: RunRef| {
         Ok(i64::from(h.world.gauges().tasks[TaskState::Unsent]))
     });

@@ -45,6 +45,22 @@ pub fn declare(t: &mut Table) {
     t.getter("cpu_time", "The seconds of computing that its answer took.", |h: &mut Host, task: TaskRef| {
         Ok(answered(h, task)?.run_time.seconds())
     });
+    t.getter(
+        "work",
+        "The FLOP that its answer covers: less than the size if it met its time limit.",
+        |h: &mut Host, task: TaskRef| Ok(answered(h, task)?.work),
+    );
+    t.getter("spare", "Whether it came from `send_spare`.", |h: &mut Host, task: TaskRef| {
+        Ok(h.task(task)?.spare)
+    });
+    t.method(
+        "reject()",
+        "Judges a pending answer invalid by itself. Its workunit replaces it.",
+        |h: &mut Host, task: TaskRef| {
+            answered(h, task)?;
+            h.act("reject").map(|world| world.reject(task.into()))
+        },
+    );
     t.getter("valid", "Whether it was judged valid.", |h: &mut Host, task: TaskRef| {
         Ok(h.task(task)?.state == TaskState::Valid)
     });
@@ -59,8 +75,8 @@ pub fn declare(t: &mut Table) {
     .truth();
     t.method(
         "agrees(other)",
-        "Whether two answers to one workunit match.",
-        |h: &mut Host, a: TaskRef, b: TaskRef| distance(h, a, b).map(|distance| distance == 0.0),
+        "Whether two answers to one workunit are within its tolerance.",
+        |h: &mut Host, a: TaskRef, b: TaskRef| distance(h, a, b).map(|_| h.world.agree(a.into(), b.into())),
     );
     t.method("distance(other)", "How far apart they are; infinite if either matches no other.", distance);
     t.method(
@@ -68,7 +84,7 @@ pub fn declare(t: &mut Table) {
         "Cancels it, or stops it at once. An open workunit replaces it.",
         |h: &mut Host, task: TaskRef| {
             h.task(task)?;
-            h.act("abort")?.abort(task.into())
+            h.act("abort").map(|world| world.abort(task.into()))
         },
     );
 
@@ -104,7 +120,7 @@ fn workunit_of(h: &Host, task: TaskRef) -> Result<&Workunit, Fault> {
     Ok(&h.world.workunits[h.task(task)?.workunit])
 }
 
-fn sent(h: &Host, task: TaskRef) -> Result<(&Task, WorkerId), Fault> {
+pub(super) fn sent(h: &Host, task: TaskRef) -> Result<(&Task, WorkerId), Fault> {
     let found = h.task(task)?;
     found.worker.map(|worker| (found, worker)).ok_or_else(|| lacking(task, found, "has not been sent"))
 }
@@ -131,13 +147,9 @@ fn distance(h: &mut Host, a: TaskRef, b: TaskRef) -> Result<f64, Fault> {
 
 fn obstacle(h: &Host, task: TaskRef, worker: WorkerRef) -> Result<Option<&'static str>, Fault> {
     let found = h.task(task)?;
-    Ok(if found.state != TaskState::Unsent {
-        Some("it is no longer unsent")
-    } else if workunit_of(h, task)?.settings.class.is_some_and(|class| class != h.worker(worker).class) {
-        Some("its workunit is bound to another class")
-    } else if h.world.rules_out(found.workunit, worker.into()) {
-        Some("the worker has already had a task of that workunit")
+    Ok(if found.state == TaskState::Unsent {
+        h.world.obstacle(found.workunit, worker.into())
     } else {
-        None
+        Some("it is no longer unsent")
     })
 }

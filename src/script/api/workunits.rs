@@ -1,11 +1,10 @@
 use super::handles;
 use super::tasks::answered;
-use crate::kernel::Time;
-use crate::model::{ClassId, MAX_TASKS_PER_WORKUNIT, Settings, Status, WorkunitId};
+use crate::model::{Failure, Status, WorkunitId};
 use crate::script::code::Fault;
-use crate::script::host::{Host, amount, duration, not_a};
+use crate::script::host::{Host, amount};
 use crate::script::table::Table;
-use crate::script::value::{Native, Symbol, TaskRef, WorkunitRef};
+use crate::script::value::{Symbol, TaskRef, WorkerRef, WorkunitRef};
 
 pub fn declare(t: &mut Table) {
     t.getter("id", "Its number, from 0 in order of creation.", |_: &mut Host, w: WorkunitRef| {
@@ -48,11 +47,78 @@ pub fn declare(t: &mut Table) {
             if answered(h, task)?.workunit != w.into() {
                 return Err(Fault::new("the task belongs to another workunit"));
             }
-            Ok(h.world.answers(w.into()).filter(|&other| h.world.distance(task.into(), other) == 0.0).count()
-                as i64)
+            Ok(h.world.answers(w.into()).filter(|&other| h.world.agree(task.into(), other)).count() as i64)
         },
     );
-    settings(t);
+    t.getter("canonical", "The task whose answer was accepted.", |h: &mut Host, w: WorkunitRef| {
+        match h.workunit(w)?.status {
+            Status::Done(task) => Ok(TaskRef::from(task)),
+            _ => Err(Fault::new("the workunit is not done, so it has no canonical task")),
+        }
+    });
+    t.getter(
+        "failure",
+        "Why it failed, such as `\"max_errors\"`, or `\"\"`.",
+        |h: &mut Host, w: WorkunitRef| match h.workunit(w)?.status {
+            Status::Failed(failure) => Ok(h.symbols.intern(failure.name())),
+            _ => Ok(h.names.none),
+        },
+    );
+    t.getter(
+        "chain_created",
+        "When the first link of its chain was created.",
+        |h: &mut Host, w: WorkunitRef| Ok(h.workunit(w)?.chain_created.seconds()),
+    );
+    t.getter(
+        "name",
+        "Its name in the file that it comes from, or `\"\"`.",
+        |h: &mut Host, w: WorkunitRef| {
+            h.workunit(w)?;
+            Ok(h.symbols.intern(h.world.job_name(&h.world.workunits[w.into()]).unwrap_or("")))
+        },
+    );
+    t.getter("waiting_for", "How many of its parents are not done.", |h: &mut Host, w: WorkunitRef| {
+        Ok(i64::from(h.workunit(w)?.waiting_for))
+    });
+    t.getter("children", "The workunits that wait for it.", |h: &mut Host, w: WorkunitRef| {
+        Ok(handles::<_, WorkunitRef>(
+            h.workunit(w)?.children.iter().copied().filter(|&child| h.world.workunits.get(child).is_some()),
+        ))
+    });
+    t.method(
+        "after(parent)",
+        "Makes a new workunit wait for the parent's chain, and fail if that does.",
+        |h: &mut Host, w: WorkunitRef, parent: WorkunitRef| {
+            h.workunit(w).and(h.workunit(parent))?;
+            h.act("after")?.add_parent(w.into(), parent.into())
+        },
+    );
+    t.method(
+        "retry()",
+        "In `on_done` or `on_failed`, makes the same link of its chain again.",
+        |h: &mut Host, w: WorkunitRef| {
+            h.workunit(w)?;
+            h.act("retry")?.follow(w.into(), true).map(WorkunitRef::from)
+        },
+    );
+    t.method(
+        "can_spare(worker)",
+        "Whether `send_spare` would allow it.",
+        |h: &mut Host, w: WorkunitRef, worker: WorkerRef| {
+            spare_obstacle(h, w, worker).map(|obstacle| obstacle.is_none())
+        },
+    );
+    t.method(
+        "send_spare(worker)",
+        "Sends a copy that it neither waits for nor replaces, though its answer counts.",
+        |h: &mut Host, w: WorkunitRef, worker: WorkerRef| {
+            if let Some(obstacle) = spare_obstacle(h, w, worker)? {
+                return Err(Fault::new(format!("no spare task can go to worker {}: {obstacle}", worker.0))
+                    .hint("ask `can_spare(worker)` first"));
+            }
+            h.act("send_spare")?.send_spare(w.into(), worker.into()).map(TaskRef::from)
+        },
+    );
 
     t.function(
         "submit(workload)",
@@ -64,10 +130,10 @@ pub fn declare(t: &mut Table) {
     );
     t.method(
         "follow()",
-        "Makes the next link of its chain, with the same settings.",
+        "In `on_done` or `on_failed`, makes the next link of its chain, with the same settings.",
         |h: &mut Host, w: WorkunitRef| {
             h.workunit(w)?;
-            h.act("follow")?.follow(w.into()).map(WorkunitRef::from)
+            h.act("follow")?.follow(w.into(), false).map(WorkunitRef::from)
         },
     );
     t.method(
@@ -83,95 +149,18 @@ pub fn declare(t: &mut Table) {
         "Makes it fail, if it is open. Tasks already sent run on.",
         |h: &mut Host, w: WorkunitRef| {
             h.workunit(w)?;
-            h.act("abort").map(|world| world.fail(w.into()))
+            h.act("abort").map(|world| world.fail(w.into(), Failure::Script))
         },
     );
 }
 
-fn settings(t: &mut Table) {
-    t.getter("size", "Its true size in FLOP.", |h: &mut Host, w: WorkunitRef| {
-        Ok(h.workunit(w)?.settings.size)
-    })
-    .truth();
-    setter(t, "size", "For tasks not yet started. The estimate stays as it is.", |_, to, flop| {
-        size(flop).map(|flop| to.size = flop)
-    });
-    t.getter("estimate", "Its estimated size in FLOP.", |h: &mut Host, w: WorkunitRef| {
-        Ok(h.workunit(w)?.settings.estimate)
-    });
-    setter(t, "estimate", "What schedulers see from now on.", |_, to, flop| {
-        size(flop).map(|flop| to.estimate = flop)
-    });
-    t.getter(
-        "deadline",
-        "The seconds that each task has from its sending, or infinity.",
-        |h: &mut Host, w: WorkunitRef| Ok(h.workunit(w)?.settings.deadline.seconds()),
-    );
-    setter(t, "deadline", "For tasks not yet sent.", |_, to, seconds: f64| {
-        to.deadline = Some(duration(seconds)?)
-            .filter(|&time| time > Time::ZERO)
-            .ok_or_else(|| not_a("deadline", seconds))?;
-        Ok(())
-    });
-    t.getter("quorum", "How many answers its validator should wait for.", |h: &mut Host, w: WorkunitRef| {
-        Ok(i64::from(h.workunit(w)?.settings.quorum))
-    });
-    setter(t, "quorum", "It gets at least as many tasks.", |_, to, count| {
-        copies(count).map(|count| to.quorum = count)
-    });
-    t.getter("replicas", "How many tasks it starts with.", |h: &mut Host, w: WorkunitRef| {
-        Ok(i64::from(h.workunit(w)?.first_tasks()))
-    });
-    setter(t, "replicas", "Lowering it removes no task.", |_, to, count| {
-        copies(count).map(|count| to.replicas = count)
-    });
-    t.getter("priority", "Higher is sent first.", |h: &mut Host, w: WorkunitRef| {
-        Ok(i64::from(h.workunit(w)?.settings.priority))
-    });
-    setter(t, "priority", "Moves its unsent tasks in the queue.", |_, to, priority: i64| {
-        to.priority = priority.try_into().map_err(|_| not_a("priority", priority as f64))?;
-        Ok(())
-    });
-    t.getter(
-        "class",
-        "The class of worker that it is bound to, or `\"\"`.",
-        |h: &mut Host, w: WorkunitRef| {
-            Ok(h.workunit(w)?.settings.class.map_or(h.names.none, |class| h.names.classes[class.0 as usize]))
-        },
-    );
-    setter(
-        t,
-        "class",
-        "Only workers of that class get its tasks; `\"\"` frees it.",
-        |h, to, name: Symbol| {
-            let class =
-                (name != h.names.none).then(|| h.find("class", &h.names.classes, name)).transpose()?;
-            to.class = class.map(|class| ClassId(class as u32));
-            Ok(())
-        },
-    );
-}
-
-fn setter<T: Native>(
-    t: &mut Table,
-    name: &'static str,
-    doc: &'static str,
-    change: impl Fn(&Host, &mut Settings, T) -> Result<(), Fault> + Copy + 'static,
-) {
-    t.setter(name, doc, move |h: &mut Host, w: WorkunitRef, value: T| {
-        let mut settings = h.workunit(w)?.settings;
-        change(h, &mut settings, value)?;
-        h.act(name).map(|world| world.configure(w.into(), settings))
-    });
-}
-
-fn size(flop: f64) -> Result<f64, Fault> {
-    if flop.is_finite() && flop >= 0.0 { Ok(flop) } else { Err(not_a("size", flop)) }
-}
-
-fn copies(count: i64) -> Result<u32, Fault> {
-    let allowed = u32::try_from(count).ok().filter(|count| (1..=MAX_TASKS_PER_WORKUNIT).contains(count));
-    allowed.ok_or_else(|| {
-        not_a("number of tasks", count as f64).hint(format!("it must be from 1 to {MAX_TASKS_PER_WORKUNIT}"))
+fn spare_obstacle(h: &Host, workunit: WorkunitRef, worker: WorkerRef) -> Result<Option<&'static str>, Fault> {
+    let found = h.workunit(workunit)?;
+    Ok(if found.status != Status::Open || found.waiting_for > 0 {
+        Some("the workunit is finished, or waits for a parent")
+    } else if found.tasks.len() >= found.settings.max_total.into() {
+        Some("the workunit has had its `max_total` of tasks")
+    } else {
+        h.world.obstacle(workunit.into(), worker.into())
     })
 }

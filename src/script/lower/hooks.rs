@@ -51,6 +51,7 @@ pub(super) fn stray(script: &Script, function: &ScriptFuncDef, hooks: &[Hook]) -
     let problem = match HOOKS.iter().find(|definition| definition.spec.name == name) {
         Some(definition) if !definition.home.admits(script.role) => {
             let home = match definition.home {
+                Home::Server => "the `scheduler` or a workload's `scripts`",
                 Home::Scheduler => "the `scheduler`",
                 Home::Workload => "a workload's `scripts`",
                 Home::Workers | Home::Any => "a worker group's `scripts`",

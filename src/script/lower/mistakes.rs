@@ -116,7 +116,7 @@ impl<'a> Pass<'a> {
         let properties = self.names(Form::Get, receiver);
         if self.table.named(Form::Call, name).any(|entry| entry.params.first() == Some(&owner)) {
             problem.hint(format!("it is a method: write `{name}(..)`"))
-        } else if matches!(owner, Type::Run | Type::Worker | Type::Workunit)
+        } else if matches!(owner, Type::Run | Type::Worker | Type::Workunit | Type::Batch)
             && nearest(name, properties.iter().copied()).is_none()
         {
             problem

@@ -1,0 +1,118 @@
+//! Batches: chains that were submitted together, and are wanted together.
+
+use super::slab::Id;
+use super::world::Step;
+use super::*;
+use crate::kernel::Time;
+
+pub type BatchId = Id<Batch>;
+
+/// The percentages of a batch whose times are reported.
+pub const BATCH_MILESTONES: [u32; 4] = [50, 90, 99, 100];
+
+#[derive(Debug)]
+pub struct Batch {
+    pub workload: usize,
+    pub created: Time,
+    /// The latest link of each chain. A finished one may be gone.
+    pub members: Vec<WorkunitId>,
+    /// It is done once this many chains are, and the rest are then surplus.
+    pub needed: u32,
+    pub done: u32,
+    pub failed: u32,
+    /// Whether it is done, or has no chain left.
+    pub over: bool,
+    milestones_passed: usize,
+    /// Its workunits that are still kept. It is forgotten with the last.
+    kept: u32,
+}
+
+impl World {
+    pub(super) fn create_batch(&mut self, workload: usize, members: Vec<WorkunitId>) -> Decided<BatchId> {
+        let (created, needed) = (self.now(), members.len() as u32);
+        let batch = Batch {
+            workload,
+            created,
+            members,
+            needed,
+            done: 0,
+            failed: 0,
+            over: false,
+            milestones_passed: 0,
+            kept: 0,
+        };
+        let id = self.batches.insert(batch).ok_or_else(|| server::out_of_numbers("batches"))?;
+        for member in 0..needed {
+            self.join_batch(self.batches[id].members[member as usize], id, member);
+        }
+        self.tally.workloads[workload].batches.created += u32::from(created >= self.spec.warmup);
+        Ok(id)
+    }
+
+    /// Changes how many chains are needed, to at least one and at most all.
+    pub fn need(&mut self, id: BatchId, count: u32) {
+        let batch = &mut self.batches[id];
+        batch.needed = count.clamp(1, batch.members.len() as u32);
+        self.review_batch(id);
+    }
+
+    pub fn open_members(&self, id: BatchId) -> impl Iterator<Item = WorkunitId> {
+        let open = |member: &WorkunitId| {
+            self.workunits.get(*member).is_some_and(|workunit| workunit.status == Status::Open)
+        };
+        self.batches[id].members.iter().copied().filter(open)
+    }
+
+    pub(super) fn join_batch(&mut self, workunit: WorkunitId, id: BatchId, member: u32) {
+        self.workunits[workunit].batch = Some((id, member));
+        let batch = &mut self.batches[id];
+        batch.members[member as usize] = workunit;
+        batch.kept += 1;
+        if batch.over {
+            self.agenda.push_back(Step::Fail(workunit, Failure::Surplus));
+        }
+    }
+
+    pub(super) fn leave_batch(&mut self, id: BatchId) {
+        self.batches[id].kept -= 1;
+        if self.batches[id].kept == 0 {
+            self.batches[id].members = Vec::new();
+            self.batches.remove(id);
+        }
+    }
+
+    pub(super) fn count_in_batch(&mut self, id: BatchId, done: bool) {
+        let batch = &mut self.batches[id];
+        if !batch.over {
+            *if done { &mut batch.done } else { &mut batch.failed } += 1;
+            self.review_batch(id);
+            self.notify(Notice::Batch(id));
+        }
+    }
+
+    fn review_batch(&mut self, id: BatchId) {
+        let now = self.now();
+        let batch = &mut self.batches[id];
+        if batch.over {
+            return;
+        }
+        let (measured, tally) =
+            (batch.created >= self.spec.warmup, &mut self.tally.workloads[batch.workload].batches);
+        let passed =
+            |percent: &u32| u64::from(batch.done) * 100 >= u64::from(batch.needed) * u64::from(*percent);
+        while BATCH_MILESTONES.get(batch.milestones_passed).is_some_and(passed) {
+            if measured {
+                tally.milestones[batch.milestones_passed].record(now - batch.created);
+            }
+            batch.milestones_passed += 1;
+        }
+        let complete = batch.done >= batch.needed;
+        batch.over = complete || (batch.done + batch.failed) as usize == batch.members.len();
+        tally.failed += u32::from(measured && batch.over && !complete);
+        if complete {
+            for member in self.open_members(id).collect::<Vec<_>>() {
+                self.fail(member, Failure::Surplus);
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Workunits that depend on each other: links of a chain, and children of parents.
+
+use super::world::Step;
+use super::*;
+use crate::diagnostic::Problem;
+
+impl World {
+    /// Makes the next link of a chain, or with `again` the same link once more. It takes over the
+    /// settings, the place in a batch and the children of the one that has just finished.
+    pub fn follow(&mut self, previous: WorkunitId, again: bool) -> Decided<WorkunitId> {
+        let Workunit { workload, settings, link, chain_created, chain, job, batch, .. } =
+            self.workunits[previous];
+        if chain != ChainState::Deciding {
+            let number = previous.number();
+            return Err(Problem::new(match chain {
+                ChainState::Followed => format!("workunit {number} already has a next link"),
+                _ => format!("workunit {number} can be followed only from its `on_done` or `on_failed`"),
+            }));
+        }
+        self.count_submission()?;
+        let id = self.create_workunit(workload, settings)?;
+        self.workunits[previous].chain = ChainState::Followed;
+        let children = std::mem::take(&mut self.workunits[previous].children);
+        let next = &mut self.workunits[id];
+        (next.link, next.chain_created, next.job, next.children) =
+            (link + u32::from(!again), chain_created, job, children);
+        if let Some((batch, member)) = batch {
+            self.join_batch(id, batch, member);
+        }
+        Ok(id)
+    }
+
+    /// Keeps a workunit that has no tasks yet from getting any until the parent's chain is done.
+    pub fn add_parent(&mut self, child: WorkunitId, parent: WorkunitId) -> Decided<()> {
+        let (number, of_parent) = (child.number(), parent.number());
+        if !self.workunits[child].tasks.is_empty() {
+            return Err(Problem::new(format!(
+                "workunit {number} already has tasks, so it cannot wait for a parent"
+            ))
+            .hint("give it its parents in the hook that makes it"));
+        }
+        if let Some(path) = self.line_of_descent(child, parent) {
+            let path: Vec<String> = path.iter().map(|id| id.number().to_string()).collect();
+            return Err(Problem::new(format!(
+                "workunits wait for each other in a cycle: {} → {number}",
+                path.join(" → ")
+            )));
+        }
+        match (self.workunits[parent].chain, self.workunits[parent].status) {
+            (ChainState::Followed, _) => {
+                return Err(Problem::new(format!(
+                    "workunit {of_parent} has a next link; make that the parent"
+                )));
+            }
+            (ChainState::Ended, Status::Done(_)) => {}
+            (ChainState::Ended, _) => self.agenda.push_back(Step::Fail(child, Failure::Parent)),
+            _ => self.link_parent(child, parent),
+        }
+        Ok(())
+    }
+
+    pub(super) fn link_parent(&mut self, child: WorkunitId, parent: WorkunitId) {
+        self.workunits[parent].children.push(child);
+        self.workunits[child].waiting_for += 1;
+    }
+
+    /// The workunits from one down to a descendant of it, if it is one.
+    fn line_of_descent(&self, ancestor: WorkunitId, descendant: WorkunitId) -> Option<Vec<WorkunitId>> {
+        let mut reached = indexmap::IndexMap::from([(ancestor.bits(), 0)]);
+        let mut next = 0;
+        while let Some(id) = reached.get_index(next).map(|(bits, _)| WorkunitId::from_bits(*bits)) {
+            if id == descendant {
+                let places = std::iter::successors(Some(next), |&place| (place > 0).then(|| reached[place]));
+                let mut path: Vec<_> = places
+                    .filter_map(|place| reached.get_index(place))
+                    .map(|(bits, _)| WorkunitId::from_bits(*bits))
+                    .collect();
+                path.reverse();
+                return Some(path);
+            }
+            for child in self.workunits.get(id).into_iter().flat_map(|workunit| &workunit.children) {
+                reached.entry(child.bits()).or_insert(next);
+            }
+            next += 1;
+        }
+        None
+    }
+
+    /// Lets scripts follow a finished workunit, and ends its chain if none does.
+    pub(super) fn conclude(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkunitId) -> Decided<()> {
+        let status = self.workunits[id].status;
+        if status != Status::Failed(Failure::Surplus) {
+            self.workunits[id].chain = ChainState::Deciding;
+            policy.notify(
+                self,
+                if matches!(status, Status::Done(_)) { Notice::Done(id) } else { Notice::Failed(id) },
+            )?;
+        }
+        if self.workunits[id].chain != ChainState::Followed {
+            self.end_chain(id);
+        }
+        Ok(())
+    }
+
+    fn end_chain(&mut self, id: WorkunitId) {
+        let now = self.now();
+        let workunit = &mut self.workunits[id];
+        workunit.chain = ChainState::Ended;
+        let (status, batch, children) =
+            (workunit.status, workunit.batch, std::mem::take(&mut workunit.children));
+        let done = matches!(status, Status::Done(_));
+        if workunit.chain_created >= self.spec.warmup {
+            let tally = &mut self.tally.workloads[workunit.workload];
+            match status {
+                Status::Done(_) => tally.chain_turnaround.record(now - workunit.chain_created),
+                Status::Failed(Failure::Surplus) => {}
+                _ => tally.chains_failed += 1,
+            }
+        }
+        for child in children {
+            // A child with a failed parent is gone before its other parents end.
+            if self.workunits.get(child).is_some() && done {
+                self.workunits[child].waiting_for -= 1;
+                self.agenda.push_back(Step::TopUp(child));
+            } else if self.workunits.get(child).is_some() {
+                self.agenda.push_back(Step::Fail(child, Failure::Parent));
+            }
+        }
+        if let Some((batch, _)) = batch {
+            self.count_in_batch(batch, done);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Running a task on a worker's cores: how long it takes, and what an interruption costs.
+
+use super::*;
+use crate::kernel::Time;
+
+impl World {
+    /// The seconds that `flop` of a workunit take on a worker that gives all of its speed.
+    #[inline]
+    fn seconds_for(&self, flop: f64, workunit: &Workunit, id: WorkerId) -> f64 {
+        let worker = &self.workers[id];
+        let replayed = workunit.job.zip(self.spec.workloads[workunit.workload].jobs.as_ref());
+        match replayed.map(|(job, list)| (job as usize, &list.timing)) {
+            Some((_, Timing::Fixed)) => flop / NOMINAL_SPEED,
+            Some((job, Timing::Matrix(seconds))) => {
+                seconds[job * self.workers.len() + id.0 as usize] * (flop / NOMINAL_SPEED)
+            }
+            _ => flop / (worker.speed * self.speedup(worker.group as usize, workunit.workload)),
+        }
+    }
+
+    /// How long a scheduler would expect a task of the workunit to take on a worker.
+    pub fn expected_seconds(&self, workunit: &Workunit, worker: WorkerId) -> f64 {
+        self.seconds_with(workunit.settings.estimate, workunit, worker)
+    }
+
+    /// How long a task of the workunit would take with this size, time limit and overhead included.
+    pub fn seconds_with(&self, flop: f64, workunit: &Workunit, worker: WorkerId) -> f64 {
+        let Settings { time_limit, overhead, .. } = workunit.settings;
+        self.seconds_for(flop, workunit, worker).min(time_limit.seconds()) + overhead.seconds()
+    }
+
+    /// How many times its speed a group reaches on a workload: zero if it does not run it.
+    #[inline]
+    pub fn speedup(&self, group: usize, workload: usize) -> f64 {
+        self.spec.workers[group].runs.get(workload).copied().unwrap_or(1.0)
+    }
+
+    /// How much of its run time a held task has had, less what interruptions have undone.
+    pub fn progress(&self, id: TaskId) -> Time {
+        let task = &self.tasks[id];
+        let worker = task.worker.map(|worker| &self.workers[worker]);
+        let running =
+            worker.and_then(|worker| Some((worker, worker.running.iter().find(|(_, task)| *task == id)?.0)));
+        running
+            .map_or(task.progress, |(worker, end)| task.run_time - (end - worker.clock(self.now()).min(end)))
+    }
+
+    /// Puts a running task back at the head of its worker's queue, as of its last checkpoint.
+    pub fn preempt(&mut self, id: TaskId) {
+        let Task { place: Place::Running, worker: Some(worker), .. } = self.tasks[id] else { return };
+        self.stop(id);
+        self.tasks[id].progress = self.fall_back(id, self.tasks[id].progress);
+        self.tasks[id].place = Place::Queued;
+        self.workers[worker].queued.push_front(id);
+        self.stir(worker);
+    }
+
+    /// Starts queued tasks on an idle worker, until the next one does not fit.
+    #[inline]
+    pub(super) fn start_tasks(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
+        while !self.workers[id].queued.is_empty() && self.workers[id].cores_running < self.workers[id].cores {
+            let task = policy.pick(self, id)?.unwrap_or(self.workers[id].queued[0]);
+            if self.tasks[task].cores > self.workers[id].cores - self.workers[id].cores_running {
+                break;
+            }
+            if !self.tasks[task].started {
+                let outcome = policy.outcome(self, id, task)?;
+                let delay = policy.delay(self, id, task)?;
+                self.begin(task, id, outcome, delay);
+            }
+            self.take_cores(task, id);
+        }
+        Ok(())
+    }
+
+    /// Fixes how a task will go, the first time that it starts.
+    fn begin(&mut self, id: TaskId, worker: WorkerId, outcome: Outcome, delay: f64) {
+        let (now, workunit) = (self.now(), &self.workunits[self.tasks[id].workunit]);
+        let Settings { size, time_limit, overhead, requested, .. } = workunit.settings;
+        let whole = self.seconds_for(size, workunit, worker);
+        let (computing, work) = if Time::from_seconds(whole) > time_limit {
+            (time_limit.seconds(), size * time_limit.seconds() / whole)
+        } else {
+            (whole, size)
+        };
+        let share = if let Outcome::Error(share) | Outcome::Abandoned(share) = outcome { share } else { 1.0 };
+        // No task ends in the instant that it starts, so time always passes.
+        let run_time =
+            Time::from_seconds(share * (overhead.seconds() + computing + delay).max(0.0)).max(Time::TICK);
+        let task = &mut self.tasks[id];
+        (task.outcome, task.run_time) =
+            if run_time > requested { (Outcome::Killed, requested) } else { (outcome, run_time) };
+        (task.started, task.started_at, task.work) = (true, now, work);
+        let workunit = &mut self.workunits[task.workunit];
+        if !std::mem::replace(&mut workunit.started, true) && workunit.measured {
+            self.tally.workloads[workunit.workload].wait.record(now - workunit.created);
+        }
+    }
+
+    fn take_cores(&mut self, id: TaskId, worker: WorkerId) {
+        let (now, task, worker) = (self.now(), &mut self.tasks[id], &mut self.workers[worker]);
+        task.place = Place::Running;
+        worker
+            .queued
+            .remove(worker.queued.iter().position(|&queued| queued == id).expect("a picked task is queued"));
+        worker.cores_running += task.cores;
+        worker.run_until(worker.clock(now) + (task.run_time - task.progress), id);
+        self.note_task(Happening::TaskStarted, id);
+        self.author = None;
+    }
+
+    /// Takes a running task off its cores.
+    #[inline]
+    pub(super) fn stop(&mut self, id: TaskId) {
+        let (now, task) = (self.now(), &mut self.tasks[id]);
+        let worker = &mut self.workers[task.worker.expect("a running task has a worker")];
+        let index =
+            worker.running.iter().rposition(|&(_, running)| running == id).expect("the task is running");
+        let (end, _) = worker.running.remove(index);
+        worker.cores_running -= task.cores;
+        task.progress = task.run_time - (end - worker.clock(now).min(end));
+        self.note_task(Happening::TaskStopped, id);
+    }
+
+    pub(super) fn fall_back_to_checkpoints(&mut self, id: WorkerId) {
+        let clock = self.workers[id].clock(self.now());
+        for (end, task) in std::mem::take(&mut self.workers[id].running) {
+            let run_time = self.tasks[task].run_time;
+            let kept = self.fall_back(task, run_time - (end - clock.min(end)));
+            self.workers[id].run_until(clock + (run_time - kept), task);
+        }
+    }
+
+    /// Charges the progress made since the task's last checkpoint, and returns the rest.
+    fn fall_back(&mut self, task: TaskId, progress: Time) -> Time {
+        let period = self.workunits[self.tasks[task].workunit].settings.checkpoint;
+        let undone = Time::from_micros(progress.micros().checked_rem(period.micros()).unwrap_or(0));
+        if undone > Time::ZERO {
+            self.charge_time(task, CpuUse::Redone, undone);
+            self.watchdog.work_undone();
+            self.note_task(Happening::TaskSetBack(undone), task);
+        }
+        progress - undone
+    }
+}

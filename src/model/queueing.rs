@@ -1,0 +1,72 @@
+//! Putting tasks into the server's queue and taking them out, through its cache if it has one.
+
+use super::*;
+
+impl World {
+    /// The first tasks of the queue, or of its cache: higher priority first, then older first.
+    pub fn unsent_tasks(&self, limit: usize) -> Vec<TaskId> {
+        self.unsent.first(limit)
+    }
+
+    /// Changes a workunit's settings. Tasks already sent keep their deadlines and cores.
+    pub fn configure(&mut self, id: WorkunitId, after: Settings) {
+        let before = self.workunits[id].settings;
+        let moves = (before.priority, before.class) != (after.priority, after.class);
+        let moving = if moves { self.tasks_in(id, TaskState::Unsent).collect() } else { Vec::new() };
+        moving.iter().for_each(|&task| self.unfile(task));
+        self.workunits[id].settings = after;
+        moving.iter().for_each(|&task| self.file(task));
+        self.checkpoints_matter |= after.loses_work();
+        if (before.quorum, before.replicas) != (after.quorum, after.replicas) {
+            self.agenda.push_back(world::Step::TopUp(id));
+        }
+    }
+
+    pub(super) fn enqueue(&mut self, task: TaskId) {
+        self.arrivals[self.workunits[self.tasks[task].workunit].workload].backlog += 1;
+        self.tasks[task].cached = self.spec.cache.is_none();
+        self.file(task);
+    }
+
+    pub(super) fn dequeue(&mut self, task: TaskId) {
+        self.unfile(task);
+        self.shrink_backlog(self.workunits[self.tasks[task].workunit].workload);
+    }
+
+    /// Fills the cache's free slots with the best of the other tasks. A task keeps its slot until it leaves.
+    #[inline]
+    pub(super) fn fill_cache(&mut self) {
+        while self.spec.cache.is_some_and(|slots| self.unsent.len() < slots as usize) {
+            let Some(task) = self.uncached.head() else { return };
+            self.unfile(task);
+            self.tasks[task].cached = true;
+            self.file(task);
+        }
+    }
+
+    fn file(&mut self, id: TaskId) {
+        let task = &self.tasks[id];
+        let workunit = &self.workunits[task.workunit];
+        if !task.cached {
+            return self.uncached.insert(workunit, id);
+        }
+        self.unsent.insert(workunit, id);
+        if self.lines.has_pulling() {
+            self.fresh.insert(workunit, id);
+            self.fresh_grew = true;
+        }
+        self.plan_due = true;
+    }
+
+    fn unfile(&mut self, id: TaskId) {
+        let task = &self.tasks[id];
+        let workunit = &self.workunits[task.workunit];
+        if !task.cached {
+            return self.uncached.remove(workunit, id);
+        }
+        self.unsent.remove(workunit, id);
+        if self.fresh.len() > 0 {
+            self.fresh.remove(workunit, id);
+        }
+    }
+}

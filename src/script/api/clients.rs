@@ -1,0 +1,188 @@
+//! What goes on inside a worker: its traits, its buffer and the tasks in it.
+
+use super::handles;
+use crate::model::{Column, Outcome, Place, TaskId, TaskState, WorkerId};
+use crate::script::code::Fault;
+use crate::script::host::{Host, Stage, duration, not_a};
+use crate::script::table::{Table, closed};
+use crate::script::value::{Symbol, TaskRef, WorkerRef};
+
+pub fn declare(t: &mut Table) {
+    t.method(
+        "has(name)",
+        "Whether it has a value for this trait.",
+        |h: &mut Host, w: WorkerRef, name: Symbol| {
+            if !h.names.traits[h.worker(w).group as usize].contains(&name) {
+                return Ok(false);
+            }
+            column(h, w, name).map(|(column, row)| !column.number(row).is_some_and(f64::is_nan))
+        },
+    );
+    t.method(
+        "number(name)",
+        "A trait that is a number. Schedulers may read only the `reported` ones.",
+        |h: &mut Host, w: WorkerRef, name: Symbol| {
+            let (column, row) = column(h, w, name)?;
+            match column.number(row) {
+                Some(value) if value.is_nan() => {
+                    Err(about(h, name, "has no value for this worker", "test `worker.has(name)`"))
+                }
+                Some(value) => Ok(value),
+                None => Err(about(h, name, "is text", "read it with `worker.text(name)`")),
+            }
+        },
+    );
+    t.method("text(name)", "A trait that is text.", |h: &mut Host, w: WorkerRef, name: Symbol| {
+        let index = trait_index(h, w, name)?;
+        let (column, row) = h.world.trait_of(w.into(), index);
+        match column.text(row) {
+            Some(text) => Ok(h.symbols.intern(text)),
+            None => Err(about(h, name, "is a number", "read it with `worker.number(name)`")),
+        }
+    });
+    t.setter(
+        "class",
+        "In `on_start`, moves it to a class, which may be new.",
+        |h: &mut Host, w: WorkerRef, name: Symbol| {
+            if h.stage != Stage::Starting || name == h.names.none {
+                return Err(Fault::new(
+                    "a worker's class can be changed only in `on_start`, and not to `\"\"`",
+                ));
+            }
+            if h.world.classify(w.into(), h.symbols.text(name)).0 as usize == h.names.classes.len() {
+                h.names.classes.push(name);
+            }
+            Ok(())
+        },
+    );
+    t.getter(
+        "share",
+        "The part of its speed that it gives now, while idle.",
+        |h: &mut Host, w: WorkerRef| Ok(f64::from(h.worker(w).share)),
+    );
+    t.getter("joined", "When it joined the project; infinite until it has.", |h: &mut Host, w: WorkerRef| {
+        let joins = h.worker(w).joins;
+        Ok(if joins <= h.world.now() { joins.seconds() } else { f64::INFINITY })
+    });
+    t.getter("credit", "The credit granted to it.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).credit));
+    t.getter(
+        "empty_replies",
+        "Requests in a row that brought nothing, since a task last came or ended.",
+        |h: &mut Host, w: WorkerRef| Ok(i64::from(h.worker(w).empty_replies)),
+    );
+    t.getter("unreported", "The tasks that it has finished and kept back.", |h: &mut Host, w: WorkerRef| {
+        Ok(handles::<_, TaskRef>(h.worker(w).finished.iter().copied()))
+    });
+    t.getter(
+        "backlog",
+        "The core-seconds that its tasks are expected to need still.",
+        |h: &mut Host, w: WorkerRef| {
+            let core_seconds =
+                |task: TaskId| remaining(h, task, w.into()) * f64::from(h.world.tasks[task].cores);
+            Ok(h.worker(w).tasks().into_iter().map(core_seconds).fold(0.0, |sum, seconds| sum + seconds))
+        },
+    );
+    t.method(
+        "runs(workload)",
+        "Whether its group runs that workload.",
+        |h: &mut Host, w: WorkerRef, name: Symbol| {
+            Ok(h.world.speedup(h.worker(w).group as usize, h.workload(name)?) > 0.0)
+        },
+    );
+    t.method(
+        "expected_time(task)",
+        "The seconds of computing that the task's estimate comes to on it.",
+        |h: &mut Host, w: WorkerRef, task: TaskRef| {
+            Ok(h.world.expected_seconds(&h.world.workunits[h.task(task)?.workunit], w.into()))
+        },
+    );
+    t.method(
+        "true_time(task)",
+        "The same for its true size.",
+        |h: &mut Host, w: WorkerRef, task: TaskRef| {
+            let workunit = &h.world.workunits[h.task(task)?.workunit];
+            Ok(h.world.seconds_with(workunit.settings.size, workunit, w.into()))
+        },
+    )
+    .truth();
+    t.function(
+        "wake_in(worker, seconds)",
+        "Wakes it after a delay, in place of any earlier such wish.",
+        |h: &mut Host, w: WorkerRef, delay: f64| {
+            let delay = duration(delay)?;
+            h.running("wake_in").map(|world| world.wake_in(w.into(), delay))
+        },
+    );
+
+    t.getter("started", "Whether it has ever run.", |h: &mut Host, task: TaskRef| Ok(h.task(task)?.started));
+    t.getter("started_at", "When it first ran; infinite until it has.", |h: &mut Host, task: TaskRef| {
+        Ok(h.task(task)?.started_at.seconds())
+    });
+    t.getter(
+        "progress",
+        "The seconds of computing that it has had and kept.",
+        |h: &mut Host, task: TaskRef| h.task(task).map(|_| h.world.progress(task.into()).seconds()),
+    );
+    t.method(
+        "preempt()",
+        "Puts it back at the head of its worker's queue, as of its last checkpoint.",
+        |h: &mut Host, task: TaskRef| {
+            h.task(task)?;
+            h.act("preempt").map(|world| world.preempt(task.into()))
+        },
+    );
+    t.method("crash()", "Ends it now with an error, if a worker holds it.", |h: &mut Host, task: TaskRef| {
+        h.task(task)?;
+        h.act("crash").map(|world| world.cut_short(task.into(), Outcome::Error(1.0)))
+    });
+    t.method(
+        "recall()",
+        "Returns it to the server's queue, if it is in progress and has not started.",
+        |h: &mut Host, task: TaskRef| {
+            let found = h.task(task)?;
+            let waiting =
+                found.state == TaskState::InProgress && found.place == Place::Queued && !found.started;
+            let world = h.act("recall")?;
+            if waiting {
+                world.recall(task.into());
+            }
+            Ok(waiting)
+        },
+    );
+    t.method(
+        "grant(credit)",
+        "Adds to the credit of its worker.",
+        |h: &mut Host, task: TaskRef, credit: f64| {
+            let worker = super::tasks::sent(h, task)?.1;
+            if !credit.is_finite() {
+                return Err(not_a("credit", credit));
+            }
+            h.act("grant").map(|world| world.grant(task.into(), worker, credit))
+        },
+    );
+}
+
+/// A task that has outrun its estimate is expected to end at any moment.
+fn remaining(h: &Host, task: TaskId, worker: WorkerId) -> f64 {
+    let expected = h.world.expected_seconds(&h.world.workunits[h.world.tasks[task].workunit], worker);
+    (expected - h.world.progress(task).seconds()).max(0.0)
+}
+
+fn trait_index(h: &Host, worker: WorkerRef, name: Symbol) -> Result<usize, Fault> {
+    let group = h.worker(worker).group as usize;
+    let index = h.find("trait", &h.names.traits[group], name)?;
+    let text = h.symbols.text(name);
+    if h.sees_truth || h.world.spec.workers[group].reported.iter().any(|reported| reported == text) {
+        Ok(index)
+    } else {
+        Err(closed(text).hint("list it in the group's `reported`"))
+    }
+}
+
+fn column(h: &Host, worker: WorkerRef, name: Symbol) -> Result<(&Column, usize), Fault> {
+    Ok(h.world.trait_of(worker.into(), trait_index(h, worker, name)?))
+}
+
+fn about(h: &Host, name: Symbol, fact: &str, hint: &str) -> Fault {
+    Fault::new(format!("the trait `{}` {fact}", h.symbols.text(name))).hint(hint)
+}

@@ -1,0 +1,172 @@
+//! A workunit's settings, each with a getter and a setter.
+
+use crate::kernel::Time;
+use crate::model::{ClassId, MAX_CORES, MAX_TASKS_PER_WORKUNIT, Settings};
+use crate::script::code::Fault;
+use crate::script::host::{Host, duration, not_a};
+use crate::script::table::{Entry, Table};
+use crate::script::value::{Native, Symbol, WorkunitRef};
+
+const SET: &str = "Changes it, for tasks that have yet to use it.";
+
+pub fn declare(t: &mut Table) {
+    number(t, "size", "Its true size in FLOP, on each of its cores.", |of| &mut of.size).truth();
+    number(t, "estimate", "The size that schedulers see. Setting `size` leaves it as it is.", |of| {
+        &mut of.estimate
+    });
+    number(t, "tolerance", "Answers this close to each other match.", |of| &mut of.tolerance);
+    time(t, "deadline", "The seconds that each task has from its sending, or infinity.", Time::TICK, |of| {
+        &mut of.deadline
+    });
+    time(
+        t,
+        "time_limit",
+        "After computing this long, a task answers for the work that it has done.",
+        Time::TICK,
+        |of| &mut of.time_limit,
+    );
+    time(
+        t,
+        "requested",
+        "After computing this long, a task is killed and the workunit fails.",
+        Time::TICK,
+        |of| &mut of.requested,
+    );
+    time(t, "overhead", "Seconds added to each task's run time.", Time::ZERO, |of| &mut of.overhead);
+    time(
+        t,
+        "checkpoint",
+        "The computing between checkpoints: 0 loses nothing, and `forever()` all.",
+        Time::ZERO,
+        |of| &mut of.checkpoint,
+    );
+    whole(t, "cores", "The cores that each task takes.", MAX_CORES, |of| &mut of.cores);
+    whole(
+        t,
+        "quorum",
+        "How many answers its validator should wait for. It gets at least as many tasks.",
+        MAX_TASKS_PER_WORKUNIT,
+        |of| &mut of.quorum,
+    );
+    whole(
+        t,
+        "replicas",
+        "How many tasks it keeps. Lowering it removes none.",
+        MAX_TASKS_PER_WORKUNIT,
+        |of| &mut of.replicas,
+    );
+    limit(t, "max_errors", "It fails with more errors than this.", |of| &mut of.max_errors);
+    limit(t, "max_successes", "It fails with more answers than this and no verdict.", |of| {
+        &mut of.max_successes
+    });
+    limit(t, "max_total", "It fails when it needs more tasks than this.", |of| &mut of.max_total);
+    setting(
+        t,
+        "priority",
+        "Higher is sent first.",
+        |_, of| i64::from(of.priority),
+        |_, to, priority: i64| {
+            to.priority = priority.try_into().map_err(|_| not_a("priority", priority as f64))?;
+            Ok(())
+        },
+    );
+    setting(
+        t,
+        "class",
+        "The only class of worker that gets its tasks, or `\"\"` for any.",
+        |h, of| of.class.map_or(h.names.none, |class| h.names.classes[class.0 as usize]),
+        |h, to, name: Symbol| {
+            let class =
+                (name != h.names.none).then(|| h.find("class", &h.names.classes, name)).transpose()?;
+            to.class = class.map(|class| ClassId(class as u32));
+            Ok(())
+        },
+    );
+}
+
+/// Returns the getter.
+fn setting<'t, T: Native>(
+    t: &'t mut Table,
+    name: &'static str,
+    doc: &'static str,
+    read: impl Fn(&Host, &mut Settings) -> T + Copy + 'static,
+    change: impl Fn(&Host, &mut Settings, T) -> Result<(), Fault> + Copy + 'static,
+) -> &'t mut Entry {
+    t.setter(name, SET, move |h: &mut Host, w: WorkunitRef, value: T| {
+        let mut settings = h.workunit(w)?.settings;
+        change(h, &mut settings, value)?;
+        h.act(name).map(|world| world.configure(w.into(), settings))
+    });
+    t.getter(name, doc, move |h: &mut Host, w: WorkunitRef| Ok(read(h, &mut { h.workunit(w)?.settings })))
+}
+
+/// Picks a field. It is a type of its own for each field, so that reading one copies no other.
+trait Field<T>: Fn(&mut Settings) -> &mut T + Copy + 'static {}
+impl<T, F: Fn(&mut Settings) -> &mut T + Copy + 'static> Field<T> for F {}
+
+fn number<'t>(
+    t: &'t mut Table,
+    name: &'static str,
+    doc: &'static str,
+    field: impl Field<f64>,
+) -> &'t mut Entry {
+    setting(
+        t,
+        name,
+        doc,
+        move |_, of| *field(of),
+        move |_, to, value: f64| {
+            *field(to) = Some(value)
+                .filter(|value| value.is_finite() && *value >= 0.0)
+                .ok_or_else(|| not_a(name, value))?;
+            Ok(())
+        },
+    )
+}
+
+fn time(t: &mut Table, name: &'static str, doc: &'static str, least: Time, field: impl Field<Time>) {
+    setting(
+        t,
+        name,
+        doc,
+        move |_, of| field(of).seconds(),
+        move |_, to, seconds: f64| {
+            *field(to) =
+                Some(duration(seconds)?).filter(|&time| time >= least).ok_or_else(|| not_a(name, seconds))?;
+            Ok(())
+        },
+    );
+}
+
+fn whole(t: &mut Table, name: &'static str, doc: &'static str, most: u32, field: impl Field<u32>) {
+    setting(
+        t,
+        name,
+        doc,
+        move |_, of| i64::from(*field(of)),
+        move |_, to, count: i64| {
+            let allowed = u32::try_from(count).ok().filter(|count| (1..=most).contains(count));
+            *field(to) = allowed.ok_or_else(|| {
+                not_a(&format!("`{name}`"), count as f64).hint(format!("it must be from 1 to {most}"))
+            })?;
+            Ok(())
+        },
+    );
+}
+
+/// Anything from 65,535 up is no limit.
+fn limit(t: &mut Table, name: &'static str, doc: &'static str, field: impl Field<u16>) {
+    setting(
+        t,
+        name,
+        doc,
+        move |_, of| i64::from(*field(of)),
+        move |_, to, count: i64| {
+            *field(to) = count
+                .min(u16::MAX.into())
+                .try_into()
+                .map_err(|_| not_a(&format!("`{name}`"), count as f64))?;
+            Ok(())
+        },
+    );
+}
