@@ -9,6 +9,9 @@ use crate::report::table::Table;
 const FORMAT_LINE: &str = "simdsl snapshot, format 1";
 /// Few enough that another order of summing changes nothing.
 const SIGNIFICANT_DIGITS: usize = 10;
+const CONCLUSIONS: &str = "conclusions";
+/// Every version writes this after the counts and times, so a section without it was cut short.
+const ALWAYS_HELD: &str = "end";
 const MAX_CHANGES_SHOWN: usize = 12;
 
 /// Values by name, in titled sections.
@@ -30,7 +33,7 @@ impl Snapshot {
             }
         }
         let mut conclude = |name: String, value: String| {
-            snapshot.0.entry("conclusions".to_owned()).or_default().insert(name, value);
+            snapshot.0.entry(CONCLUSIONS.to_owned()).or_default().insert(name, value);
         };
         let cell = |index: usize| format!("cell {}", results.cells[index].number);
         for comparison in &results.comparisons {
@@ -45,6 +48,16 @@ impl Snapshot {
             }
         }
         snapshot
+    }
+
+    /// Drops the built-in metrics that a stored snapshot does not hold, so that it still passes when a
+    /// later version measures more. One that merely gains data changes a count as well.
+    pub fn leave_out_later_metrics(&mut self, stored: &Snapshot) {
+        for (title, section) in self.0.iter_mut().filter(|(title, _)| *title != CONCLUSIONS) {
+            if let Some(known) = stored.0.get(title).filter(|known| known.contains_key(ALWAYS_HELD)) {
+                section.retain(|name, _| known.contains_key(name) || name.starts_with("custom."));
+            }
+        }
     }
 
     /// An error is a line number and what is wrong there.

@@ -81,7 +81,10 @@ fn test_one(scenario: &Path, update: bool) -> Result<Tested, Problems> {
     let results = experiment.run(&Progress::new(experiment.runs()));
     run::failures(&results).or_ok(())?;
 
-    let now = Snapshot::of(&results);
+    let mut now = Snapshot::of(&results);
+    if let (Some(stored), false) = (&stored, update) {
+        now.leave_out_later_metrics(stored);
+    }
     let differs = stored.as_ref() != Some(&now);
     if differs && update {
         Destination::new(&path)?.write_text(&now.text())?;

@@ -3,12 +3,10 @@
 mod cli;
 mod common;
 mod experiments;
-mod ranking;
-mod snapshot_testing;
-mod text_report;
 mod hooks;
 mod invariants;
 mod model;
+mod ranking;
 mod reference;
 mod snapshot_testing;
 mod text_report;

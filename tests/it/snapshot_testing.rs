@@ -102,3 +102,15 @@ fn finding_nothing_to_test_is_an_error() {
     assert_contains(&Project::new().run(&["test"]).error(), "no `.ron` scenario under `.`");
     assert_contains(&Project::new().run(&["test", "absent"]).error(), "no such file");
 }
+
+#[test]
+fn a_snapshot_from_before_a_metric_existed_still_passes_but_one_cut_short_does_not() {
+    let project = recorded();
+    let stored = project.read("scenario.snapshot");
+    let older: Vec<&str> = stored.lines().filter(|line| !line.starts_with("slowdown.")).collect();
+    assert!(older.len() < stored.lines().count());
+    project.write("scenario.snapshot", older.join("\n"));
+    project.run(&["test"]).success();
+    project.write("scenario.snapshot", older[..9].join("\n"));
+    assert_contains(&project.run(&["test"]).exits(1).stdout, "CHANGED");
+}
