@@ -22,6 +22,11 @@ fn quantities_come_in_base_units() {
         ("3e9 FLOP", 3e9, Dimension::Work),
         ("2 GFLOPS", 2e9, Dimension::Speed),
         ("2.5 MFLOP/s", 2.5e6, Dimension::Speed),
+        ("5 MB", 5e6, Dimension::Data),
+        ("4 GiB", 4_294_967_296.0, Dimension::Data),
+        ("12.5 MB/s", 12.5e6, Dimension::Bandwidth),
+        ("100 Mbit/s", 12.5e6, Dimension::Bandwidth),
+        ("1 Gbps", 125e6, Dimension::Bandwidth),
     ];
     for (text, value, dimension) in cases {
         assert_eq!(parse(text), Ok(Quantity { value, dimension }), "{text}");
@@ -32,6 +37,8 @@ fn quantities_come_in_base_units() {
 fn doubtful_quantities_are_refused() {
     let cases = [
         ("1M", "ambiguous"),
+        ("5 KB", "ambiguous"),
+        ("10 Mb/s", "ambiguous"),
         ("2 GFLOPs", "unknown unit"),
         ("2 mFLOPS", "unknown unit"),
         ("48", "needs a unit"),

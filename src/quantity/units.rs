@@ -1,4 +1,4 @@
-//! Quantities as people write them: `"1.5h"`, `"24 TFLOP"`, `"2 GFLOPS"`.
+//! Quantities as people write them: `"1.5h"`, `"24 TFLOP"`, `"2 GFLOPS"`, `"5 MB"`.
 
 use std::fmt;
 
@@ -13,6 +13,10 @@ pub enum Dimension {
     Work,
     /// In floating-point operations a second.
     Speed,
+    /// In bytes.
+    Data,
+    /// In bytes a second.
+    Bandwidth,
 }
 
 impl Dimension {
@@ -22,6 +26,8 @@ impl Dimension {
             Self::Time => "h",
             Self::Work => "TFLOP",
             Self::Speed => "GFLOPS",
+            Self::Data => "MB",
+            Self::Bandwidth => "MB/s",
         }
     }
 
@@ -31,6 +37,8 @@ impl Dimension {
             Self::Time => r#"a duration is written like "90s", "4min", "1.5h" or "2d""#,
             Self::Work => r#"an amount of work is written like "500 GFLOP" or "24 TFLOP", with no final S"#,
             Self::Speed => r#"a speed is written like "800 MFLOPS" or "2 GFLOPS", with a final S"#,
+            Self::Data => r#"an amount of data is written like "500 kB", "5 MB" or "4 GiB""#,
+            Self::Bandwidth => r#"a bandwidth is written like "100 Mbit/s" or "12.5 MB/s""#,
         }
     }
 }
@@ -41,6 +49,8 @@ impl fmt::Display for Dimension {
             Self::Time => "a duration",
             Self::Work => "an amount of work",
             Self::Speed => "a speed",
+            Self::Data => "an amount of data",
+            Self::Bandwidth => "a bandwidth",
         })
     }
 }
@@ -53,6 +63,7 @@ pub struct Quantity {
 }
 
 const DAY: f64 = 86_400.0;
+const KIB: f64 = 1024.0;
 
 const UNITS: &[(Dimension, f64, &[&str])] = &[
     (Dimension::Time, 1.0, &["s", "sec", "secs", "second", "seconds"]),
@@ -77,6 +88,29 @@ const UNITS: &[(Dimension, f64, &[&str])] = &[
     (Dimension::Speed, 1e12, &["TFLOPS", "TFLOP/s"]),
     (Dimension::Speed, 1e15, &["PFLOPS", "PFLOP/s"]),
     (Dimension::Speed, 1e18, &["EFLOPS", "EFLOP/s"]),
+    (Dimension::Data, 1.0, &["B"]),
+    (Dimension::Data, 1e3, &["kB"]),
+    (Dimension::Data, 1e6, &["MB"]),
+    (Dimension::Data, 1e9, &["GB"]),
+    (Dimension::Data, 1e12, &["TB"]),
+    (Dimension::Data, 1e15, &["PB"]),
+    (Dimension::Data, KIB, &["KiB"]),
+    (Dimension::Data, KIB * KIB, &["MiB"]),
+    (Dimension::Data, KIB * KIB * KIB, &["GiB"]),
+    (Dimension::Data, KIB * KIB * KIB * KIB, &["TiB"]),
+    (Dimension::Bandwidth, 1.0, &["B/s"]),
+    (Dimension::Bandwidth, 1e3, &["kB/s"]),
+    (Dimension::Bandwidth, 1e6, &["MB/s"]),
+    (Dimension::Bandwidth, 1e9, &["GB/s"]),
+    (Dimension::Bandwidth, 1e12, &["TB/s"]),
+    (Dimension::Bandwidth, KIB, &["KiB/s"]),
+    (Dimension::Bandwidth, KIB * KIB, &["MiB/s"]),
+    (Dimension::Bandwidth, KIB * KIB * KIB, &["GiB/s"]),
+    (Dimension::Bandwidth, 1.0 / 8.0, &["bit/s", "bps"]),
+    (Dimension::Bandwidth, 1e3 / 8.0, &["kbit/s", "kbps"]),
+    (Dimension::Bandwidth, 1e6 / 8.0, &["Mbit/s", "Mbps"]),
+    (Dimension::Bandwidth, 1e9 / 8.0, &["Gbit/s", "Gbps"]),
+    (Dimension::Bandwidth, 1e12 / 8.0, &["Tbit/s", "Tbps"]),
 ];
 
 /// Reads a number and its unit. A duration may have several parts, as in `"1h 30min"`.
@@ -153,6 +187,10 @@ fn unit(name: &str, expected: Option<Dimension>) -> Result<Quantity, Problem> {
     if may_be(Dimension::Time) && matches!(name, "M" | "mo" | "month" | "months") {
         let problem = Problem::new(format!("the unit `{name}` is ambiguous"));
         return Err(problem.hint(r#"write minutes as `min`, and months as days, like "30d""#));
+    }
+    if matches!(name.trim_end_matches("/s"), "KB" | "Kb" | "kb" | "Mb" | "mb" | "Gb" | "gb" | "Tb" | "tb") {
+        let problem = Problem::new(format!("the unit `{name}` is ambiguous"));
+        return Err(problem.hint("write bytes as `kB` (1000), `KiB` (1024) or `MB`, and bits like `Mbit/s`"));
     }
     let known = UNITS.iter().filter(|unit| may_be(unit.0)).flat_map(|unit| unit.2.iter().copied());
     let problem = Problem::new(format!("unknown unit `{name}`"));
