@@ -40,6 +40,10 @@ pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, 
             .map(|(report, recordings)| report.write(|out| html::write(&results, recordings, out))),
         histograms.map(|histograms| histograms.write(|out| hlog::write(&results, out))),
     ];
+    if matches!(args.format, Format::Csv) {
+        // A table has no place for them.
+        console::warn(&results.notes);
+    }
     console::warn(&results.warnings);
     let mut problems = failures(&results);
     problems.extend(written.into_iter().flatten().filter_map(Result::err));

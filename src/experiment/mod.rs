@@ -71,6 +71,7 @@ pub struct Experiment {
     cells: Vec<CheckedCell>,
     inputs: inputs::Inputs,
     hooks: Vec<HookReport>,
+    notes: indexmap::IndexSet<String>,
     expect: Vec<condition::Condition>,
     goal: Option<best::Goal>,
 }

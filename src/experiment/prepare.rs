@@ -33,6 +33,7 @@ impl Experiment {
         let threads = Threads::new(options.threads, grid.cells() * grid.design.replications)?;
         let (mut cells, mut hooks, mut inputs) = (Vec::new(), Vec::new(), Inputs::default());
         let mut meters = IndexMap::<Shape, Arc<Meter>>::new();
+        let mut notes = IndexSet::new();
         inputs.add_source(grid.document.source().clone());
 
         let load = |index| load(grid.scenario(index)?, &options);
@@ -45,6 +46,7 @@ impl Experiment {
             };
             let Scenario { seed, oracle, .. } = loaded.scenario;
             cells.push(CheckedCell { meter: Arc::clone(meter), seed, oracle });
+            notes.extend(loaded.scenario.notes);
             loaded.sources.into_iter().for_each(|source| inputs.add_source(source));
             for hook in loaded.hooks {
                 if !hooks.iter().any(|known| is_same(known, &hook)) {
@@ -63,7 +65,7 @@ impl Experiment {
         let best = grid.design.best.as_ref().filter(|_| is_whole);
         let goal = best.map(|best| goal(best, &known, &mut problems));
         let path = path.to_owned();
-        problems.or_ok(Experiment { path, options, threads, grid, cells, inputs, hooks, expect, goal })
+        problems.or_ok(Experiment { path, options, threads, grid, cells, inputs, hooks, notes, expect, goal })
     }
 }
 

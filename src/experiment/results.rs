@@ -30,6 +30,8 @@ pub struct Results {
     pub failures: Vec<Failure>,
     /// Worded as diagnostics are, each naming its cell if there are several.
     pub warnings: Vec<String>,
+    /// The oddities of the data files, and what was done about them.
+    pub notes: Vec<String>,
 }
 
 impl Results {

@@ -44,6 +44,7 @@ impl Experiment {
             inputs: self.inputs.list(self.path.parent().unwrap_or(Path::new(""))),
             comparisons: compare(&cells, points, replications, self.goal.as_ref().map(|goal| &*goal.metric)),
             warnings: warnings(&cells),
+            notes: self.notes.iter().cloned().collect(),
             cells,
             best,
             failures,

@@ -24,6 +24,7 @@ struct Report<'a> {
     best: &'a Option<Best>,
     failures: Vec<Value>,
     warnings: &'a [String],
+    notes: &'a [String],
 }
 
 pub fn write(results: &Results, out: impl Write) -> io::Result<()> {
@@ -43,6 +44,7 @@ pub fn write(results: &Results, out: impl Write) -> io::Result<()> {
         best: &results.best,
         failures: failures.collect(),
         warnings: &results.warnings,
+        notes: &results.notes,
     };
     let mut out = BufWriter::new(out);
     serde_json::to_writer_pretty(&mut out, &report)?;

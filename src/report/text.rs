@@ -18,6 +18,7 @@ pub fn render(results: &Results) -> String {
         _ => Vec::new(),
     };
     sections.push(comparison::render(results));
+    sections.push(results.notes.iter().map(|note| format!("Note: {}\n", format::printable(note))).collect());
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }

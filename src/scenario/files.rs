@@ -13,18 +13,23 @@ use crate::trace;
 pub struct Files {
     availability: Cache<AvailabilityTrace>,
     cpu_tables: Cache<Vec<HostKind>>,
+    logs: Cache<trace::Replay>,
 }
 
 impl Files {
     /// Every file read so far, sorted.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let mut paths = [self.availability.paths(), self.cpu_tables.paths()].concat();
+        let mut paths = [self.availability.paths(), self.cpu_tables.paths(), self.logs.paths()].concat();
         paths.sort();
         paths
     }
 
     pub(super) fn availability(&self, path: &Path) -> Result<Arc<AvailabilityTrace>, Problem> {
         self.availability.get(path, |path| trace::read_availability(path))
+    }
+
+    pub(super) fn swf(&self, path: &Path) -> Result<Arc<trace::Replay>, Problem> {
+        self.logs.get(path, |path| trace::read_swf(path))
     }
 
     pub(super) fn cpu_table(&self, path: &Path) -> Result<Arc<Vec<HostKind>>, Problem> {

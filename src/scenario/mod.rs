@@ -6,6 +6,7 @@
 mod design;
 mod distributions;
 mod files;
+mod jobs;
 mod overrides;
 mod resolve;
 mod scripts;
@@ -41,6 +42,8 @@ pub struct Scenario {
     pub oracle: bool,
     /// The operations that one hook call may use.
     pub budget: u64,
+    /// The oddities of its data files, each line naming its file.
+    pub notes: Vec<String>,
 }
 
 /// A scenario file that is valid RON, with any overrides applied. Cloning is cheap.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::section::{Section, named};
 use super::tree::{Entry, Node, Value, file_path};
-use super::{Files, Scenario, design, scripts, workers, workloads};
+use super::{Files, Scenario, design, jobs, scripts, workers, workloads};
 use crate::diagnostic::{Problem, Problems, Span};
 use crate::kernel::Time;
 use crate::model::Spec;
@@ -41,7 +41,10 @@ pub(super) struct Context<'a> {
     pub workers: Option<u64>,
     /// The names of the workloads.
     pub workloads: Vec<&'a str>,
+    /// The most cores that any worker may have, of those that run the workload being read.
+    pub widest: Option<u32>,
     pub scripts: Vec<Attachment>,
+    notes: Vec<String>,
 }
 
 impl Context<'_> {
@@ -55,6 +58,12 @@ impl Context<'_> {
             true => problem.or_at(node.span.clone()),
             false => problem.at(node.span.clone()).hint("a path is relative to the scenario's folder"),
         })
+    }
+
+    /// Passes the oddities of the file that `node` names on to the reports.
+    pub fn note(&mut self, node: &Node, notes: &[String]) {
+        let name = node.text().unwrap_or_default();
+        self.notes.extend(notes.iter().map(|note| format!("`{name}`: {note}")));
     }
 
     pub fn attach(&mut self, section: &mut Section, key: &str, role: Role) {
@@ -108,7 +117,9 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
         arrivals_end,
         workers: Some(0),
         workloads,
+        widest: None,
         scripts: Vec::new(),
+        notes: Vec::new(),
     };
     let workers = members(&mut top, "workers", r#"{ "lab": (count: 10) }"#, |index, entry, problems| {
         let group = workers::read(index, entry, &mut context, problems);
@@ -124,6 +135,8 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     }
     let example = r#"{ "jobs": (initial: 100, size: "1 TFLOP") }"#;
     let workloads = members(&mut top, "workloads", example, |index, entry, problems| {
+        let runners = workers.iter().filter(|group| group.count > 0 && group.runs.get(index) != Some(&0.0));
+        context.widest = context.workers.and(runners.map(jobs::most_cores).max());
         workloads::read(index, entry, &mut context, problems)
     });
     context.attach(&mut top, "scheduler", Role::Scheduler);
@@ -140,12 +153,12 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
         }
     }
     // Any script might submit work.
-    let has_work = workloads.iter().any(|workload| workload.initial > 0 || workload.every.is_some());
+    let has_work = workloads.iter().any(|it| it.initial > 0 || it.every.is_some() || it.jobs.is_some());
     if !has_work && context.scripts.is_empty() && top.problems.is_empty() {
         top.refuse("workloads", "no work ever arrives", "give a workload `initial` or `every`");
     }
     let model = Spec { duration, warmup, arrivals_until, cache, workers, workloads };
-    problems.or_ok(Scenario { model, scripts: context.scripts, seed, oracle, budget })
+    problems.or_ok(Scenario { model, scripts: context.scripts, seed, oracle, budget, notes: context.notes })
 }
 
 /// Reads the worker groups or the workloads: at least one, each with a name that can be part of a path.

@@ -3,7 +3,7 @@
 use super::resolve::Context;
 use super::section::Section;
 use super::tree::{Entry, Node};
-use super::{distributions, workers};
+use super::{distributions, jobs, workers};
 use crate::diagnostic::{Problem, Problems};
 use crate::kernel::Time;
 use crate::model::{MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, WorkloadSpec};
@@ -30,6 +30,7 @@ pub(super) const KEYS: &[&str] = &[
     "max_successes",
     "max_total",
     "batch",
+    "trace",
     "scripts",
 ];
 
@@ -44,11 +45,14 @@ pub(super) fn read(
     let every = workload.optional("every", |node| distributions::gaps(node, "every"));
     let count = workload.optional("count", |node| node.whole(0..=u64::MAX));
     let max_unsent = workload.optional("max_unsent", |node| node.whole(1..=u32::MAX));
-    check_arrivals(&mut workload, initial.into(), count, context);
-    let size =
-        workload.required("size", r#"say how much work a workunit is, like `size: "10 TFLOP"`"#, |node| {
-            distributions::positive(node, "size", Some(Dimension::Work))
-        });
+    let jobs = jobs::read(&mut workload, context);
+    let read_size = |node| distributions::positive(node, "size", Some(Dimension::Work));
+    let size = if jobs::are_named(&workload) {
+        workload.optional("size", read_size).or_else(|| jobs::mean_size(jobs.as_ref()?))
+    } else {
+        check_arrivals(&mut workload, initial.into(), count, context);
+        workload.required("size", r#"say how much work a workunit is, like `size: "10 TFLOP"`"#, read_size)
+    };
     let estimate = workload.optional("estimate", |node| match node.quantity(Dimension::Work)? {
         0.0 => Err(node.problem("`estimate` must be above zero")),
         estimate => Ok(estimate),
@@ -90,7 +94,7 @@ pub(super) fn read(
         max_successes,
         max_total,
         batch: workload.optional("batch", |node| node.whole(1..=MAX_OPEN_WORKUNITS)),
-        jobs: None,
+        jobs,
         size: size?,
     })
 }

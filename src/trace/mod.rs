@@ -3,7 +3,11 @@
 mod availability;
 mod cpu_table;
 mod file;
+mod replay;
+mod swf;
 mod table;
 
 pub use availability::read_availability;
 pub use cpu_table::read_cpu_table;
+pub use replay::{Replay, oddity};
+pub use swf::read_swf;

@@ -1,0 +1,74 @@
+//! Workloads that replay the jobs of a file.
+
+use std::sync::Arc;
+
+use super::Files;
+use super::resolve::Context;
+use super::section::Section;
+use super::tree::Node;
+use crate::diagnostic::Problem;
+use crate::model::{GroupSpec, Hardware, JobList, MAX_CORES};
+use crate::quantity::Distribution;
+use crate::trace::{Replay, oddity};
+
+type Reader = fn(&Node, &Context) -> Result<Replay, Problem>;
+
+/// Each key that names a file of jobs. It must also be among the workload's keys.
+const SOURCES: &[(&str, Reader)] = &[("trace", log)];
+/// The keys for what such a file settles.
+const REPLACED: [&str; 5] = ["initial", "every", "count", "cores", "estimate"];
+
+pub(super) fn are_named(workload: &Section) -> bool {
+    SOURCES.iter().any(|(key, _)| workload.mentions(key))
+}
+
+pub(super) fn read(workload: &mut Section, context: &mut Context) -> Option<Arc<JobList>> {
+    let &(key, reader) = SOURCES.iter().find(|(key, _)| workload.get(key).is_some())?;
+    let others = SOURCES.iter().map(|&(other, _)| other).filter(|&other| other != key);
+    // Only the workunits that scripts add have a use for `size`.
+    let size = workload.get("scripts").is_none().then_some("size");
+    for other in others.chain(REPLACED).chain(size) {
+        if workload.get(other).is_some() {
+            let hint = "the file says which jobs there are, so remove one of them";
+            workload.refuse(other, format!("`{other}` conflicts with `{key}`"), hint);
+        }
+    }
+    let replay = workload.optional(key, |node| reader(node, context))?;
+    context.note(workload.get(key)?, &replay.notes);
+    Some(replay.list)
+}
+
+/// The size of the workunits that scripts add, unless `size` says otherwise.
+pub(super) fn mean_size(list: &JobList) -> Option<Distribution> {
+    Distribution::fixed(list.jobs.iter().map(|job| job.size / list.jobs.len() as f64).sum()).ok()
+}
+
+/// The most cores that a worker of the group can turn out to have.
+pub(super) fn most_cores(group: &GroupSpec) -> u32 {
+    let listed = group.table.as_ref().and_then(|table| table.columns.get("cores"));
+    let most = match (listed, &group.hardware) {
+        (Some(column), _) => {
+            (0..group.count as usize).filter_map(|row| column.number(row)).fold(1.0, f64::max)
+        }
+        (None, Hardware::Drawn { cores, .. }) => cores.bounds().1,
+        (None, Hardware::Table(kinds)) => kinds.iter().map(|kind| kind.cores.ceil()).fold(1.0, f64::max),
+    };
+    (most.round() as u32).clamp(1, MAX_CORES)
+}
+
+fn log(node: &Node, context: &Context) -> Result<Replay, Problem> {
+    let mut replay = Replay::clone(&*context.data_file(node, Files::swf)?);
+    let Some(widest) = context.widest else { return Ok(replay) };
+    let too_wide = replay.list.jobs.iter().filter(|job| job.cores > widest).count();
+    if too_wide == replay.list.jobs.len() {
+        let problem = node.problem(format!("every job needs more cores than any worker's {widest}"));
+        return Err(problem.hint("a cluster is one worker with many `cores`"));
+    }
+    if too_wide > 0 {
+        let JobList { jobs, names, .. } = Arc::make_mut(&mut replay.list);
+        let all = jobs.drain(..).zip(names.drain(..));
+        (*jobs, *names) = all.filter(|(job, _)| job.cores <= widest).unzip();
+    }
+    replay.notes.extend(oddity(too_wide, &format!("jobs wider than the {widest}-core machine, left out")));
+    Ok(replay)
+}
