@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Mutex;
 
+use super::format::printable;
 use crate::diagnostic::{Problem, Problems};
 use crate::experiment::{Experiment, Monitor, Options, RunInfo};
 use crate::kernel::Time;
@@ -50,7 +51,7 @@ pub fn explain(path: &Path, options: Options, subject: Subject) -> Result<Explan
         "" => format!("seed {}", results.seed),
         label => format!("cell {}: {label}; seed {}", cell.number, results.seed),
     };
-    let mut text = format!("{heading} ({run})\n\n");
+    let mut text = printable(&format!("{heading} ({run})")) + "\n\n";
     text.extend(story.lines.iter().map(|line| line.render(subject)));
     if failure.is_none() && !story.finished {
         let state = if group.is_some() { "" } else { ", with the workunit unfinished" };
@@ -123,6 +124,8 @@ impl Story {
             Happening::TaskStopped | Happening::Task(TaskState::Aborted) => {
                 self.holders.retain(|&worker| Some(worker) != entry.worker);
             }
+            // It follows the task's creation, and says more.
+            Happening::TaskReplaced => drop(self.lines.pop_if(|line| line.first.task == entry.task)),
             Happening::WorkunitDone | Happening::WorkunitFailed(_) => self.finished = true,
             _ => {}
         }
@@ -180,7 +183,7 @@ impl Line {
     fn render(&self, subject: Subject) -> String {
         let mut text = describe(&self.first, subject);
         if let Some(by) = &self.first.by {
-            text += &format!("  [{by}]");
+            text += &format!("  [{}]", printable(by));
         }
         if self.count > 1 {
             let what = if self.varied { "such refusals" } else { "times" };
@@ -228,7 +231,7 @@ fn describe(entry: &Entry, subject: Subject) -> String {
         Happening::WorkunitFailed(limit) => format!("{workunit} failed: it passed `{}`", limit.name()),
         Happening::TaskSetBack(undone) => format!("{task} lost {undone} of progress"),
         Happening::NoServer => format!("{worker} asked for work, and the server was down"),
-        Happening::TaskReplaced => format!("{task} replaces one that failed"),
+        Happening::TaskReplaced => format!("{task} was queued to replace one that failed"),
         Happening::Task(TaskState::Unsent) => format!("{task} was queued"),
         Happening::Task(TaskState::InProgress) => format!("{task} was sent to {worker}"),
         Happening::Task(TaskState::Pending) => format!("{task} came back with an answer"),
@@ -240,6 +243,7 @@ fn describe(entry: &Entry, subject: Subject) -> String {
         Happening::Task(state @ (TaskState::Cancelled | TaskState::Aborted)) => {
             format!("{task} was {}", state.name())
         }
+        Happening::TaskStarted if entry.by.is_some() => format!("{task} started running, its outcome set"),
         Happening::TaskStarted => format!("{task} started running"),
         Happening::TaskStopped => format!("{task} stopped running"),
         Happening::Worker(Activity::Idle) => format!("{worker} was available"),

@@ -103,7 +103,9 @@ fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// The titles of the charts for which `test`, a function of the `svg` element, is false.
 fn charts_failing(test: &str) -> String {
-    format!("[...document.querySelectorAll('svg')].filter(svg => !({test})).map(svg => svg.parentNode.ariaLabel)")
+    format!(
+        "[...document.querySelectorAll('svg')].filter(svg => !({test})).map(svg => svg.parentNode.ariaLabel)"
+    )
 }
 
 #[test]
@@ -121,8 +123,11 @@ fn the_report_draws_fits_any_width_and_saves_its_charts() {
     let data = "polyline[stroke-width=\"5\"], polygon, circle, rect:not([x=\"0\"], [width=\"30\"])";
     assert_eq!(browser.evaluate(&charts_failing(&format!("svg.querySelector('{data}')"))), json!([]));
 
-    assert_eq!(browser.evaluate("[window.hit ?? null, document.images.length]"), json!([null, 0]));
-    assert_eq!(browser.evaluate("document.querySelector('tbody tr:last-child').cells[1].textContent"), HOSTILE);
+    assert_eq!(browser.evaluate("[typeof hit, document.images.length]"), json!(["undefined", 0]));
+    assert_eq!(
+        browser.evaluate("document.querySelector('tbody tr:last-child').cells[1].textContent"),
+        HOSTILE
+    );
 
     for width in [1400, 360] {
         browser.resize(width);
@@ -137,7 +142,10 @@ fn the_report_draws_fits_any_width_and_saves_its_charts() {
     })";
     assert_eq!(browser.evaluate(&charts_failing(holds_its_text)), json!([]));
 
-    browser.call("Browser.setDownloadBehavior", json!({ "behavior": "allow", "downloadPath": project.path("saved") }));
+    browser.call(
+        "Browser.setDownloadBehavior",
+        json!({ "behavior": "allow", "downloadPath": project.path("saved") }),
+    );
     let elements = browser.evaluate("document.querySelector('svg').childElementCount");
     browser.evaluate("document.querySelector('button').click()");
     let saved = project.path("saved/turnaround-mean.svg");

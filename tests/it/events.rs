@@ -29,7 +29,7 @@ fn events(project: &Project, args: &[&str]) -> String {
 
 #[test]
 fn a_workunit_is_logged_from_creation_to_verdict() {
-    insta::assert_snapshot!(events(&in_turn("jobs", 1, ""), &[]), @"");
+    insta::assert_snapshot!(events(&in_turn("jobs", 1, ""), &[]));
 }
 
 #[test]
@@ -59,12 +59,13 @@ fn the_log_agrees_with_the_metrics_and_changes_none() {
 
 #[test]
 fn a_name_is_no_formula() {
-    assert_contains(&events(&in_turn("=SUM(1,2)", 1, ""), &[]), r#","'=SUM(1,2)","#);
+    assert_contains(&events(&in_turn("@SUM(1,2)", 1, ""), &[]), r#","'@SUM(1,2)","#);
 }
 
 #[test]
 fn several_runs_are_refused_until_one_is_chosen() {
-    let project = in_turn("jobs", 1, r#"replications: 2, sweep: { "workers.lab.speed": ["1 GFLOPS", "2 GFLOPS"] },"#);
+    let project =
+        in_turn("jobs", 1, r#"replications: 2, sweep: { "workers.lab.speed": ["1 GFLOPS", "2 GFLOPS"] },"#);
     let error = project.run(&["scenario.ron", "--events", "events.csv"]).error();
     assert_contains(&error, "logs one run, but there are 4");
     assert!(!project.path("events.csv").exists());

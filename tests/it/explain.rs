@@ -24,18 +24,19 @@ fn explain(project: &Project, args: &[&str]) -> Output {
 
 #[test]
 fn a_workunit_shows_who_asked_for_each_resend_and_gave_each_verdict() {
-    insta::assert_snapshot!(explain(&project(), &["--workunit", "0"]).success(), @"");
+    insta::assert_snapshot!(explain(&project(), &["--workunit", "0"]).success());
 }
 
 #[test]
 fn a_worker_shows_who_refused_it_with_the_repeats_folded() {
-    insta::assert_snapshot!(explain(&project(), &["--worker", "0"]).success(), @"");
+    insta::assert_snapshot!(explain(&project(), &["--worker", "0"]).success());
 }
 
 #[test]
 fn a_starved_workunit_names_the_hook_that_refused_it() {
     let project = project().file("picky.rhai", "fn accept(worker, task) { false }");
-    let text = explain(&project, &["--workunit", "0", "--set", r#"scheduler={ "picky.rhai": {} }"#]).success();
+    let text =
+        explain(&project, &["--workunit", "0", "--set", r#"scheduler={ "picky.rhai": {} }"#]).success();
     assert_eq!(text.matches("[picky.accept]").count(), 1, "{text}");
     assert_contains(&text, "such refusals");
     assert_contains(&text, "1d 00:00:00  the run ended, with the workunit unfinished");
@@ -55,7 +56,8 @@ fn a_number_that_never_existed_is_an_error_that_gives_the_range() {
 #[test]
 fn a_failed_run_is_explained_as_far_as_it_went() {
     let project = project().file("bomb.rhai", r#"fn on_result(task) { throw "boom" }"#);
-    let output = explain(&project, &["--workunit", "0", "--set", r#"scheduler={ "bomb.rhai": {} }"#]).exits(2);
+    let output =
+        explain(&project, &["--workunit", "0", "--set", r#"scheduler={ "bomb.rhai": {} }"#]).exits(2);
     assert_contains(&output.stdout, "task 0 was sent to worker 0");
     assert_contains(&output.stderr, "boom");
 }
@@ -70,7 +72,9 @@ fn an_experiment_is_explained_in_the_chosen_cell_or_the_first() {
             variants: { "slow": {}, "fast": { "workers.lab.speed": "2 GFLOPS" } },
         )"#,
     );
-    for (args, cell, time) in [(&[][..], "cell 0: slow", "01:00:00"), (&["--cell", "1"], "cell 1: fast", "00:30:00")] {
+    for (args, cell, time) in
+        [(&[][..], "cell 0: slow", "01:00:00"), (&["--cell", "1"], "cell 1: fast", "00:30:00")]
+    {
         let text = explain(&project, &[&["--workunit", "0"], args].concat()).success();
         assert_contains(&text, cell);
         assert_contains(&text, &format!("{time}  workunit 0 was done"));

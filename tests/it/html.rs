@@ -3,7 +3,7 @@
 use crate::common::{Project, assert_contains};
 
 /// Markup, and a character that XML cannot hold.
-pub const HOSTILE: &str = "</text></svg><img src=x onerror=window.hit=1>&\u{1}";
+pub const HOSTILE: &str = "</text></svg><img><script>function hit(){}</script>\"&\u{ffff}";
 
 const OWN_METRICS: &str = r#"
     const NAME = param("name", "late");
@@ -24,7 +24,8 @@ pub fn hostile_project() -> Project {
         variants: { "plain": {}, "NAME": { "workloads.jobs.replicas": 2 } },
         sweep: { "workloads.jobs.deadline": ["6h", "12h"] },
     )"#;
-    Project::scenario(&scenario.replace("NAME", &HOSTILE.escape_default().to_string())).file("own.rhai", OWN_METRICS)
+    Project::scenario(&scenario.replace("NAME", &HOSTILE.escape_default().to_string()))
+        .file("own.rhai", OWN_METRICS)
 }
 
 fn tiny(extra: &str) -> Project {
@@ -48,7 +49,11 @@ fn titles(page: &str) -> Vec<&str> {
 
 fn sweep(counts: usize, initials: usize) -> String {
     let up_to = |last| (1..=last).collect::<Vec<_>>();
-    format!(r#"sweep: {{ "workers.lab.count": {:?}, "workloads.jobs.initial": {:?} }},"#, up_to(counts), up_to(initials))
+    format!(
+        r#"sweep: {{ "workers.lab.count": {:?}, "workloads.jobs.initial": {:?} }},"#,
+        up_to(counts),
+        up_to(initials)
+    )
 }
 
 #[test]
@@ -58,7 +63,9 @@ fn a_single_run_has_its_charts_and_says_how_it_was_made() {
     let over_time = ["Queue length", "Open workunits", "Active workers", "Tasks by state", "Timeline"];
     assert_eq!(titles(&page), [&["Turnaround CDF", "Turnaround density"][..], &over_time].concat());
     let hash = project.json(&[])["inputs"][0]["sha256"].take();
-    for part in [env!("CARGO_PKG_VERSION"), "<dd>77</dd>", "workers.lab.count=3", "3.6 TFLOP", hash.as_str().unwrap()] {
+    for part in
+        [env!("CARGO_PKG_VERSION"), "<dd>77</dd>", "workers.lab.count=3", "3.6 TFLOP", hash.as_str().unwrap()]
+    {
         assert_contains(&page, part);
     }
     assert!(!page.replace("http://www.w3.org/2000/svg", "").contains("://"), "the page needs no network");
@@ -84,7 +91,7 @@ fn only_small_runs_have_a_timeline_and_a_long_one_says_that_it_is_cut() {
 fn names_stay_text() {
     let page = page(&hostile_project(), &[]);
     assert!(!page.contains("<img") && !page.contains("</text></svg>"));
-    assert_contains(&page, "&lt;img src=x");
+    assert_contains(&page, "&lt;img&gt;");
     for kind in ["Series: ", "Histogram: ", "Turnaround CDF: deadline=12h", "turnaround.p99"] {
         assert!(titles(&page).iter().any(|title| title.starts_with(kind)), "{kind}");
     }
@@ -95,8 +102,21 @@ fn a_sweep_is_lines_while_they_can_be_told_apart_and_then_a_heat_map_with_interv
     let lines = page(&tiny(&sweep(2, 9)), &[]);
     assert!(titles(&lines).contains(&"turnaround.mean"));
     assert_contains(&lines, "\ncount=2\n");
-    let map = page(&tiny(&sweep(9, 9)), &["--replications", "2"]);
-    assert_eq!(titles(&map)[..2], ["turnaround.mean (h)", "turnaround.mean: half-width of the 95% interval (h)"]);
+    let map = page(&tiny(&sweep(9, 11)), &["--replications", "2"]);
+    assert_eq!(
+        titles(&map)[..2],
+        ["turnaround.mean (h)", "turnaround.mean: half-width of the 95% interval (h)"]
+    );
+}
+
+#[test]
+fn every_variant_is_named_beside_its_interval() {
+    let names: Vec<String> = (0..12).map(|number| format!("a long policy name {number}")).collect();
+    let variants: String = names.iter().map(|name| format!("{name:?}: {{}},")).collect();
+    let page = page(&tiny(&format!("replications: 2, variants: {{ {variants} }},")), &[]);
+    let first_chart = page.split("<figure").nth(1).unwrap();
+    names.iter().for_each(|name| assert_contains(first_chart, &format!("\n{name}\n")));
+    assert_eq!(first_chart.matches("<circle").count(), 12);
 }
 
 #[test]
@@ -120,5 +140,8 @@ fn a_failed_run_is_named_and_the_others_are_drawn() {
     project.run(&["scenario.ron", "--report", "report.html"]).exits(2);
     let page = project.read("report.html");
     assert_contains(&page, "A run failed: ");
-    assert!(titles(&page).contains(&"Tasks by state: sound") && !titles(&page).contains(&"Tasks by state: broken"));
+    assert!(
+        titles(&page).contains(&"Tasks by state: sound")
+            && !titles(&page).contains(&"Tasks by state: broken")
+    );
 }

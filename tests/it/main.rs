@@ -1,8 +1,15 @@
 //! Tests that use the `simdsl` program as its users do, a module per subject.
 
+mod browser;
 mod cli;
 mod common;
 mod experiments;
+mod ranking;
+mod events;
+mod explain;
+mod html;
+mod snapshot_testing;
+mod text_report;
 mod hooks;
 mod invariants;
 mod model;

@@ -39,8 +39,7 @@ pub enum Mark {
     Polygon(Vec<Point>, Colour),
     /// By opposite corners.
     Block([Point; 2], Colour),
-    /// A mean, and the half-width of its interval.
-    Estimate(Point, Option<f64>, Colour),
+    Dot(Point, Colour),
     Text(Point, String, Colour),
 }
 
@@ -59,12 +58,27 @@ impl Chart {
         Chart { title: title.into(), x, y, marks: Vec::new(), legend: Vec::new(), size: (WIDTH, PLOT_HEIGHT) }
     }
 
+    /// The height of a plot with a name on each of its rows.
+    pub fn height_for(rows: usize) -> u32 {
+        190 + 68 * rows.max(3) as u32
+    }
+
     /// Adds lines in the colours of the palette, and those with names to the legend.
-    pub fn with_lines(mut self, lines: Vec<(String, Vec<Point>)>) -> Chart {
+    pub fn with_lines(mut self, mut lines: Vec<(String, Vec<Point>)>) -> Chart {
+        // The last would hide the others, and seem to be the only one with data.
+        if lines.len() > 1 && lines.iter().all(|line| line.1 == lines[0].1) {
+            let names: Vec<&str> = lines.iter().map(|line| line.0.as_str()).collect();
+            lines[0].0 = if let [a, b] = names[..] {
+                format!("{a} and {b} alike")
+            } else {
+                format!("all {} alike", names.len())
+            };
+            lines.truncate(1);
+        }
         for ((name, points), colour) in lines.into_iter().zip(PALETTE) {
             self.legend.extend((!name.is_empty()).then_some((name, colour)));
             self.marks.push(match points[..] {
-                [only] => Mark::Estimate(only, None, colour),
+                [only] => Mark::Dot(only, colour),
                 _ => Mark::Line(points, colour),
             });
         }
@@ -123,7 +137,7 @@ impl Chart {
 
     fn draw_plot(&self, area: &Area) -> Drawn {
         let x_label = |at: &f64| fit(self.x.label_at(*at), self.columns() / self.x.ticks.len().max(2));
-        let y_label = |at: &f64| fit(self.y.label_at(*at), 22);
+        let y_label = |at: &f64| fit(self.y.label_at(*at), self.columns() * 2 / 5);
         let widest = self.y.ticks.iter().map(|(at, _)| y_label(at).chars().count()).max().unwrap_or(0);
         let mut plot = ChartBuilder::on(area)
             .margin(MARGIN)
@@ -149,13 +163,7 @@ impl Chart {
                 }
                 Mark::Polygon(points, colour) => plot.draw(&Polygon::new(&points[..], colour.filled()))?,
                 Mark::Block(corners, colour) => plot.draw(&Rectangle::new(*corners, colour.filled()))?,
-                &Mark::Estimate((x, mean), half_width, colour) => {
-                    if let Some(half) = half_width {
-                        let style = colour.stroke_width(4);
-                        plot.draw(&ErrorBar::new_vertical(x, mean - half, mean, mean + half, style, 18))?;
-                    }
-                    plot.draw(&Circle::new((x, mean), 10, colour.filled()))?;
-                }
+                Mark::Dot(at, colour) => plot.draw(&Circle::new(*at, 11, colour.filled()))?,
                 Mark::Text(at, text, colour) => {
                     plot.draw(&Text::new(text.as_str(), *at, font(FONT * 3 / 4, colour, HPos::Center)))?;
                 }

@@ -6,12 +6,14 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::axis::{Axis, extent};
 use super::chart::{Chart, PALETTE, Point};
-use super::recorder::spread;
-use super::{Section, short_label, short_setting, some_details, titled};
+
+use super::{Section, short_label, short_setting, some_details, spread, titled};
 use crate::experiment::{Cell, Results, Unit};
 use crate::model::Samples;
 use crate::report::format::Scale;
 
+const NOTE: &str = "From a workunit's creation to its result, pooled over a cell's runs. A cumulative curve \
+                    that stops short of 100% has unfinished or failed workunits, which the density leaves out.";
 /// How many points of a sweep get charts of their own.
 const MAX_POINTS: usize = 4;
 /// Times get a logarithmic axis when the longest is this many medians.
@@ -37,34 +39,27 @@ pub fn turnaround(results: &Results) -> Section {
         groups.entry(settings.collect::<Vec<_>>().join(", ")).or_default().push(cell);
     }
 
-    let (mut charts, mut shown) = (Vec::new(), 0);
-    for (point, cells) in spread(groups.len(), MAX_POINTS).into_iter().filter_map(|at| groups.get_index(at)) {
-        let name =
-            |cell: &Cell| cell.variant.clone().filter(|_| has_variants).unwrap_or_else(|| short_label(cell));
-        let cells: Vec<&Cell> = spread(cells.len(), PALETTE.len()).into_iter().map(|at| cells[at]).collect();
-        shown += cells.len();
-        charts.extend(pair(
-            point,
-            &cells.iter().map(|cell| finished(cell, "", name(cell))).collect::<Vec<_>>(),
-        ));
+    let name =
+        |cell: &Cell| cell.variant.clone().filter(|_| has_variants).unwrap_or_else(|| short_label(cell));
+    let mut sets: Vec<(&str, Vec<Sample>)> = Vec::new();
+    for (point, cells) in spread(&groups.iter().collect::<Vec<_>>(), MAX_POINTS) {
+        let cells = spread(cells, PALETTE.len());
+        sets.push((point, cells.into_iter().map(|cell| finished(cell, "", name(cell))).collect()));
     }
-    if let ([cell], 1) = (&detailed[..], results.cells.len())
+    let shown: usize = sets.iter().map(|(_, samples)| samples.len()).sum();
+    if let [cell] = &results.cells[..]
         && cell.workloads.len() > 1
     {
-        let workloads =
-            cell.workloads.iter().map(|name| finished(cell, &format!("workloads.{name}."), name.clone()));
-        let workloads: Vec<Sample> = workloads.collect();
-        charts.extend(workloads.chunks(PALETTE.len()).flat_map(|some| pair("by workload", some)));
+        let workload = |name: &String| finished(cell, &format!("workloads.{name}."), name.clone());
+        let chunks = cell.workloads.chunks(PALETTE.len());
+        sets.extend(chunks.map(|names| ("by workload", names.iter().map(workload).collect())));
     }
 
-    let mut note =
-        "From a workunit's creation to its result, pooled over a cell's runs. A cumulative curve that \
-                    stops short of 100% has unfinished or failed workunits, which the density leaves out."
-            .to_owned();
+    let mut note = NOTE.to_owned();
     if shown < results.cells.len() {
         note += &format!(" Shown for {shown} of the {} cells.", results.cells.len());
     }
-    Section { title: "Turnaround", note, charts }
+    Section { title: "Turnaround", note, charts: pairs(&sets) }
 }
 
 /// A density for each histogram that scripts recorded.
@@ -78,7 +73,8 @@ pub fn custom(results: &Results) -> Vec<Chart> {
             Sample { name: short_label(cell), values, whole: values.count() as f64 }
         };
         let samples: Vec<Sample> = cells.iter().map(sample).collect();
-        Some(Ruler::new(name, Unit::Number, &samples)?.density(titled("Histogram", name), &samples))
+        let all: Vec<&Samples> = samples.iter().map(|sample| sample.values).collect();
+        Some(Ruler::new(name, Unit::Number, &all)?.density(titled("Histogram", name), &samples))
     };
     names.into_iter().filter_map(chart).collect()
 }
@@ -93,10 +89,15 @@ fn finished<'a>(cell: &'a Cell, scope: &str, name: String) -> Sample<'a> {
     Sample { name, values: histogram(cell, &format!("{scope}turnaround")), whole: created.sum() }
 }
 
-fn pair(subject: &str, samples: &[Sample]) -> Vec<Chart> {
-    let Some(ruler) = Ruler::new("turnaround", Unit::Seconds, samples) else { return Vec::new() };
-    let cumulative = ruler.cumulative(titled("Turnaround CDF", subject), samples);
-    vec![cumulative, ruler.density(titled("Turnaround density", subject), samples)]
+/// A CDF and a density for each set of curves, all on one axis so that they can be compared.
+fn pairs(sets: &[(&str, Vec<Sample>)]) -> Vec<Chart> {
+    let all: Vec<&Samples> = sets.iter().flat_map(|set| &set.1).map(|sample| sample.values).collect();
+    let Some(ruler) = Ruler::new("turnaround", Unit::Seconds, &all) else { return Vec::new() };
+    let pair = |(subject, samples): &(&str, Vec<Sample>)| {
+        let cumulative = ruler.cumulative(titled("Turnaround CDF", subject), samples);
+        [cumulative, ruler.density(titled("Turnaround density", subject), samples)]
+    };
+    sets.iter().flat_map(pair).collect()
 }
 
 /// The horizontal axis that some samples share.
@@ -108,10 +109,10 @@ struct Ruler {
 
 impl Ruler {
     /// `None` without any value.
-    fn new(what: &str, unit: Unit, samples: &[Sample]) -> Option<Ruler> {
+    fn new(what: &str, unit: Unit, samples: &[&Samples]) -> Option<Ruler> {
         let over_all =
-            |figure: fn(&Samples) -> Option<f64>| extent(samples.iter().filter_map(|it| figure(it.values)));
-        samples.iter().find(|sample| sample.values.count() > 0)?;
+            |figure: fn(&Samples) -> Option<f64>| extent(samples.iter().filter_map(|it| figure(it)));
+        samples.iter().find(|values| values.count() > 0)?;
         let (least, greatest) = (over_all(Samples::min).start, over_all(Samples::max).end);
         let least_median = over_all(|values| values.quantile(0.5)).start;
         let is_logarithmic = unit == Unit::Seconds && least > 0.0 && greatest > LONG_TAIL * least_median;
@@ -191,7 +192,7 @@ mod tests {
     fn curves(seconds: impl Iterator<Item = f64>, whole: f64) -> Vec<(Chart, Vec<Point>)> {
         let mut values = Samples::default();
         seconds.for_each(|value| values.record(Time::from_seconds(value)));
-        let charts = pair("", &[Sample { name: String::new(), values: &values, whole }]);
+        let charts = pairs(&[("", vec![Sample { name: String::new(), values: &values, whole }])]);
         let with_points = |mut chart: Chart| match chart.marks.pop() {
             Some(Mark::Line(points, _)) => (chart, points),
             _ => panic!("each chart has a line"),

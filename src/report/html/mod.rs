@@ -91,7 +91,8 @@ impl Page<'_> {
     }
 
     fn subtitle(&self) -> String {
-        comparison::heading(self.results)
+        let heading = comparison::heading(self.results);
+        heading.strip_prefix("1 cell, ").map_or_else(|| heading.clone(), |rest| rest.replacen(" each", "", 1))
     }
 
     /// The one cell of an experiment that has no others, if it has a finished run.
@@ -175,7 +176,13 @@ fn has_first_run(cell: &Cell) -> bool {
 /// As many detailed cells as a chart has colours.
 fn some_details(results: &Results) -> Vec<(&Cell, &Detail)> {
     let all: Vec<_> = results.cells.iter().filter_map(|cell| Some((cell, cell.detail.as_ref()?))).collect();
-    recorder::spread(all.len(), PALETTE.len()).into_iter().map(|index| all[index]).collect()
+    spread(&all, PALETTE.len())
+}
+
+/// At most `most` of the items, evenly spaced, with the first and the last.
+fn spread<T: Clone>(items: &[T], most: usize) -> Vec<T> {
+    let chosen = items.len().min(most);
+    (0..chosen).map(|index| items[index * (items.len() - 1) / (chosen - 1).max(1)].clone()).collect()
 }
 
 /// A cell's name where room is short: a swept path goes by its last key, if that is unambiguous.

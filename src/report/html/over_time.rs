@@ -83,7 +83,12 @@ pub fn series(results: &Results) -> Vec<Chart> {
         let all = || {
             cells.iter().map(|(cell, detail)| (cell, detail.series.get(name).map_or(&[][..], Vec::as_slice)))
         };
-        let end = all().filter_map(|(_, series)| Some(series.last()?.0)).max()?;
+        all().find(|(_, series)| !series.is_empty())?;
+        let end = cells
+            .iter()
+            .filter_map(|(cell, _)| cell.runs[0].metrics.get("end"))
+            .map(Time::from_seconds)
+            .max()?;
         let lines: Vec<_> = all().map(|(cell, series)| (short_label(cell), thinned(series))).collect();
         let y =
             Axis::from_zero(name, Unit::Number, lines.iter().flat_map(|line| &line.1).map(|point| point.1));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::chart::PALETTE;
+use super::spread;
 use crate::experiment::{Experiment, Monitor, RunInfo};
 use crate::kernel::Time;
 use crate::model::{Entry, Gauges, Happening, Observer, Spec};
@@ -26,7 +27,7 @@ impl Recordings {
     pub fn new(experiment: &Experiment) -> Recordings {
         Recordings {
             scenario: experiment.text().to_owned(),
-            cells: spread(experiment.cells(), PALETTE.len()),
+            cells: spread(&Vec::from_iter(0..experiment.cells()), PALETTE.len()),
             by_cell: Mutex::default(),
         }
     }
@@ -49,12 +50,6 @@ impl Monitor for Recordings {
             self.by_cell.lock().expect("no run panics").insert(run.cell, recorder);
         }
     }
-}
-
-/// At most `most` of the indices below `count`, evenly spaced, with the first and the last.
-pub(super) fn spread(count: usize, most: usize) -> Vec<usize> {
-    let chosen = count.min(most);
-    (0..chosen).map(|index| index * (count - 1) / (chosen - 1).max(1)).collect()
 }
 
 #[derive(Clone, Debug)]

@@ -7,8 +7,8 @@ use plotters::style::RGBColor;
 
 use super::axis::{Axis, caption, extent};
 use super::chart::{Chart, Colour, INK, Mark, PALE, PALETTE, Point, WIDTH};
-use super::recorder::spread;
-use super::{Section, short_setting};
+
+use super::{Section, short_setting, spread};
 use crate::experiment::{Cell, Results, Unit};
 use crate::report::comparison;
 use crate::report::format::Scale;
@@ -18,7 +18,7 @@ const MAX_SIDE: usize = 100;
 /// A grid with more cells is drawn for the first metric and the unfinished work only.
 const LARGE_GRID: usize = 2500;
 /// The most columns, and rows, of a heat map that has its figures written in it.
-const WRITTEN: (usize, usize) = (8, 16);
+const WRITTEN: (usize, usize) = (10, 16);
 /// From light to dark, so that the order survives printing in grey.
 const SHADES: [Colour; 7] = [
     RGBColor(252, 246, 200),
@@ -81,15 +81,13 @@ impl<'a> Grid<'a> {
         }
         let number = |cell: &Cell| cell.settings[across?].number();
         let is_numeric = rows[0].iter().all(|cell| number(cell).is_some());
-        let row = |index| {
-            let (name, cells) = rows.get_index(index).expect("the index is below the count");
-            let mut cells = cells.clone();
+        let mut rows = spread(&Vec::from_iter(rows), MAX_SIDE);
+        for (_, cells) in &mut rows {
             if is_numeric {
                 cells.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
             }
-            (name.clone(), spread(cells.len(), MAX_SIDE).into_iter().map(|at| cells[at]).collect::<Vec<_>>())
-        };
-        let rows: Vec<_> = spread(rows.len(), MAX_SIDE).into_iter().map(row).collect();
+            *cells = spread(cells, MAX_SIDE);
+        }
         let name = |cell: &&Cell| across.map_or_else(|| cell.label(), |path| cell.settings[path].text());
         Grid {
             across: across.map_or("variant", |path| &cells[0].settings[path].path),
@@ -110,11 +108,11 @@ impl<'a> Grid<'a> {
         let with_data = self.cells().find(|(_, cell)| cell.metrics.get(metric).is_some());
         let Some(unit) = with_data.and_then(|(_, cell)| cell.metrics.unit(metric)) else { return Vec::new() };
         if self.rows.len() <= PALETTE.len() {
-            return vec![self.lines(metric, unit)];
+            return vec![self.intervals(metric, unit)];
         }
         let mut charts =
             vec![self.heat_map(metric, unit, |cell| (cell.metrics.get(metric), cell.ci95.get(metric)))];
-        if !self.is_written() && self.cells().any(|(_, cell)| cell.ci95.get(metric).is_some()) {
+        if !self.is_written() && self.cells().any(|(_, cell)| cell.ci95.get(metric) > Some(0.0)) {
             let title = format!("{metric}: half-width of the 95% interval");
             charts.push(self.heat_map(&title, unit, |cell| (cell.ci95.get(metric), None)));
         }
@@ -127,45 +125,57 @@ impl<'a> Grid<'a> {
         Axis::names(self.across, &self.columns, room)
     }
 
-    /// The horizontal axis, and each column's place on it. Numbers are to scale unless that would
+    /// The axis of numeric columns, and each one's place on it. They are to scale unless that would
     /// crowd them, as in a series that doubles.
-    fn places(&self) -> (Axis, Vec<f64>) {
+    fn places(&self, numbers: &[f64]) -> (Axis, Vec<f64>) {
         let mut axis = self.named_columns(WIDTH);
-        let to_scale = self.numbers.as_ref().filter(|numbers| numbers.len() > 1).and_then(|numbers| {
-            let (span, last) = (extent(numbers.iter().copied()), (numbers.len() - 1) as f64);
-            let places: Vec<f64> =
-                numbers.iter().map(|n| (n - span.start) / (span.end - span.start) * last).collect();
-            places.windows(2).all(|pair| pair[1] - pair[0] >= 0.5).then_some(places)
-        });
-        if to_scale.is_none() && self.numbers.is_some() && self.columns.len() > 1 {
+        let (span, last) = (extent(numbers.iter().copied()), (numbers.len() - 1) as f64);
+        let place =
+            |number: &f64| (number - span.start) / (span.end - span.start).max(f64::MIN_POSITIVE) * last;
+        let mut places: Vec<f64> = numbers.iter().map(place).collect();
+        if places.windows(2).any(|pair| pair[1] - pair[0] < 0.5) {
             axis.caption += " (not to scale)";
+            places = (0..numbers.len()).map(|at| at as f64).collect();
         }
-        let places = to_scale.unwrap_or_else(|| (0..self.columns.len()).map(|at| at as f64).collect());
         axis.ticks.iter_mut().for_each(|(at, _)| *at = places[*at as usize]);
         (axis, places)
     }
 
-    fn lines(&self, metric: &str, unit: Unit) -> Chart {
+    /// Numbers run across and are joined by lines. Names have no order, and run down, where they fit.
+    fn intervals(&self, metric: &str, unit: Unit) -> Chart {
         let estimate = |cell: &Cell| Some((cell.metrics.get(metric)?, cell.ci95.get(metric)));
         let ends = self.cells().filter_map(|(_, cell)| estimate(cell));
         let ends = ends.flat_map(|(mean, half)| [-1.0, 1.0].map(|side| mean + side * half.unwrap_or(0.0)));
-        let (x, places) = self.places();
-        let mut chart = Chart::new(metric, x, Axis::around(metric, unit, ends));
+        let (values, count) = (Axis::around(metric, unit, ends), self.columns.len());
+        let (mut chart, places, gap) = match &self.numbers {
+            Some(numbers) => {
+                let (x, places) = self.places(numbers);
+                (Chart::new(metric, x, values), places, 0.04)
+            }
+            None => {
+                let y = Axis::names(self.across, &self.columns, count).reversed();
+                let mut chart = Chart::new(metric, values, y);
+                chart.size.1 = chart.size.1.max(Chart::height_for(count));
+                (chart, (0..count).map(|at| at as f64).collect(), 0.11)
+            }
+        };
         for (row, ((name, cells), colour)) in self.rows.iter().zip(PALETTE).enumerate() {
             // Rows stand a little apart, lest one interval hide another.
-            let shift = (row as f64 - (self.rows.len() - 1) as f64 / 2.0) * 0.04;
-            let points = cells
-                .iter()
-                .zip(&places)
-                .map(|(cell, x)| estimate(cell).map(|(y, half)| ((x + shift, y), half)));
-            let points: Vec<_> = points.collect();
-            // A line is broken where a cell has no data, and never joins values that have no order.
+            let shift = (row as f64 - (self.rows.len() - 1) as f64 / 2.0) * gap;
+            let point =
+                |(cell, at): (&&Cell, &f64)| estimate(cell).map(|(mean, half)| (at + shift, mean, half));
+            let points: Vec<_> = cells.iter().zip(&places).map(point).collect();
+            // A line is broken where a cell has no data.
             for stretch in points.split(Option::is_none).filter(|it| it.len() > 1 && self.numbers.is_some()) {
-                chart.marks.push(Mark::Line(stretch.iter().flatten().map(|point| point.0).collect(), colour));
+                let line = stretch.iter().flatten().map(|&(at, mean, _)| (at, mean));
+                chart.marks.push(Mark::Line(line.collect(), colour));
             }
-            chart
-                .marks
-                .extend(points.into_iter().flatten().map(|(at, half)| Mark::Estimate(at, half, colour)));
+            for (at, mean, half) in points.into_iter().flatten() {
+                let (low, high) = (mean - half.unwrap_or(0.0), mean + half.unwrap_or(0.0));
+                let point = |value| if self.numbers.is_some() { (at, value) } else { (value, at) };
+                chart.marks.extend(half.map(|_| Mark::Line(vec![point(low), point(high)], colour)));
+                chart.marks.push(Mark::Dot(point(mean), colour));
+            }
             chart.legend.extend((!name.is_empty()).then(|| (name.clone(), colour)));
         }
         chart
@@ -187,7 +197,7 @@ impl<'a> Grid<'a> {
         let names: Vec<String> = self.rows.iter().map(|row| row.0.clone()).collect();
         let y = Axis::names("", &names, WRITTEN.1).reversed();
         let mut chart = Chart::new(caption(title, scale), self.named_columns(2 * WIDTH), y);
-        chart.size = (2 * WIDTH, 190 + 64 * names.len().min(WRITTEN.1) as u32);
+        chart.size = (2 * WIDTH, Chart::height_for(names.len().min(WRITTEN.1)));
         for ((x, y), cell) in self.cells() {
             let (value, half_width) = estimate(cell);
             // Without any spread this is NaN, which gives the first shade.

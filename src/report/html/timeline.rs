@@ -9,8 +9,6 @@ use crate::experiment::Cell;
 use crate::kernel::Time;
 use crate::model::{Activity, Entry, Happening, TaskState};
 
-const ROW_HEIGHT: u32 = 56;
-const AXIS_HEIGHT: u32 = 190;
 /// The share of a row that is drawn on.
 const FILL: f64 = 0.8;
 const ABSENCES: [(Activity, &str, Colour); 2] =
@@ -79,7 +77,7 @@ fn chart(label: &str, recorder: &Recorder) -> Chart {
 
     let y = Axis::names("", workers, workers.len()).reversed();
     let mut chart = Chart::new(titled("Timeline", label), Axis::clock(until), y);
-    chart.size = (2 * WIDTH, AXIS_HEIGHT + ROW_HEIGHT * (workers.len() as u32).max(3));
+    chart.size = (2 * WIDTH, Chart::height_for(workers.len()));
     // Sets one task off from the next, without hiding a short one.
     let gap = |start: f64, end: f64| ((end - start) / 8.0).min(until.seconds() / 700.0);
     for (number, row) in rows.iter().enumerate() {
