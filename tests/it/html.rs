@@ -110,8 +110,24 @@ fn a_sweep_is_lines_while_they_can_be_told_apart_and_then_a_heat_map_with_interv
 }
 
 #[test]
+fn a_sweep_draws_each_mean_where_its_value_puts_it() {
+    // One worker does the workunits in turn, so the mean turnaround is 3, 1 and 2 hours.
+    let project = tiny(r#"sweep: { "workloads.jobs.initial": [5, 1, 3] },"#);
+    let page = page(&project, &["--set", "workers.lab.count=1", "--set", "workloads.jobs.size=3.6 TFLOP"]);
+    let first_chart = page.split("<figure").nth(1).unwrap();
+    let place = |element: &str, key| {
+        element.split(key).nth(1).unwrap().split('"').next().unwrap().parse::<i32>().unwrap()
+    };
+    let label = |text| first_chart.split("<text").find(|it| it.contains(&format!("\n{text}\n"))).unwrap();
+    let dots: Vec<_> =
+        first_chart.split("<circle").skip(1).map(|dot| (place(dot, "cx=\""), place(dot, "cy=\""))).collect();
+    let ticks = [("1", "1.0"), ("3", "2.0"), ("5", "3.0")];
+    assert_eq!(dots, ticks.map(|(x, y)| (place(label(x), " x=\""), place(label(y), " y=\""))));
+}
+
+#[test]
 fn every_variant_is_named_beside_its_interval() {
-    let names: Vec<String> = (0..12).map(|number| format!("a long policy name {number}")).collect();
+    let names: Vec<String> = (0..12).map(|number| format!("long policy name {number}")).collect();
     let variants: String = names.iter().map(|name| format!("{name:?}: {{}},")).collect();
     let page = page(&tiny(&format!("replications: 2, variants: {{ {variants} }},")), &[]);
     let first_chart = page.split("<figure").nth(1).unwrap();

@@ -3,14 +3,11 @@
 mod browser;
 mod cli;
 mod common;
-mod experiments;
-mod ranking;
 mod events;
+mod experiments;
 mod explain;
-mod html;
-mod snapshot_testing;
-mod text_report;
 mod hooks;
+mod html;
 mod invariants;
 mod model;
 mod ranking;

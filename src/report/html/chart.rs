@@ -29,10 +29,10 @@ pub const PALE: Colour = RGBColor(228, 230, 234);
 pub const WIDTH: u32 = 1440;
 const PLOT_HEIGHT: u32 = 780;
 const MARGIN: i32 = 24;
-const LINE: i32 = 54;
-const FONT: u32 = 48;
+const LINE: i32 = 60;
+const FONT: u32 = 54;
 /// A generous width for one character, since no font is at hand to measure.
-const CHARACTER: i32 = 23;
+const CHARACTER: i32 = 25;
 
 pub enum Mark {
     Line(Vec<Point>, Colour),
@@ -60,7 +60,7 @@ impl Chart {
 
     /// The height of a plot with a name on each of its rows.
     pub fn height_for(rows: usize) -> u32 {
-        190 + 68 * rows.max(3) as u32
+        200 + 68 * rows.max(3) as u32
     }
 
     /// Adds lines in the colours of the palette, and those with names to the legend.
@@ -165,7 +165,7 @@ impl Chart {
                 Mark::Block(corners, colour) => plot.draw(&Rectangle::new(*corners, colour.filled()))?,
                 Mark::Dot(at, colour) => plot.draw(&Circle::new(*at, 11, colour.filled()))?,
                 Mark::Text(at, text, colour) => {
-                    plot.draw(&Text::new(text.as_str(), *at, font(FONT * 3 / 4, colour, HPos::Center)))?;
+                    plot.draw(&Text::new(text.as_str(), *at, font(FONT * 2 / 3, colour, HPos::Center)))?;
                 }
             }
         }

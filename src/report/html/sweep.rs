@@ -1,6 +1,7 @@
 //! Metrics across the cells of an experiment: lines with intervals, or heat maps for many.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use indexmap::IndexMap;
 use plotters::style::RGBColor;
@@ -19,6 +20,8 @@ const MAX_SIDE: usize = 100;
 const LARGE_GRID: usize = 2500;
 /// The most columns, and rows, of a heat map that has its figures written in it.
 const WRITTEN: (usize, usize) = (10, 16);
+/// The ratio of greatest to least value beyond which shades go by ratios.
+const SKEWED: f64 = 20.0;
 /// From light to dark, so that the order survives printing in grey.
 const SHADES: [Colour; 7] = [
     RGBColor(252, 246, 200),
@@ -192,16 +195,14 @@ impl<'a> Grid<'a> {
         estimate: impl Fn(&Cell) -> (Option<f64>, Option<f64>),
     ) -> Chart {
         let span = extent(self.cells().filter_map(|(_, cell)| estimate(cell).0));
-        let (scale, band) =
-            (Scale::covering(unit, [span.start, span.end]), (span.end - span.start) / SHADES.len() as f64);
+        let (scale, edges) = (Scale::covering(unit, [span.start, span.end]), band_edges(&span));
         let names: Vec<String> = self.rows.iter().map(|row| row.0.clone()).collect();
         let y = Axis::names("", &names, WRITTEN.1).reversed();
         let mut chart = Chart::new(caption(title, scale), self.named_columns(2 * WIDTH), y);
         chart.size = (2 * WIDTH, Chart::height_for(names.len().min(WRITTEN.1)));
         for ((x, y), cell) in self.cells() {
             let (value, half_width) = estimate(cell);
-            // Without any spread this is NaN, which gives the first shade.
-            let shade = value.map(|value| (((value - span.start) / band) as usize).min(SHADES.len() - 1));
+            let shade = value.map(|value| edges[1..SHADES.len()].partition_point(|&edge| edge < value));
             chart.marks.push(Mark::Block(
                 [(x - 0.5, y - 0.5), (x + 0.5, y + 0.5)],
                 shade.map_or(PALE, |it| SHADES[it]),
@@ -211,18 +212,40 @@ impl<'a> Grid<'a> {
                 chart.marks.push(Mark::Text((x, y), scale.digits(value, half_width), ink));
             }
         }
-        let decimals = (1.0 - scale.apply(band).log10().floor()).clamp(0.0, 12.0) as usize;
-        let edge = |index: usize| format!("{:.decimals$}", scale.apply(span.start + band * index as f64));
-        chart.legend = match band > 0.0 {
-            true => (0..)
-                .zip(SHADES)
-                .map(|(at, shade)| (format!("{} to {}", edge(at), edge(at + 1)), shade))
-                .collect(),
-            false => vec![(scale.digits(Some(span.start), None), SHADES[0])],
+        let band = |(edges, shade): (&[f64], Colour)| {
+            let decimals = (1.0 - scale.apply(edges[1] - edges[0]).log10().floor()).clamp(0.0, 12.0) as usize;
+            (format!("{:.decimals$} to {:.decimals$}", scale.apply(edges[0]), scale.apply(edges[1])), shade)
+        };
+        chart.legend = match span.is_empty() {
+            true => vec![(scale.digits(Some(span.start), None), SHADES[0])],
+            false => edges.windows(2).zip(SHADES).map(band).collect(),
         };
         if self.cells().any(|(_, cell)| estimate(cell).0.is_none()) {
             chart.legend.push(("no data".to_owned(), PALE));
         }
         chart
+    }
+}
+
+/// Where the shades begin and end: at equal steps, or at equal ratios if a few large values would
+/// leave all the others in one shade.
+fn band_edges(span: &Range<f64>) -> Vec<f64> {
+    let is_skewed = span.start > 0.0 && span.end > SKEWED * span.start;
+    let edge = |index| match index as f64 / SHADES.len() as f64 {
+        share if is_skewed => span.start * (span.end / span.start).powf(share),
+        share => span.start + (span.end - span.start) * share,
+    };
+    (0..=SHADES.len()).map(edge).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shades_go_by_steps_or_for_a_wide_range_by_ratios() {
+        let edges = |span| band_edges(&span).into_iter().map(f64::round).collect::<Vec<_>>();
+        assert_eq!(edges(0.0..70.0), [0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0, 70.0]);
+        assert_eq!(edges(1.0..128.0), [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0]);
     }
 }
