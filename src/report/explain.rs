@@ -120,7 +120,9 @@ impl Story {
 
     fn follow_workunit(&mut self, entry: &Entry) {
         match entry.what {
-            Happening::Task(TaskState::InProgress) => self.holders.extend(entry.worker),
+            Happening::Task(TaskState::InProgress) | Happening::TaskStarted => {
+                self.holders.extend(entry.worker)
+            }
             Happening::TaskStopped | Happening::Task(TaskState::Aborted) => {
                 self.holders.retain(|&worker| Some(worker) != entry.worker);
             }

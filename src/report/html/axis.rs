@@ -9,7 +9,7 @@ use crate::experiment::Unit;
 use crate::kernel::Time;
 use crate::report::format::Scale;
 
-const LOG_TICKS: [(f64, &str); 13] = [
+const LOG_TICKS: [(f64, &str); 14] = [
     (1e-6, "1 µs"),
     (1e-3, "1 ms"),
     (0.1, "0.1 s"),
@@ -20,7 +20,8 @@ const LOG_TICKS: [(f64, &str); 13] = [
     (3600.0, "1 h"),
     (21_600.0, "6 h"),
     (86_400.0, "1 d"),
-    (604_800.0, "7 d"),
+    (259_200.0, "3 d"),
+    (864_000.0, "10 d"),
     (2_592_000.0, "30 d"),
     (31_536_000.0, "365 d"),
 ];

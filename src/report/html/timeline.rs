@@ -58,7 +58,8 @@ impl Row {
             }
             (Happening::TaskStopped, Some(task)) => {
                 let latest = self.lanes.iter_mut().filter_map(|lane| lane.last_mut());
-                latest.filter(|bar| bar.of == task).for_each(|bar| bar.end = start);
+                // A preempted task may have an earlier bar in another lane.
+                latest.filter(|bar| bar.of == task && bar.end == Time::NEVER).for_each(|bar| bar.end = start);
             }
             _ => {}
         }
@@ -111,12 +112,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn tasks_that_overlap_take_different_lanes() {
+    fn tasks_that_overlap_take_different_lanes_and_a_resumed_one_gets_a_new_bar() {
         use Happening::{TaskStarted, TaskStopped};
         let mut row = Row::default();
-        for (at, what, task) in
-            [(0, TaskStarted, 7), (1, TaskStarted, 8), (2, TaskStopped, 7), (2, TaskStarted, 9)]
-        {
+        for (at, what, task) in [
+            (0, TaskStarted, 7),
+            (1, TaskStarted, 8),
+            (2, TaskStopped, 7),
+            (2, TaskStarted, 9),
+            (3, TaskStopped, 8),
+            (4, TaskStopped, 9),
+            (4, TaskStarted, 8),
+            (5, TaskStopped, 8),
+        ] {
             let (time, task) = (Time::from_micros(at), Some(task));
             row.follow(&Entry {
                 time,
@@ -130,6 +138,6 @@ mod tests {
         }
         let bar =
             |of, start, end| Stretch { of, start: Time::from_micros(start), end: Time::from_micros(end) };
-        assert_eq!(row.lanes, [vec![bar(7, 0, 2), bar(9, 2, u64::MAX)], vec![bar(8, 1, u64::MAX)]]);
+        assert_eq!(row.lanes, [vec![bar(7, 0, 2), bar(9, 2, 4), bar(8, 4, 5)], vec![bar(8, 1, 3)]]);
     }
 }
