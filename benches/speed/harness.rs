@@ -77,7 +77,6 @@ pub fn side_by_side<const N: usize>(rounds: usize, mut commands: [Command; N]) -
     best
 }
 
-#[expect(clippy::zombie_processes, reason = "`wait4` waits for it")]
 fn cost(command: &mut Command) -> Cost {
     let start = Instant::now();
     let ended = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();

@@ -47,7 +47,7 @@ impl Observer for Journal {
 
 fn run(scenario: &str, policy: &str, interpret: bool) -> (Journal, Tally) {
     let project = Project::scenario(scenario).file("policy.rhai", policy);
-    let scenario = Document::read(&project.path("scenario.ron")).unwrap().resolve(&Files::default()).unwrap();
+    let scenario = Document::read(project.path("scenario.ron")).unwrap().resolve(&Files::default()).unwrap();
     let options = Options { seed: scenario.seed, interpret, ..Options::default() };
     let mut scripts = Scripts::load(&scenario.model, &scenario.scripts, options).unwrap();
     let mut journal = Journal::default();
