@@ -1,58 +1,50 @@
 //! The data files that scenarios name, each read once.
 
-use std::collections::BTreeMap;
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::diagnostic::Problem;
-use crate::model::{AvailabilityTrace, HostKind};
-use crate::trace;
+
+type Contents = Result<Arc<dyn Any + Send + Sync>, Problem>;
+type Entries = BTreeMap<(PathBuf, TypeId, String), Arc<OnceLock<Contents>>>;
 
 /// A cache that the cells of an experiment share, across threads.
 #[derive(Debug, Default)]
-pub struct Files {
-    availability: Cache<AvailabilityTrace>,
-    cpu_tables: Cache<Vec<HostKind>>,
-    logs: Cache<trace::Replay>,
-}
+pub struct Files(Mutex<Entries>);
 
 impl Files {
     /// Every file read so far, sorted.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let mut paths = [self.availability.paths(), self.cpu_tables.paths(), self.logs.paths()].concat();
-        paths.sort();
-        paths
+        let entries = self.lock();
+        let read = entries.iter().filter(|(_, contents)| contents.get().is_some_and(Result::is_ok));
+        read.map(|((path, ..), _)| path.clone()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    pub(super) fn availability(&self, path: &Path) -> Result<Arc<AvailabilityTrace>, Problem> {
-        self.availability.get(path, |path| trace::read_availability(path))
+    /// What `reader` makes of the file. Only the first to ask for a `T` from this path reads it.
+    pub(super) fn read<T: Any + Send + Sync>(
+        &self,
+        path: &Path,
+        reader: impl FnOnce(&Path) -> Result<T, Problem>,
+    ) -> Result<Arc<T>, Problem> {
+        self.read_as(path, "", reader)
     }
 
-    pub(super) fn swf(&self, path: &Path) -> Result<Arc<trace::Replay>, Problem> {
-        self.logs.get(path, |path| trace::read_swf(path))
+    /// Like [`Files::read`], for a reader with options: `variant` differs whenever they do.
+    pub(super) fn read_as<T: Any + Send + Sync>(
+        &self,
+        path: &Path,
+        variant: &str,
+        reader: impl FnOnce(&Path) -> Result<T, Problem>,
+    ) -> Result<Arc<T>, Problem> {
+        let key = (path.to_owned(), TypeId::of::<T>(), variant.to_owned());
+        let entry = Arc::clone(self.lock().entry(key).or_default());
+        let contents = entry.get_or_init(|| Ok(Arc::new(reader(path)?))).clone()?;
+        Ok(contents.downcast().expect("the type is part of the key"))
     }
 
-    pub(super) fn cpu_table(&self, path: &Path) -> Result<Arc<Vec<HostKind>>, Problem> {
-        self.cpu_tables.get(path, |path| trace::read_cpu_table(path))
-    }
-}
-
-type Contents<T> = BTreeMap<PathBuf, Result<Arc<T>, Problem>>;
-
-#[derive(Debug, Default)]
-struct Cache<T>(Mutex<Contents<T>>);
-
-impl<T> Cache<T> {
-    /// The lock is held while reading, so that other threads wait rather than read the file again.
-    fn get(&self, path: &Path, read: impl FnOnce(&Path) -> Result<T, Problem>) -> Result<Arc<T>, Problem> {
-        self.lock().entry(path.to_owned()).or_insert_with_key(|path| read(path).map(Arc::new)).clone()
-    }
-
-    fn paths(&self) -> Vec<PathBuf> {
-        self.lock().iter().filter(|(_, contents)| contents.is_ok()).map(|(path, _)| path.clone()).collect()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Contents<T>> {
+    fn lock(&self) -> MutexGuard<'_, Entries> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,6 +1,7 @@
 //! The top level of a scenario, and the checks that span its parts.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::section::{Section, named};
 use super::tree::{Entry, Node, Value, file_path};
@@ -48,13 +49,13 @@ pub(super) struct Context<'a> {
 }
 
 impl Context<'_> {
-    pub fn data_file<T>(
+    pub fn data_file<T: Send + Sync + 'static>(
         &self,
         node: &Node,
-        read: fn(&Files, &Path) -> Result<T, Problem>,
-    ) -> Result<T, Problem> {
+        read: impl FnOnce(&Path) -> Result<T, Problem>,
+    ) -> Result<Arc<T>, Problem> {
         let path = file_path(node.text()?, &node.span, self.directory)?;
-        read(self.files, &path).map_err(|problem| match path.exists() {
+        self.files.read(&path, read).map_err(|problem| match path.exists() {
             true => problem.or_at(node.span.clone()),
             false => problem.at(node.span.clone()).hint("a path is relative to the scenario's folder"),
         })

@@ -3,7 +3,7 @@
 use super::resolve::Context;
 use super::section::Section;
 use super::tree::{Entry, Node, Value};
-use super::{Files, distributions, traits};
+use super::{distributions, traits};
 use crate::diagnostic::Problems;
 use crate::model::{AvailabilityTrace, GroupSpec, Hardware, MAX_CORES, NOMINAL_SPEED};
 use crate::quantity::{Dimension, Distribution};
@@ -34,7 +34,9 @@ pub(super) fn read(
     problems: &mut Problems,
 ) -> Option<GroupSpec> {
     let mut group = Section::open(&entry.node, &entry.key_span, KEYS, problems)?;
-    let availability = group.optional("availability", |node| context.data_file(node, Files::availability));
+    let availability = group.optional("availability", |node| {
+        context.data_file(node, |path| crate::trace::read_availability(path))
+    });
     if let Some((trace, duration)) = availability.as_ref().zip(context.duration)
         && duration > trace.end
     {
@@ -113,7 +115,8 @@ fn hardware(group: &mut Section, context: &Context) -> Option<Hardware> {
             );
         }
     }
-    let table = group.optional("hosts", |node| context.data_file(node, Files::cpu_table));
+    let table =
+        group.optional("hosts", |node| context.data_file(node, |path| crate::trace::read_cpu_table(path)));
     table.map(Hardware::Table)
 }
 
