@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::Files;
 use super::resolve::Context;
 use super::section::Section;
 use super::tree::Node;
@@ -57,7 +56,7 @@ pub(super) fn most_cores(group: &GroupSpec) -> u32 {
 }
 
 fn log(node: &Node, context: &Context) -> Result<Replay, Problem> {
-    let mut replay = Replay::clone(&*context.data_file(node, Files::swf)?);
+    let mut replay = Replay::clone(&*context.data_file(node, |path| crate::trace::read_swf(path))?);
     let Some(widest) = context.widest else { return Ok(replay) };
     let too_wide = replay.list.jobs.iter().filter(|job| job.cores > widest).count();
     if too_wide == replay.list.jobs.len() {
