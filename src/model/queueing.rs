@@ -5,7 +5,17 @@ use super::*;
 impl World {
     /// The first tasks of the queue, or of its cache: higher priority first, then older first.
     pub fn unsent_tasks(&self, limit: usize) -> Vec<TaskId> {
-        self.unsent.first(limit)
+        self.unsent.first(limit, |_| true, |_| true)
+    }
+
+    /// The first of those that a worker may be sent. The lanes of other classes and workloads cost nothing.
+    pub fn unsent_for(&self, id: WorkerId, limit: usize) -> Vec<TaskId> {
+        let worker = &self.workers[id];
+        let open = |lane: unsent::Lane| {
+            lane.class.is_none_or(|class| class == worker.class)
+                && self.speedup(worker.group as usize, lane.workload) > 0.0
+        };
+        self.unsent.first(limit, open, |task| self.obstacle(self.tasks[task].workunit, id).is_none())
     }
 
     /// Changes a workunit's settings. Tasks already sent keep their deadlines and cores.

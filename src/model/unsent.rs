@@ -100,10 +100,18 @@ impl Unsent {
         next.map(|(rank, task)| (*rank, *task))
     }
 
-    /// The first `limit` tasks of all lanes together.
-    pub fn first(&self, limit: usize) -> Vec<TaskId> {
-        let heads = self.occupied.iter().flat_map(|&lane| self.lanes[self.index(lane)].iter().take(limit));
-        let mut tasks: Vec<_> = heads.collect();
+    /// The first `limit` tasks that are `wanted`, of the `open` lanes together.
+    pub fn first(
+        &self,
+        limit: usize,
+        open: impl Fn(Lane) -> bool,
+        wanted: impl Fn(TaskId) -> bool,
+    ) -> Vec<TaskId> {
+        let head = |&lane| self.lanes[self.index(lane)].iter().filter(|(_, task)| wanted(**task)).take(limit);
+        let mut lanes = self.occupied.iter().filter(|&&lane| open(lane)).map(head);
+        let Some(first) = lanes.next() else { return Vec::new() };
+        let Some(second) = lanes.next() else { return first.map(|(_, task)| *task).collect() };
+        let mut tasks: Vec<_> = first.chain(second).chain(lanes.flatten()).collect();
         tasks.sort_by_key(|(rank, _)| **rank);
         tasks.into_iter().take(limit).map(|(_, task)| *task).collect()
     }

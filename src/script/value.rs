@@ -8,7 +8,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rhai::{Array, Dynamic, ImmutableString};
 
-use crate::model::Outcome;
+use crate::model::{Outcome, Profile};
 use crate::quantity::Distribution;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +31,7 @@ pub enum Type {
     Request,
     Outcome,
     Distribution,
+    Profile,
     List(&'static Type),
     /// One of the other types, named at run time by `Cx::tag`.
     Mixed,
@@ -54,7 +55,10 @@ impl Type {
     /// Whether a value of this type is one `u64`.
     #[inline]
     pub fn is_word(self) -> bool {
-        !matches!(self, Type::Outcome | Type::Distribution | Type::List(_) | Type::Mixed | Type::Unknown)
+        !matches!(
+            self,
+            Type::Outcome | Type::Distribution | Type::Profile | Type::List(_) | Type::Mixed | Type::Unknown
+        )
     }
 
     /// The type that holds the values of both unchanged, if there is one.
@@ -89,7 +93,7 @@ impl Type {
     }
 
     /// Every type of a value but the lists.
-    pub const SIMPLE: [Type; 16] = {
+    pub const SIMPLE: [Type; 17] = {
         use Type::*;
         [
             Unit,
@@ -108,6 +112,7 @@ impl Type {
             Request,
             Outcome,
             Distribution,
+            Profile,
         ]
     };
 
@@ -122,6 +127,7 @@ impl Type {
             Type::Text => TypeId::of::<ImmutableString>(),
             Type::Outcome => TypeId::of::<Outcome>(),
             Type::Distribution => TypeId::of::<Rc<Distribution>>(),
+            Type::Profile => TypeId::of::<Rc<Profile>>(),
             Type::List(_) => TypeId::of::<Array>(),
             handle => return handle_id(handle),
         })
@@ -155,6 +161,7 @@ pub enum Value {
     /// Copied on write, since Rhai's arrays are values.
     List(Rc<Vec<Value>>),
     Distribution(Rc<Distribution>),
+    Profile(Rc<Profile>),
     Outcome(Outcome),
 }
 
@@ -203,6 +210,7 @@ impl Value {
             Type::Text => symbols.intern(&value.as_immutable_string_ref().ok()?).into_value(),
             Type::Outcome => Value::Outcome(*value.read_lock()?),
             Type::Distribution => Value::Distribution(value.read_lock::<Rc<Distribution>>()?.clone()),
+            Type::Profile => Value::Profile(value.read_lock::<Rc<Profile>>()?.clone()),
             Type::List(element) => {
                 let items = value.as_array_ref().ok()?;
                 let items = items.iter().map(|item| Value::from_dynamic(item, *element, fit, symbols));
@@ -222,6 +230,7 @@ impl Value {
             (Value::Word(word), handle) => handle_dynamic(*word, handle),
             (Value::Outcome(outcome), _) => Dynamic::from(*outcome),
             (Value::Distribution(distribution), _) => Dynamic::from(distribution.clone()),
+            (Value::Profile(profile), _) => Dynamic::from(profile.clone()),
             (Value::List(items), Type::List(element)) => {
                 Dynamic::from_array(items.iter().map(|item| item.to_dynamic(*element, symbols)).collect())
             }
@@ -350,6 +359,7 @@ macro_rules! handles {
             $(module.set_custom_type::<$name>(&Type::$ty.to_string());)*
             module.set_custom_type::<Outcome>(&Type::Outcome.to_string());
             module.set_custom_type::<Rc<Distribution>>(&Type::Distribution.to_string());
+            module.set_custom_type::<Rc<Profile>>(&Type::Profile.to_string());
         }
     };
 }
@@ -392,6 +402,7 @@ macro_rules! compound {
 
 compound!(Outcome, Outcome);
 compound!(Rc<Distribution>, Distribution);
+compound!(Rc<Profile>, Profile);
 
 impl<T: Native> Native for Vec<T> {
     fn ty() -> Type {

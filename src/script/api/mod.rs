@@ -4,6 +4,7 @@ mod answers;
 mod batches;
 mod clients;
 mod numbers;
+mod profiles;
 mod run;
 mod settings;
 mod tasks;
@@ -22,6 +23,7 @@ pub const SUBJECTS: &[(&str, Declare)] = &[
     ("Workunits", workunits::declare),
     ("A workunit's settings", settings::declare),
     ("Batches", batches::declare),
+    ("Planning a cluster", profiles::declare),
     ("What hooks return", answers::declare),
     ("The run", run::declare),
     ("Units and random draws", numbers::declare),
