@@ -1,0 +1,299 @@
+//! Workflows in WfFormat, the JSON of the WfCommons project, from its schema 1.5 on.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Deserialize;
+
+use super::file::{TraceFile, quoted};
+use crate::diagnostic::Problem;
+use crate::kernel::Time;
+use crate::model::{Job, JobList, MAX_CORES, NOMINAL_SPEED, Timing};
+
+/// How many tasks of a cycle its error names.
+const MAX_NAMED: usize = 12;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Workflow {
+    /// All arrive at time zero, and take their recorded run times at [`NOMINAL_SPEED`].
+    pub jobs: Arc<JobList>,
+    /// Each file's name and its size in bytes.
+    pub files: IndexMap<String, f64>,
+    /// For each job, the indices in `files` of those that it reads, and of those that it writes.
+    pub inputs: Vec<Vec<u32>>,
+    pub outputs: Vec<Vec<u32>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a WfFormat object")]
+struct Instance {
+    workflow: Sections,
+}
+
+#[derive(Deserialize)]
+struct Sections {
+    specification: Option<Specification>,
+    execution: Option<Execution>,
+}
+
+#[derive(Deserialize)]
+struct Specification {
+    tasks: Vec<Task>,
+    files: Option<Vec<File>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Task {
+    id: String,
+    parents: Vec<String>,
+    children: Option<Vec<String>>,
+    input_files: Option<Vec<String>>,
+    output_files: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    id: String,
+    size_in_bytes: f64,
+}
+
+#[derive(Deserialize)]
+struct Execution {
+    tasks: Vec<Run>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    id: String,
+    runtime_in_seconds: f64,
+    core_count: Option<f64>,
+}
+
+/// Each task's id, in the order of the file.
+type Ids<'a> = IndexSet<&'a str>;
+
+pub fn read_workflow(path: &Path) -> Result<Workflow, Problem> {
+    parse(&TraceFile::read(path)?)
+}
+
+fn parse(file: &TraceFile) -> Result<Workflow, Problem> {
+    let Instance { workflow } = serde_json::from_str(&file.text)
+        .map_err(|error| file.problem(format!("is not a WfFormat workflow: {error}")))?;
+    let Specification { tasks, files } = workflow.specification.ok_or_else(|| {
+        file.problem("has no `workflow.specification`").hint("convert it to WfFormat 1.5 or later")
+    })?;
+    let execution = workflow
+        .execution
+        .ok_or_else(|| file.problem("has no `workflow.execution`, which holds the run times"))?;
+    if tasks.is_empty() {
+        return Err(file.problem("has no tasks"));
+    }
+    let mut ids = Ids::with_capacity(tasks.len());
+    if let Some(task) = tasks.iter().find(|task| !ids.insert(&task.id)) {
+        return Err(file.problem(format!("has two tasks called {}", quoted(&task.id))));
+    }
+    let parents = parents(file, &tasks, &ids)?;
+    if let Some(cycle) = find_cycle(&parents) {
+        return Err(cycle_problem(file, &cycle, &ids));
+    }
+    let files = sizes(file, files.unwrap_or_default())?;
+    let used = |names: fn(&Task) -> &Option<Vec<String>>| {
+        tasks.iter().map(|task| file_indices(file, task, names(task), &files)).collect::<Result<_, _>>()
+    };
+    let (inputs, outputs) = (used(|task| &task.input_files)?, used(|task| &task.output_files)?);
+    let jobs = JobList {
+        jobs: jobs(file, &execution.tasks, &ids)?,
+        timing: Timing::Scaled,
+        names: tasks.into_iter().map(|task| task.id).collect(),
+        parents,
+    };
+    Ok(Workflow { jobs: Arc::new(jobs), files, inputs, outputs })
+}
+
+/// An edge counts whichever of its two tasks lists it.
+fn parents(file: &TraceFile, tasks: &[Task], ids: &Ids) -> Result<Vec<Vec<u32>>, Problem> {
+    let mut parents = vec![Vec::new(); tasks.len()];
+    for (index, task) in tasks.iter().enumerate() {
+        let find = |role: &str, id: &str| {
+            ids.get_index_of(id).ok_or_else(|| {
+                file.problem(format!("has no task {}, which is a {role} of {}", quoted(id), quoted(&task.id)))
+            })
+        };
+        for parent in &task.parents {
+            parents[index].push(find("parent", parent)? as u32);
+        }
+        for child in task.children.iter().flatten() {
+            parents[find("child", child)?].push(index as u32);
+        }
+    }
+    Ok(parents.into_iter().map(distinct).collect())
+}
+
+fn distinct(mut indices: Vec<u32>) -> Vec<u32> {
+    indices.sort_unstable();
+    indices.dedup();
+    indices
+}
+
+/// Tasks of which each waits for the next, and the last for the first.
+fn find_cycle(parents: &[Vec<u32>]) -> Option<Vec<usize>> {
+    let mut cleared = vec![false; parents.len()];
+    // The search's path, with how many of each task's parents it has followed.
+    let mut path = IndexMap::<usize, usize>::new();
+    for start in 0..parents.len() {
+        path.insert(start, 0);
+        while let Some((&task, followed)) = path.last_mut() {
+            let Some(parent) = parents[task].get(*followed).map(|&parent| parent as usize) else {
+                cleared[task] = true;
+                path.pop();
+                continue;
+            };
+            *followed += 1;
+            if cleared[parent] {
+                continue;
+            }
+            if let (first, Some(_)) = path.insert_full(parent, 0) {
+                return Some(path.keys().skip(first).copied().collect());
+            }
+        }
+    }
+    None
+}
+
+fn cycle_problem(file: &TraceFile, cycle: &[usize], ids: &Ids) -> Problem {
+    let mut names: Vec<String> = cycle.iter().take(MAX_NAMED).map(|&task| quoted(ids[task])).collect();
+    if cycle.len() > MAX_NAMED {
+        names.push(format!("{} more", cycle.len() - MAX_NAMED));
+    }
+    file.problem(format!("has a cycle: {} → {}", names.join(" → "), names[0]))
+        .hint("each of these waits for the next, so none could ever start")
+}
+
+fn sizes(file: &TraceFile, listed: Vec<File>) -> Result<IndexMap<String, f64>, Problem> {
+    let mut sizes = IndexMap::with_capacity(listed.len());
+    for File { id, size_in_bytes } in listed {
+        if size_in_bytes < 0.0 {
+            return Err(file.problem(format!("gives the file {} a negative size", quoted(&id))));
+        }
+        if sizes.get(&id).is_some_and(|&size| size != size_in_bytes) {
+            return Err(file.problem(format!("gives the file {} two sizes", quoted(&id))));
+        }
+        sizes.insert(id, size_in_bytes);
+    }
+    Ok(sizes)
+}
+
+fn file_indices(
+    file: &TraceFile,
+    task: &Task,
+    names: &Option<Vec<String>>,
+    files: &IndexMap<String, f64>,
+) -> Result<Vec<u32>, Problem> {
+    let find = |name: &String| {
+        files.get_index_of(name).map(|index| index as u32).ok_or_else(|| {
+            file.problem(format!("has no size for the file {} of task {}", quoted(name), quoted(&task.id)))
+                .hint("list it in `workflow.specification.files`")
+        })
+    };
+    names.iter().flatten().map(find).collect::<Result<_, _>>().map(distinct)
+}
+
+fn jobs(file: &TraceFile, runs: &[Run], ids: &Ids) -> Result<Vec<Job>, Problem> {
+    let mut jobs = vec![None; ids.len()];
+    for Run { id, runtime_in_seconds: seconds, core_count } in runs {
+        let problem = |fault: &str| file.problem(format!("gives task {} {fault}", quoted(id)));
+        let index = ids
+            .get_index_of(id.as_str())
+            .ok_or_else(|| problem("a run time, but no place in `workflow.specification`"))?;
+        if *seconds < 0.0 || Time::from_seconds(*seconds) == Time::NEVER {
+            return Err(problem(&format!("an impossible run time, {seconds:?} s")));
+        }
+        let cores = core_count.unwrap_or(1.0).ceil();
+        if !(1.0..=MAX_CORES.into()).contains(&cores) {
+            return Err(problem(&format!("a `coreCount` that is not from 1 to {MAX_CORES}")));
+        }
+        let size = seconds * NOMINAL_SPEED;
+        let job =
+            Job { arrival: Time::ZERO, size, estimate: size, cores: cores as u32, requested: Time::NEVER };
+        if jobs[index].replace(job).is_some() {
+            return Err(problem("two run times"));
+        }
+    }
+    let timed = |(job, id): (Option<Job>, &&str)| {
+        job.ok_or_else(|| file.problem(format!("gives task {} no run time", quoted(id))))
+    };
+    jobs.into_iter().zip(ids).map(timed).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAMPLE: &str = r#"{ "workflow": {
+        "specification": {
+            "tasks": [
+                { "id": "join", "parents": ["left", "left"], "inputFiles": ["half", "raw"] },
+                { "id": "left", "parents": [], "children": ["join"], "outputFiles": ["half"] },
+                { "id": "right", "parents": [], "children": ["join"] }
+            ],
+            "files": [{ "id": "raw", "sizeInBytes": 100 }, { "id": "half", "sizeInBytes": 50 }]
+        },
+        "execution": { "tasks": [
+            { "id": "right", "runtimeInSeconds": 3, "coreCount": 2 },
+            { "id": "left", "runtimeInSeconds": 2.5 },
+            { "id": "join", "runtimeInSeconds": 0 }
+        ] }
+    } }"#;
+
+    #[test]
+    fn run_times_edges_and_files_are_matched_by_id() {
+        let Workflow { jobs, files, inputs, outputs } = parse(&TraceFile::new("w", SAMPLE)).unwrap();
+        assert_eq!(jobs.names, ["join", "left", "right"]);
+        assert_eq!(jobs.parents, [vec![1, 2], vec![], vec![]]);
+        let work: Vec<_> = jobs.jobs.iter().map(|job| (job.size, job.cores)).collect();
+        assert_eq!(work, [(0.0, 1), (2.5e9, 1), (3e9, 2)]);
+        assert_eq!(Vec::from_iter(files), [("raw".to_owned(), 100.0), ("half".to_owned(), 50.0)]);
+        assert_eq!((inputs, outputs), (vec![vec![0, 1], vec![], vec![]], vec![vec![], vec![1], vec![]]));
+    }
+
+    #[test]
+    fn each_mistake_names_its_tasks() {
+        #[rustfmt::skip]
+        let mistakes = [
+            (r#""right", "parents": []"#, r#""right", "parents": ["join"]"#, "has a cycle: `join` → `right` → `join`"),
+            (r#""right", "parents": []"#, r#""right", "parents": ["right"]"#, "has a cycle: `right` → `right`"),
+            (r#"["left", "left"]"#, r#"["lfet"]"#, "has no task `lfet`, which is a parent of `join`"),
+            (r#"["join"] }"#, r#"["end"] }"#, "has no task `end`, which is a child of `right`"),
+            (r#""right", "parents""#, r#""left", "parents""#, "has two tasks called `left`"),
+            (r#""right", "runtime"#, r#""left", "runtime"#, "gives task `left` two run times"),
+            (r#""right", "runtime"#, r#""up", "runtime"#, "gives task `up` a run time, but no place"),
+            (r#"{ "id": "left", "runtimeInSeconds": 2.5 },"#, "", "gives task `left` no run time"),
+            ("2.5", "-2.5", "gives task `left` an impossible run time, -2.5 s"),
+            ("2.5", "1e300", "gives task `left` an impossible run time, 1e300 s"),
+            (r#""coreCount": 2"#, r#""coreCount": 0"#, "gives task `right` a `coreCount`"),
+            (r#""id": "raw""#, r#""id": "cooked""#, "has no size for the file `raw` of task `join`"),
+            (r#""id": "raw""#, r#""id": "half""#, "gives the file `half` two sizes"),
+            ("100", "-1", "gives the file `raw` a negative size"),
+            ("specification", "jobs", "has no `workflow.specification`"),
+            ("execution", "plan", "has no `workflow.execution`"),
+            ("2.5", r#""2.5""#, "is not a WfFormat workflow: invalid type: string \"2.5\", expected f64 at line 12"),
+        ];
+        for (right, wrong, message) in mistakes {
+            let problem = parse(&TraceFile::new("w", &SAMPLE.replace(right, wrong))).unwrap_err();
+            assert!(problem.message().starts_with(&format!("`w` {message}")), "{}", problem.message());
+        }
+    }
+
+    #[test]
+    fn a_long_cycle_is_found_without_recursion() {
+        let mut line: Vec<Vec<u32>> = (1..=100_000).map(|next| vec![next]).collect();
+        line.push(Vec::new());
+        assert_eq!(find_cycle(&line), None);
+        line[100_000].push(1);
+        assert_eq!(find_cycle(&line), Some((1..=100_000).collect()));
+    }
+}
