@@ -4,19 +4,11 @@ use indexmap::IndexSet;
 
 use super::left_out::PartialMetric;
 use super::statistics::{Estimate, Estimator, RISK};
-use super::{Cell, Comparison, Difference, Unit, Verdict};
+use super::{Cell, Comparison, Difference, Unit, Verdict, headline_times};
 
-/// The first is what verdicts are about, unless `best` names another.
-const COMPARED: [&str; 8] = [
-    "turnaround.mean",
-    "turnaround.p99",
-    "throughput",
-    "waste",
-    "workunits.unfinished",
-    "workunits.failed",
-    "workunits.wrong",
-    "makespan",
-];
+/// These follow `best`'s metric and the headline times. Verdicts are about the first of them all.
+const COMPARED: [&str; 6] =
+    ["throughput", "waste", "workunits.unfinished", "workunits.failed", "workunits.wrong", "makespan"];
 
 /// `points` is how many cells each variant has.
 pub(super) fn compare(
@@ -26,7 +18,7 @@ pub(super) fn compare(
     goal: Option<&str>,
 ) -> Vec<Comparison> {
     let estimator = Estimator::new(replications, RISK);
-    let metrics: IndexSet<&str> = goal.into_iter().chain(COMPARED).collect();
+    let metrics: IndexSet<&str> = goal.into_iter().chain(headline_times(cells)).chain(COMPARED).collect();
     let comparison = |index: usize| {
         let (cell, baseline) = (&cells[index], &cells[index % points]);
         let estimate = |metric: &str| estimator.difference(cell, baseline, |run| run.get(metric));

@@ -1,7 +1,7 @@
 //! Turnaround counts only finished work, so dropping or starving work can look like speed.
 
 use super::statistics::{Estimate, Estimator};
-use super::{Cell, Metrics};
+use super::{Cell, Level, Metrics, Unit};
 
 /// A share of the workunits that is material if it is more than noise.
 const SMALL_SHARE: f64 = 0.01;
@@ -15,24 +15,29 @@ const SURVIVING_LEAD: f64 = 0.5;
 const NEGLIGIBLE_TIME: f64 = 0.02;
 
 pub(super) const YARDSTICKS: usize = 3;
+const MAKESPAN: &str = "makespan";
 const FAILED: &[&str] = &["failed"];
-const LEFT_OUT: &[&str] = &["unfinished", "failed"];
-const PARTIAL_FAMILIES: [&str; 4] = ["turnaround", "wait", "chain_turnaround", "task_turnaround"];
+/// What ended without a turnaround. Surplus work is the slowest of its batch.
+const DROPPED: &[&str] = &["failed", "surplus"];
+const LEFT_OUT: &[&str] = &["unfinished", "failed", "surplus"];
 
-/// The share of workunits that are unfinished or failed.
-pub fn left_out(metrics: &Metrics) -> Option<f64> {
-    share(metrics, "", LEFT_OUT)
+/// What a metric is measured over, and the share of that which is not done.
+pub fn left_out(metric: &str, metrics: &Metrics) -> (Level, Option<f64>) {
+    let level = PartialMetric::new(metric, metrics).map_or(Level::Workunits, |metric| metric.level);
+    (level, share(level, metrics, "", LEFT_OUT))
 }
 
-fn share(metrics: &Metrics, scope: &str, states: &[&str]) -> Option<f64> {
-    let count = |state: &&str| metrics.get(&format!("{scope}workunits.{state}"));
-    Some(states.iter().map(count).sum::<Option<f64>>()? / count(&"created")?.max(1.0))
+fn share(level: Level, metrics: &Metrics, scope: &str, states: &[&str]) -> Option<f64> {
+    let created = metrics.get(&format!("{scope}{}.created", level.name()))?;
+    let counted: f64 = states.iter().map(|state| level.count(metrics, scope, state)).sum();
+    Some(if created > 0.0 { counted / created } else { 0.0 })
 }
 
 /// A metric that only some of the work contributes to.
 #[derive(Debug)]
 pub(super) struct PartialMetric {
     name: String,
+    level: Level,
     /// The metric's family, as in `workloads.dock.turnaround`, and its last part, as in `p99`.
     family: String,
     statistic: String,
@@ -43,46 +48,62 @@ pub(super) struct PartialMetric {
 impl PartialMetric {
     pub fn new(name: &str, metrics: &Metrics) -> Option<PartialMetric> {
         let (statistic, family) = metrics.describe(name)?.path.split_last()?;
-        let is_partial = match family {
-            // A script's histogram may well be filled as workunits finish.
+        let level = match family {
+            // Giving work up ends a run sooner.
+            [] if statistic == MAKESPAN => Level::Chains,
+            // A script's histogram may well be filled as work finishes.
             [custom, _] if custom == "custom" => {
-                metrics.describe(&format!("{}.p99", family.join("."))).is_some()
+                metrics.describe(&format!("{}.p99", family.join("."))).map(|_| Level::Chains)?
             }
-            [kind] | [_, _, kind] => PARTIAL_FAMILIES.contains(&kind.as_str()),
-            _ => false,
+            [kind] | [_, _, kind] => match kind.as_str() {
+                "wait" | "task_turnaround" => Level::Workunits,
+                "batches" if metrics.unit(name) == Some(Unit::Seconds) => Level::Batches,
+                kind => Level::ALL.into_iter().find(|level| level.turnaround() == kind)?,
+            },
+            _ => return None,
         };
         let scope = match family {
             [workloads, workload, _] if workloads == "workloads" => format!("workloads.{workload}."),
             _ => String::new(),
         };
-        (is_partial && statistic != "count").then(|| PartialMetric {
+        (statistic != "count").then(|| PartialMetric {
             name: name.to_owned(),
+            level,
             family: family.join("."),
             statistic: statistic.clone(),
             scope,
         })
     }
 
-    /// For a turnaround, the same figure with each unfinished workunit counted at its age.
+    /// For a turnaround, the same figure with all that is unfinished counted at its age.
     pub fn floor(&self) -> Option<String> {
         let is_bounded = !matches!(self.statistic.as_str(), "min" | "stddev");
-        (is_bounded && self.family == format!("{}turnaround", self.scope))
+        (is_bounded && self.family == self.nearest_family())
             .then(|| format!("{}_floor.{}", self.family, self.statistic))
+    }
+
+    fn nearest_family(&self) -> String {
+        format!("{}{}", self.scope, self.level.turnaround())
     }
 
     /// The turnaround nearest to this metric, and its floor.
     fn turnaround(&self) -> (String, String) {
-        let mean = |family| format!("{}{family}.mean", self.scope);
+        let family = self.nearest_family();
         match self.floor() {
             Some(floor) => (self.name.clone(), floor),
-            None => (mean("turnaround"), mean("turnaround_floor")),
+            None => (format!("{family}.mean"), format!("{family}_floor.mean")),
         }
+    }
+
+    fn share(&self, metrics: &Metrics, scope: &str, states: &[&str]) -> Option<f64> {
+        // A makespan leaves nothing unfinished, and a batch that drops its surplus has what it asked for.
+        share(self.level, metrics, scope, if self.name == MAKESPAN { FAILED } else { states })
     }
 
     /// Figures that are least in the cells that hide least, which are the ones to hold others against.
     pub fn yardsticks(&self, cell: &Cell) -> [Option<f64>; YARDSTICKS] {
         let scopes = [self.scope.clone()].into_iter().chain(self.inner_scopes(cell));
-        let shares: Vec<_> = scopes.map(|scope| share(&cell.metrics, &scope, LEFT_OUT)).collect();
+        let shares: Vec<_> = scopes.map(|scope| self.share(&cell.metrics, &scope, LEFT_OUT)).collect();
         let worst_share = shares.iter().flatten().copied().reduce(f64::max);
         [shares[0], worst_share, cell.metrics.get(&self.turnaround().1)]
     }
@@ -94,23 +115,24 @@ impl PartialMetric {
 
     /// Whether left-out work may be what makes `cell` look as good as it does beside `rival`.
     pub fn flatters(&self, cell: &Cell, rival: &Cell, estimator: &Estimator) -> bool {
-        let excess = |scope: &str, states| estimator.difference(cell, rival, |run| share(run, scope, states));
+        let excess =
+            |scope: &str, states| estimator.difference(cell, rival, |run| self.share(run, scope, states));
         let exceeds = |scope: &str, limit| excess(scope, LEFT_OUT).is_some_and(|excess| excess.mean > limit);
         // Work that is merely in flight at the end hides little, and the floor counts it.
-        let suspect = if self.has_overdue_work(cell) { LEFT_OUT } else { FAILED };
+        let suspect = if self.has_overdue_work(cell) { LEFT_OUT } else { DROPPED };
         excess(&self.scope, suspect).is_some_and(|excess| is_material(excess, self.tolerance(cell, rival)))
             || exceeds(&self.scope, LARGE_SHARE)
             || self.inner_scopes(cell).any(|scope| exceeds(&scope, STARVED_SHARE))
             || self.hides_age(cell, rival) == Some(true)
     }
 
-    /// Whether an unfinished workunit is older than any that finished.
+    /// Whether something unfinished is older than any that finished.
     fn has_overdue_work(&self, cell: &Cell) -> bool {
-        let longest = |family| {
-            let name = format!("{}{family}.max", self.scope);
+        let longest = |suffix| {
+            let name = format!("{}{suffix}.max", self.nearest_family());
             cell.runs.iter().filter_map(|run| run.metrics.get(&name)).sum::<f64>()
         };
-        longest("unfinished_age") > longest("turnaround")
+        longest("_floor") > longest("")
     }
 
     /// The share of the rival's workunits whose loss could not do much for its figure.
@@ -118,7 +140,7 @@ impl PartialMetric {
         let lead = lead(cell, rival, &self.name).filter(|&lead| lead > 0.0);
         let longest = rival.metrics.get(&format!("{}.max", self.family));
         match (self.statistic.as_str(), lead, longest) {
-            ("max", Some(_), _) => 0.0,
+            ("max" | MAKESPAN, Some(_), _) => 0.0,
             ("p99", Some(_), _) => SMALL_SHARE / 10.0,
             ("mean" | "stddev", Some(lead), Some(longest)) => {
                 SMALL_SHARE.min(SURVIVING_LEAD * lead / longest)
@@ -137,12 +159,12 @@ impl PartialMetric {
 
     /// Failed work has no age, so no floor accounts for it.
     pub fn fails_more(&self, cell: &Cell, rival: &Cell, estimator: &Estimator) -> bool {
-        let excess = estimator.difference(cell, rival, |run| share(run, &self.scope, FAILED));
+        let excess = estimator.difference(cell, rival, |run| self.share(run, &self.scope, DROPPED));
         excess.is_some_and(|excess| is_material(excess, SMALL_SHARE))
     }
 
     pub fn failed_share(&self, cell: &Cell) -> Option<f64> {
-        share(&cell.metrics, &self.scope, FAILED)
+        self.share(&cell.metrics, &self.scope, DROPPED)
     }
 }
 

@@ -1,6 +1,5 @@
 //! From a run's tally to its named metrics. One walk gives both the names and the values.
 
-use std::borrow::Cow;
 use std::mem::{Discriminant, discriminant};
 
 use indexmap::IndexMap;
@@ -137,24 +136,34 @@ impl<'a> Sheet<'a> {
             sheet.count("surplus", workunits.surplus);
         });
         self.under(&["chains"], |sheet| {
-            sheet.count("created", work.chains_created);
+            sheet.count("created", work.chains.created);
             sheet.count("done", work.chain_turnaround.count() as u32);
-            sheet.count("failed", work.chains_failed);
+            sheet.count("failed", work.chains.failed);
+            sheet.count("surplus", work.chains.surplus);
+            sheet.count("unfinished", work.chains.unfinished_age.count() as u32);
         });
         self.batches(&work.batches);
         self.put("credit", Unit::Number, Some(work.credit));
         let throughput = (measured > Time::ZERO).then(|| f64::from(workunits.done) / measured.seconds());
         self.put("throughput", Unit::PerSecond, throughput);
-        self.histogram("turnaround", Unit::Seconds, &work.turnaround);
+        self.turnaround(["turnaround", "turnaround_floor"], &work.turnaround, &work.unfinished_age);
         self.histogram("wait", Unit::Seconds, &work.wait);
-        self.histogram("chain_turnaround", Unit::Seconds, &work.chain_turnaround);
+        let of_chains = ["chain_turnaround", "chain_turnaround_floor"];
+        self.turnaround(of_chains, &work.chain_turnaround, &work.chains.unfinished_age);
         self.histogram("unfinished_age", Unit::Seconds, &work.unfinished_age);
-        let mut floor = Cow::Borrowed(&work.turnaround);
-        if work.unfinished_age.count() > 0 {
-            floor.to_mut().merge(&work.unfinished_age);
-        }
-        self.figures("turnaround_floor", Unit::Seconds, &floor);
         self.figures("slowdown", Unit::Number, &work.slowdown);
+    }
+
+    /// The times of what is done, and their floor, in which what is unfinished counts at its age.
+    fn turnaround(&mut self, [name, floor]: [&'a str; 2], done: &Samples, ages: &Samples) {
+        let first = self.values.len();
+        self.histogram(name, Unit::Seconds, done);
+        if ages.count() == 0 && self.names.is_none() {
+            return self.values.extend_from_within(first..);
+        }
+        let mut pooled = done.clone();
+        pooled.merge(ages);
+        self.figures(floor, Unit::Seconds, &pooled);
     }
 
     /// A mean time has no data unless every batch got that far, or slow batches would make it look short.
@@ -164,6 +173,7 @@ impl<'a> Sheet<'a> {
             sheet.count("created", batches.created);
             sheet.count("done", whole.count() as u32);
             sheet.count("failed", batches.failed);
+            sheet.count("unfinished", batches.unfinished_age.count() as u32);
             for (name, times) in ["t50", "t90", "t99", "t100"].into_iter().zip(&batches.milestones) {
                 sheet.put(
                     name,
@@ -172,7 +182,7 @@ impl<'a> Sheet<'a> {
                 );
             }
         });
-        self.histogram("batch_turnaround", Unit::Seconds, whole);
+        self.turnaround(["batch_turnaround", "batch_turnaround_floor"], whole, &batches.unfinished_age);
     }
 
     fn members(&mut self, groups: &[GroupTally]) {
@@ -269,15 +279,8 @@ fn sum(workloads: &[WorkloadTally]) -> WorkloadTally {
         all.turnaround.merge(&workload.turnaround);
         all.wait.merge(&workload.wait);
         all.chain_turnaround.merge(&workload.chain_turnaround);
-        all.chains_created += workload.chains_created;
-        all.chains_failed += workload.chains_failed;
-        all.batches.created += workload.batches.created;
-        all.batches.failed += workload.batches.failed;
-        all.batches
-            .milestones
-            .iter_mut()
-            .zip(&workload.batches.milestones)
-            .for_each(|(all, times)| all.merge(times));
+        all.chains.merge(&workload.chains);
+        all.batches.merge(&workload.batches);
         all.slowdown.merge(&workload.slowdown);
         all.credit += workload.credit;
         all.unfinished_age.merge(&workload.unfinished_age);

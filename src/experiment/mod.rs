@@ -8,6 +8,7 @@ mod condition;
 mod grid;
 mod inputs;
 mod left_out;
+mod level;
 mod measure;
 mod metrics;
 mod prepare;
@@ -21,6 +22,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use left_out::left_out;
+pub use level::{Level, headline_times};
 pub use metrics::{Metric, Metrics, Unit};
 pub use results::{
     Best, Cell, Comparison, Confirmation, Detail, Difference, Expectation, Failure, Input, Results, Run,

@@ -85,6 +85,11 @@ impl World {
         self.begin_chain(workload, settings)
     }
 
+    /// A further draw of the workload's size, as for a submitted workunit.
+    pub fn draw_size(&mut self, workload: usize) -> f64 {
+        self.spec.workloads[workload].size.draw(&mut self.arrivals[workload].submitted.size)
+    }
+
     /// Makes a batch of at least one workunit, each as [`World::submit`] would.
     pub fn submit_batch(&mut self, workload: usize, count: u32) -> Decided<BatchId> {
         let members = (0..count).map(|_| self.submit(workload)).collect::<Decided<_>>()?;
@@ -199,7 +204,7 @@ impl World {
     }
 
     fn begin_chain(&mut self, workload: usize, settings: Settings) -> Decided<WorkunitId> {
-        self.tally.workloads[workload].chains_created += u32::from(self.now() >= self.spec.warmup);
+        self.tally.workloads[workload].chains.created += u32::from(self.now() >= self.spec.warmup);
         self.create_workunit(workload, settings)
     }
 

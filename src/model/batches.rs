@@ -22,6 +22,7 @@ pub struct Batch {
     pub failed: u32,
     /// Whether it is done, or has no chain left.
     pub over: bool,
+    aborted: bool,
     milestones_passed: usize,
     /// Its workunits that are still kept. It is forgotten with the last.
     kept: u32,
@@ -38,6 +39,7 @@ impl World {
             done: 0,
             failed: 0,
             over: false,
+            aborted: false,
             milestones_passed: 0,
             kept: 0,
         };
@@ -56,6 +58,15 @@ impl World {
         self.review_batch(id);
     }
 
+    /// Fails every chain of it that is still going, and stops their tasks.
+    pub fn abort_batch(&mut self, id: BatchId) {
+        self.batches[id].aborted = true;
+        for member in self.open_members(id).collect::<Vec<_>>() {
+            self.fail(member, Failure::Script);
+            self.workunits[member].tasks.clone().into_iter().for_each(|task| self.abort(task));
+        }
+    }
+
     pub fn open_members(&self, id: BatchId) -> impl Iterator<Item = WorkunitId> {
         let open = |member: &WorkunitId| {
             self.workunits.get(*member).is_some_and(|workunit| workunit.status == Status::Open)
@@ -68,7 +79,9 @@ impl World {
         let batch = &mut self.batches[id];
         batch.members[member as usize] = workunit;
         batch.kept += 1;
-        if batch.over {
+        if batch.aborted {
+            self.agenda.push_back(Step::Fail(workunit, Failure::Script));
+        } else if batch.over {
             self.agenda.push_back(Step::Fail(workunit, Failure::Surplus));
         }
     }
@@ -87,6 +100,15 @@ impl World {
             *if done { &mut batch.done } else { &mut batch.failed } += 1;
             self.review_batch(id);
             self.notify(Notice::Batch(id));
+        }
+    }
+
+    pub(super) fn tally_open_batches(&mut self) {
+        for (_, batch) in self.batches.iter() {
+            if !batch.over && batch.created >= self.spec.warmup {
+                let age = self.events.now() - batch.created;
+                self.tally.workloads[batch.workload].batches.unfinished_age.record(age);
+            }
         }
     }
 

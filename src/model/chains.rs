@@ -17,13 +17,21 @@ impl World {
                 _ => format!("workunit {number} can be followed only from its `on_done` or `on_failed`"),
             }));
         }
+        if self.workunits[previous].waiting_for > 0 {
+            let message = format!("workunit {} cannot go on: a parent of it is not done", previous.number());
+            return Err(Problem::new(message).hint("test `workunit.waiting_for == 0` first"));
+        }
+        let origin = match self.workunits[previous].status {
+            Status::Done(canonical) if !again => self.tasks[canonical].worker,
+            _ => self.workunits[previous].origin,
+        };
         self.count_submission()?;
         let id = self.create_workunit(workload, settings)?;
         self.workunits[previous].chain = ChainState::Followed;
         let children = std::mem::take(&mut self.workunits[previous].children);
         let next = &mut self.workunits[id];
-        (next.link, next.chain_created, next.job, next.children) =
-            (link + u32::from(!again), chain_created, job, children);
+        (next.link, next.chain_created, next.origin) = (link + u32::from(!again), chain_created, origin);
+        (next.job, next.children) = (job, children);
         if let Some((batch, member)) = batch {
             self.join_batch(id, batch, member);
         }
@@ -53,7 +61,10 @@ impl World {
                 )));
             }
             (ChainState::Ended, Status::Done(_)) => {}
-            (ChainState::Ended, _) => self.agenda.push_back(Step::Fail(child, Failure::Parent)),
+            (ChainState::Ended, _) => {
+                self.workunits[child].waiting_for += 1;
+                self.agenda.push_back(Step::Fail(child, Failure::Parent));
+            }
             _ => self.link_parent(child, parent),
         }
         Ok(())
@@ -102,6 +113,15 @@ impl World {
         Ok(())
     }
 
+    pub(super) fn tally_open_chains(&mut self) {
+        for (_, workunit) in self.workunits.iter() {
+            if workunit.status == Status::Open && workunit.chain_created >= self.spec.warmup {
+                let age = self.events.now() - workunit.chain_created;
+                self.tally.workloads[workunit.workload].chains.unfinished_age.record(age);
+            }
+        }
+    }
+
     fn end_chain(&mut self, id: WorkunitId) {
         let now = self.now();
         let workunit = &mut self.workunits[id];
@@ -113,8 +133,8 @@ impl World {
             let tally = &mut self.tally.workloads[workunit.workload];
             match status {
                 Status::Done(_) => tally.chain_turnaround.record(now - workunit.chain_created),
-                Status::Failed(Failure::Surplus) => {}
-                _ => tally.chains_failed += 1,
+                Status::Failed(Failure::Surplus) => tally.chains.surplus += 1,
+                _ => tally.chains.failed += 1,
             }
         }
         for child in children {

@@ -152,6 +152,8 @@ impl World {
                 self.tally.workloads[workunit.workload].unfinished_age.record(end - workunit.created);
             }
         }
+        self.tally_open_chains();
+        self.tally_open_batches();
         let from = self.spec.warmup.min(end);
         for worker in &self.workers {
             let (tally, group) =

@@ -37,9 +37,7 @@ pub struct WorkloadTally {
     pub wait: Samples,
     /// Creation of a chain's first workunit to the finish of its last.
     pub chain_turnaround: Samples,
-    /// Chains that were begun, and that ended in a failed workunit.
-    pub chains_created: u32,
-    pub chains_failed: u32,
+    pub chains: ChainTally,
     pub batches: BatchTally,
     /// Turnaround over the canonical task's run time or 10 s, whichever is longer, and at least one.
     pub slowdown: Samples,
@@ -49,12 +47,40 @@ pub struct WorkloadTally {
 }
 
 #[derive(Clone, Debug, Default)]
+pub struct ChainTally {
+    pub created: u32,
+    /// Those whose last link failed, or was dropped because its batch had enough.
+    pub failed: u32,
+    pub surplus: u32,
+    pub unfinished_age: Samples,
+}
+
+impl ChainTally {
+    pub fn merge(&mut self, other: &ChainTally) {
+        self.created += other.created;
+        self.failed += other.failed;
+        self.surplus += other.surplus;
+        self.unfinished_age.merge(&other.unfinished_age);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct BatchTally {
     pub created: u32,
     /// Those that ended with too few chains done.
     pub failed: u32,
     /// The time from a batch's creation to each of [`BATCH_MILESTONES`], for those that got there.
     pub milestones: [Samples; BATCH_MILESTONES.len()],
+    pub unfinished_age: Samples,
+}
+
+impl BatchTally {
+    pub fn merge(&mut self, other: &BatchTally) {
+        self.created += other.created;
+        self.failed += other.failed;
+        self.milestones.iter_mut().zip(&other.milestones).for_each(|(times, more)| times.merge(more));
+        self.unfinished_age.merge(&other.unfinished_age);
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -237,6 +237,8 @@ pub struct Workunit {
     pub link: u32,
     pub chain_created: Time,
     pub(super) chain: ChainState,
+    /// The worker whose answer its chain continues from.
+    pub origin: Option<WorkerId>,
     /// Its batch, and its chain's number in it.
     pub batch: Option<(BatchId, u32)>,
     /// The index of the job that it replays.
@@ -265,6 +267,7 @@ impl Workunit {
             link: 0,
             chain_created: now,
             chain: ChainState::Unknown,
+            origin: None,
             batch: None,
             job: None,
             waiting_for: 0,

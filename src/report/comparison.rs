@@ -5,12 +5,15 @@ use indexmap::IndexSet;
 
 use super::format::{self, Scale, counted, percent, printable};
 use super::table::Table;
-use crate::experiment::{Best, Cell, Comparison, Expectation, Results, Unit, Verdict, left_out};
+use crate::experiment::{
+    Best, Cell, Comparison, Expectation, Level, Results, Unit, Verdict, headline_times, left_out,
+};
 
-const COLUMNS: [&str; 5] =
-    ["turnaround.mean", "turnaround.p99", "throughput", "waste", "workunits.unfinished"];
+/// These follow the headline times.
+const COLUMNS: [&str; 3] = ["throughput", "waste", "workunits.unfinished"];
 /// Shown if some cell has any.
-const OCCASIONAL_COLUMNS: [&str; 3] = ["workunits.failed", "workunits.wrong", "makespan"];
+const OCCASIONAL_COLUMNS: [&str; 5] =
+    ["workunits.failed", "workunits.surplus", "batches.failed", "workunits.wrong", "makespan"];
 /// How many cells a sentence names before it counts the rest.
 const MAX_NAMED_CELLS: usize = 8;
 /// A difference in left-out work that a verdict mentions even where it stands.
@@ -33,8 +36,11 @@ pub(super) fn columns(results: &Results) -> Vec<(&str, Scale)> {
     let cells = &results.cells;
     let values = |metric| cells.iter().filter_map(move |cell| cell.metrics.get(metric));
     let occasional = OCCASIONAL_COLUMNS.into_iter().filter(|metric| values(metric).any(|value| value > 0.0));
+    let failed_chains = Some("chains.failed")
+        .filter(|metric| Level::Chains.applies_to_any(cells) && values(metric).any(|value| value > 0.0));
     let goal = results.best.iter().map(|best| best.metric.as_str());
-    let metrics: IndexSet<&str> = goal.chain(COLUMNS).chain(occasional).collect();
+    let metrics: IndexSet<&str> =
+        goal.chain(headline_times(cells)).chain(COLUMNS).chain(failed_chains).chain(occasional).collect();
     metrics.into_iter().map(|name| (name, Scale::covering(unit(results, name), values(name)))).collect()
 }
 
@@ -86,8 +92,11 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
     let difference = &comparison.differences[0];
     let metric = &difference.metric;
     let size = |mean| format::estimate(difference.unit, mean, difference.ci95);
-    let [ours, theirs] = [cell, baseline].map(|cell| left_out(&cell.metrics).unwrap_or_default());
-    let shares = format!("{} of workunits unfinished or failed, against {}", percent(ours), percent(theirs));
+    let [(level, ours), (_, theirs)] = [cell, baseline].map(|cell| left_out(metric, &cell.metrics));
+    let [ours, theirs] = [ours, theirs].map(Option::unwrap_or_default);
+    let has_surplus = [cell, baseline].iter().any(|cell| level.count(&cell.metrics, "", "surplus") > 0.0);
+    let states = if has_surplus { "unfinished, failed or surplus" } else { "unfinished or failed" };
+    let shares = format!("{} of {} {states}, against {}", percent(ours), level.name(), percent(theirs));
 
     let finding = match comparison.verdict {
         Verdict::Lower | Verdict::Higher => {
@@ -107,7 +116,7 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
         Verdict::CannotBeRanked => {
             let ages = [cell, baseline].map(|cell| cell.metrics.get("unfinished_age.mean"));
             let ages = match ages.map(|age| age.map(|age| format::value(Unit::Seconds, Some(age)))) {
-                [Some(ours), Some(theirs)] => {
+                [Some(ours), Some(theirs)] if level == Level::Workunits => {
                     format!("; the unfinished are {ours} old on average, against {theirs}")
                 }
                 _ => String::new(),

@@ -4,8 +4,8 @@ use super::bars::{bar, histogram};
 use super::comparison;
 use super::format::{self, NO_DATA, Scale, counted, percent};
 use super::table::Table;
-use crate::experiment::{Cell, Results, Unit};
-use crate::model::{CpuUse, TaskState};
+use crate::experiment::{Cell, Level, Results, Unit};
+use crate::model::{BATCH_MILESTONES, CpuUse, TaskState};
 
 const STATISTICS: [&str; 6] = ["mean", "min", "p50", "p90", "p99", "max"];
 /// The column of a breakdown that holds its bars.
@@ -32,6 +32,7 @@ impl Report<'_> {
             self.breakdowns(),
             self.totals(),
             self.times(),
+            self.batch_times(),
             self.turnaround(),
             self.workloads(),
             self.groups(),
@@ -56,7 +57,7 @@ impl Report<'_> {
         lines.iter().filter(|line| !line.is_empty()).map(|line| format!("{line}\n")).collect()
     }
 
-    /// Tasks, workunits and computing, each split into shares of a whole.
+    /// Tasks, workunits, chains, batches and computing, each split into shares of a whole.
     fn breakdowns(&self) -> String {
         let mut table = Table::new([0, BARS]);
         let part = |table: &mut Table, name: &str, metric: &str, scale: Scale, whole: f64| {
@@ -80,10 +81,16 @@ impl Report<'_> {
             }
         }
 
-        table.row([""]);
-        table.row(["Workunits", &self.show("workunits.created")]);
-        for name in ["done", "failed", "unfinished"] {
-            part(&mut table, name, &format!("workunits.{name}"), count, self.amount("workunits.created"));
+        for (level, title) in Level::ALL.into_iter().zip(["Workunits", "Chains", "Batches"]) {
+            if level.applies(self.0) {
+                let metric = |state: &str| format!("{}.{state}", level.name());
+                let surplus = Some("surplus").filter(|state| self.amount(&metric(state)) > 0.0);
+                table.row([""]);
+                table.row([title, &self.show(&metric("created"))]);
+                for name in ["done", "failed", "unfinished"].into_iter().chain(surplus) {
+                    part(&mut table, name, &metric(name), count, self.amount(&metric("created")));
+                }
+            }
         }
 
         let uses = CpuUse::ALL.map(|(_, name)| (name, format!("cpu.{name}")));
@@ -117,15 +124,25 @@ impl Report<'_> {
 
     fn times(&self) -> String {
         let mut rows = vec![("wait to start", "wait"), ("turnaround", "turnaround")];
-        if ["count", "mean"].iter().any(|statistic| {
-            self.mean(&format!("chain_turnaround.{statistic}"))
-                != self.mean(&format!("turnaround.{statistic}"))
-        }) {
+        if Level::Chains.applies(self.0) {
             rows.push(("whole chains", "chain_turnaround"));
+        }
+        if self.amount("batches.created") > 1.0 {
+            rows.push(("whole batches", "batch_turnaround"));
         }
         rows.push(("age of unfinished", "unfinished_age"));
         rows.retain(|(_, prefix)| self.amount(&format!("{prefix}.count")) > 0.0);
         self.distributions("Times", rows.into_iter().map(|(label, prefix)| (label, prefix.to_owned())))
+    }
+
+    fn batch_times(&self) -> String {
+        let rows = BATCH_MILESTONES.iter().filter(|_| Level::Batches.applies(self.0)).map(|share| {
+            let metric = format!("batches.t{share}");
+            let time =
+                self.mean(&metric).map_or("not reached by every batch".to_owned(), |_| self.show(&metric));
+            (format!("{share}%"), vec![time])
+        });
+        titled("Share of a batch done", vec!["mean time".to_owned()], rows)
     }
 
     /// A row of statistics for each label and prefix of metrics, with one unit a row.
@@ -140,23 +157,29 @@ impl Report<'_> {
         titled(title, STATISTICS.map(str::to_owned).to_vec(), rows)
     }
 
-    /// The histogram, and the work that it leaves out.
+    /// The histogram, of whole chains if there are any, and the work that it leaves out.
     fn turnaround(&self) -> String {
-        let samples = self.0.detail.as_ref().and_then(|detail| detail.histograms.get("turnaround"));
+        let level = if Level::Chains.applies(self.0) { Level::Chains } else { Level::Workunits };
+        let things = level.name();
+        let samples = self.0.detail.as_ref().and_then(|detail| detail.histograms.get(level.turnaround()));
         let mut text = samples.and_then(histogram).map_or(String::new(), |table| {
             let pooled = if self.0.runs.len() > 1 { ", all runs together" } else { "" };
-            format!("Turnaround of the workunits done{pooled}\n{}", table.render())
+            format!("Turnaround of the {things} done{pooled}\n{}", table.render())
         });
-        let left_out: Vec<String> = ["unfinished", "failed"]
+        let left_out: Vec<String> = ["unfinished", "failed", "surplus"]
             .iter()
-            .map(|state| (state, format!("workunits.{state}")))
+            .map(|state| (state, format!("{things}.{state}")))
             .filter(|(_, metric)| self.amount(metric) > 0.0)
             .map(|(state, metric)| {
-                format!("{} {state} ({})", self.show(&metric), self.share(&metric, "workunits.created"))
+                format!(
+                    "{} {state} ({})",
+                    self.show(&metric),
+                    self.share(&metric, &format!("{things}.created"))
+                )
             })
             .collect();
         if !left_out.is_empty() {
-            text += &format!("Turnaround leaves out the workunits not done: {}.\n", left_out.join(" and "));
+            text += &format!("Turnaround leaves out the {things} not done: {}.\n", left_out.join(" and "));
         }
         text
     }

@@ -8,12 +8,12 @@ use super::tree::Node;
 use crate::diagnostic::Problem;
 use crate::model::{GroupSpec, Hardware, JobList, MAX_CORES};
 use crate::quantity::Distribution;
-use crate::trace::{Replay, oddity};
+use crate::trace::{Replay, oddity, read_workflow};
 
 type Reader = fn(&Node, &Context) -> Result<Replay, Problem>;
 
 /// Each key that names a file of jobs. It must also be among the workload's keys.
-const SOURCES: &[(&str, Reader)] = &[("trace", log)];
+const SOURCES: &[(&str, Reader)] = &[("trace", log), ("workflow", workflow)];
 /// The keys for what such a file settles.
 const REPLACED: [&str; 5] = ["initial", "every", "count", "cores", "estimate"];
 
@@ -37,6 +37,11 @@ pub(super) fn read(workload: &mut Section, context: &mut Context) -> Option<Arc<
     Some(replay.list)
 }
 
+/// A workflow is one batch. For the jobs of a file, any size means those that arrive together.
+pub(super) fn batch(workload: &Section) -> Option<u32> {
+    workload.get("workflow").map(|_| 1)
+}
+
 /// The size of the workunits that scripts add, unless `size` says otherwise.
 pub(super) fn mean_size(list: &JobList) -> Option<Distribution> {
     Distribution::fixed(list.jobs.iter().map(|job| job.size / list.jobs.len() as f64).sum()).ok()
@@ -53,6 +58,18 @@ pub(super) fn most_cores(group: &GroupSpec) -> u32 {
         (None, Hardware::Table(kinds)) => kinds.iter().map(|kind| kind.cores.ceil()).fold(1.0, f64::max),
     };
     (most.round() as u32).clamp(1, MAX_CORES)
+}
+
+fn workflow(node: &Node, context: &Context) -> Result<Replay, Problem> {
+    let list = context.data_file(node, |path| read_workflow(path))?.jobs.clone();
+    let mut tasks = list.jobs.iter().zip(&list.names);
+    if let Some((job, name)) = tasks.find(|(job, _)| context.widest.is_some_and(|widest| job.cores > widest))
+    {
+        let message =
+            format!("task `{}` needs {} cores, more than any worker has", name.escape_debug(), job.cores);
+        return Err(node.problem(message).hint("raise the workers' `cores`"));
+    }
+    Ok(Replay { list, notes: Vec::new() })
 }
 
 fn log(node: &Node, context: &Context) -> Result<Replay, Problem> {

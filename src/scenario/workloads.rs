@@ -31,6 +31,7 @@ pub(super) const KEYS: &[&str] = &[
     "max_total",
     "batch",
     "trace",
+    "workflow",
     "scripts",
 ];
 
@@ -93,7 +94,9 @@ pub(super) fn read(
         max_errors,
         max_successes,
         max_total,
-        batch: workload.optional("batch", |node| node.whole(1..=MAX_OPEN_WORKUNITS)),
+        batch: workload
+            .optional("batch", |node| node.whole(1..=MAX_OPEN_WORKUNITS))
+            .or(jobs::batch(&workload)),
         jobs,
         size: size?,
     })

@@ -17,8 +17,15 @@ use super::table::Form;
 use super::value::{Type, handle_word};
 use crate::diagnostic::{Problem, Problems};
 
-const OWNERS: [(&str, Type); 4] =
-    [("run", Type::Run), ("worker", Type::Worker), ("workunit", Type::Workunit), ("batch", Type::Batch)];
+/// Its state is a property of whichever workunit is its present link.
+const CHAIN: &str = "chain";
+const OWNERS: [(&str, Type); 5] = [
+    ("run", Type::Run),
+    ("worker", Type::Worker),
+    ("workunit", Type::Workunit),
+    (CHAIN, Type::Workunit),
+    ("batch", Type::Batch),
+];
 
 fn owner_named(name: &str) -> Option<Type> {
     OWNERS.into_iter().find(|owner| owner.0 == name).map(|owner| owner.1)
@@ -126,6 +133,7 @@ impl Declarations {
         initial: Dynamic,
     ) -> Result<(), Fault> {
         self.check_open("track")?;
+        let inherited = owner == CHAIN;
         let owner = owner_named(owner).ok_or_else(|| {
             Fault::new(format!("cannot track state for `{owner}`"))
                 .suggest(owner, OWNERS.map(|owner| owner.0))
@@ -146,7 +154,7 @@ impl Declarations {
         if host.state.find(self.id, owner, &name).is_some() {
             return refuse("is already tracked");
         }
-        host.state.track(self.id, owner, &name, initial, &mut host.symbols);
+        host.state.track(self.id, owner, inherited, &name, initial, &mut host.symbols);
         Ok(())
     }
 }

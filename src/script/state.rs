@@ -20,6 +20,8 @@ pub struct Column {
     pub name: String,
     /// `Run`, `Worker`, `Workunit` or `Batch`.
     pub owner: Type,
+    /// Whether the next link of a chain starts with its predecessor's value.
+    inherited: bool,
     cells: Cells,
 }
 
@@ -80,6 +82,10 @@ impl<T: Clone> Store<T> {
         value
     }
 
+    fn copy(&mut self, from: Cell, to: Cell) {
+        *self.get_mut(to) = self.get(from).clone();
+    }
+
     fn map<U>(&self, f: impl Fn(&T) -> U) -> Store<U> {
         let cells = self.cells.iter().map(|(handle, value)| (*handle, f(value))).collect();
         Store { initial: f(&self.initial), cells }
@@ -107,6 +113,7 @@ impl State {
         &mut self,
         attachment: usize,
         owner: Type,
+        inherited: bool,
         name: &str,
         initial: Dynamic,
         symbols: &mut Symbols,
@@ -116,7 +123,17 @@ impl State {
             Some(initial) => Cells::Typed(ty, Store::new(initial)),
             None => Cells::Untyped(Store::new(initial)),
         };
-        self.columns.push(Column { attachment, name: name.to_owned(), owner, cells });
+        self.columns.push(Column { attachment, name: name.to_owned(), owner, inherited, cells });
+    }
+
+    /// Hands the state that is tracked for a chain on to its next link.
+    pub fn inherit(&mut self, from: Cell, to: Cell) {
+        for column in self.columns.iter_mut().filter(|column| column.inherited) {
+            match &mut column.cells {
+                Cells::Typed(_, store) => store.copy(from, to),
+                Cells::Untyped(store) => store.copy(from, to),
+            }
+        }
     }
 
     /// The number of a column.

@@ -8,12 +8,10 @@ use super::axis::{Axis, extent};
 use super::chart::{Chart, PALETTE, Point};
 
 use super::{Section, short_label, short_setting, some_details, spread, titled};
-use crate::experiment::{Cell, Results, Unit};
+use crate::experiment::{Cell, Level, Results, Unit};
 use crate::model::Samples;
 use crate::report::format::Scale;
 
-const NOTE: &str = "From a workunit's creation to its result, pooled over a cell's runs. A cumulative curve \
-                    that stops short of 100% has unfinished or failed workunits, which the density leaves out.";
 /// How many points of a sweep get charts of their own.
 const MAX_POINTS: usize = 4;
 /// Times get a logarithmic axis when the longest is this many medians.
@@ -24,11 +22,30 @@ const CDF_STEPS: usize = 400;
 struct Sample<'a> {
     name: String,
     values: &'a Samples,
-    /// How many there would be if every workunit had finished.
+    /// How many there would be if all had finished.
     whole: f64,
 }
 
-pub fn turnaround(results: &Results) -> Section {
+/// Its heading, and what its times span.
+fn wording(level: Level) -> (&'static str, &'static str) {
+    match level {
+        Level::Workunits => ("Turnaround", "a workunit's creation to its result"),
+        Level::Chains => {
+            ("Chain turnaround", "the creation of a chain's first link to the result of its last")
+        }
+        Level::Batches => {
+            ("Batch turnaround", "a batch's creation until all the chains that it needs are done")
+        }
+    }
+}
+
+pub fn turnaround(results: &Results, level: Level) -> Section {
+    // One batch makes no distribution.
+    let is_worth_drawing =
+        |cell: &Cell| level.applies(cell) && (level != Level::Batches || created(cell, level, "") > 1.0);
+    if !results.cells.iter().any(is_worth_drawing) {
+        return Section::default();
+    }
     let detailed: Vec<&Cell> = results.cells.iter().filter(|cell| cell.detail.is_some()).collect();
     // Variants belong side by side, so each point of the sweep is a group.
     let mut groups: IndexMap<String, Vec<&Cell>> = IndexMap::new();
@@ -44,22 +61,26 @@ pub fn turnaround(results: &Results) -> Section {
     let mut sets: Vec<(&str, Vec<Sample>)> = Vec::new();
     for (point, cells) in spread(&groups.iter().collect::<Vec<_>>(), MAX_POINTS) {
         let cells = spread(cells, PALETTE.len());
-        sets.push((point, cells.into_iter().map(|cell| finished(cell, "", name(cell))).collect()));
+        sets.push((point, cells.into_iter().map(|cell| finished(cell, level, "", name(cell))).collect()));
     }
     let shown: usize = sets.iter().map(|(_, samples)| samples.len()).sum();
     if let [cell] = &results.cells[..]
         && cell.workloads.len() > 1
     {
-        let workload = |name: &String| finished(cell, &format!("workloads.{name}."), name.clone());
+        let workload = |name: &String| finished(cell, level, &format!("workloads.{name}."), name.clone());
         let chunks = cell.workloads.chunks(PALETTE.len());
         sets.extend(chunks.map(|names| ("by workload", names.iter().map(workload).collect())));
     }
 
-    let mut note = NOTE.to_owned();
+    let ((title, span), things) = (wording(level), level.name());
+    let mut note = format!(
+        "From {span}, pooled over a cell's runs. A cumulative curve that stops short of 100% has {things} \
+         that are not done, which the density leaves out."
+    );
     if shown < results.cells.len() {
         note += &format!(" Shown for {shown} of the {} cells.", results.cells.len());
     }
-    Section { title: "Turnaround", note, charts: pairs(&sets) }
+    Section { title, note, charts: pairs(title, &sets) }
 }
 
 /// A density for each histogram that scripts recorded.
@@ -84,18 +105,22 @@ fn histogram<'a>(cell: &'a Cell, name: &str) -> &'a Samples {
     cell.detail.as_ref().and_then(|detail| detail.histograms.get(name)).unwrap_or(&EMPTY)
 }
 
-fn finished<'a>(cell: &'a Cell, scope: &str, name: String) -> Sample<'a> {
-    let created = cell.runs.iter().filter_map(|run| run.metrics.get(&format!("{scope}workunits.created")));
-    Sample { name, values: histogram(cell, &format!("{scope}turnaround")), whole: created.sum() }
+fn created(cell: &Cell, level: Level, scope: &str) -> f64 {
+    cell.runs.iter().map(|run| level.count(&run.metrics, scope, "created")).sum()
+}
+
+fn finished<'a>(cell: &'a Cell, level: Level, scope: &str, name: String) -> Sample<'a> {
+    let values = histogram(cell, &format!("{scope}{}", level.turnaround()));
+    Sample { name, values, whole: created(cell, level, scope) }
 }
 
 /// A CDF and a density for each set of curves, all on one axis so that they can be compared.
-fn pairs(sets: &[(&str, Vec<Sample>)]) -> Vec<Chart> {
+fn pairs(what: &str, sets: &[(&str, Vec<Sample>)]) -> Vec<Chart> {
     let all: Vec<&Samples> = sets.iter().flat_map(|set| &set.1).map(|sample| sample.values).collect();
-    let Some(ruler) = Ruler::new("turnaround", Unit::Seconds, &all) else { return Vec::new() };
+    let Some(ruler) = Ruler::new(&what.to_lowercase(), Unit::Seconds, &all) else { return Vec::new() };
     let pair = |(subject, samples): &(&str, Vec<Sample>)| {
-        let cumulative = ruler.cumulative(titled("Turnaround CDF", subject), samples);
-        [cumulative, ruler.density(titled("Turnaround density", subject), samples)]
+        let cumulative = ruler.cumulative(titled(&format!("{what} CDF"), subject), samples);
+        [cumulative, ruler.density(titled(&format!("{what} density"), subject), samples)]
     };
     sets.iter().flat_map(pair).collect()
 }
@@ -192,7 +217,8 @@ mod tests {
     fn curves(seconds: impl Iterator<Item = f64>, whole: f64) -> Vec<(Chart, Vec<Point>)> {
         let mut values = Samples::default();
         seconds.for_each(|value| values.record(Time::from_seconds(value)));
-        let charts = pairs(&[("", vec![Sample { name: String::new(), values: &values, whole }])]);
+        let charts =
+            pairs("Turnaround", &[("", vec![Sample { name: String::new(), values: &values, whole }])]);
         let with_points = |mut chart: Chart| match chart.marks.pop() {
             Some(Mark::Line(points, _)) => (chart, points),
             _ => panic!("each chart has a line"),

@@ -16,7 +16,7 @@ use self::chart::{Chart, PALETTE};
 pub use self::recorder::{Recorder, Recordings};
 use super::format::{self, counted};
 use super::{comparison, text};
-use crate::experiment::{Cell, Detail, Results};
+use crate::experiment::{Cell, Detail, Level, Results};
 
 /// Longer lists and tables are cut short, and say so.
 const MAX_SENTENCES: usize = 24;
@@ -33,6 +33,14 @@ const HEADLINES: [(&str, &str); 8] = [
     ("Computing wasted", "waste"),
 ];
 
+/// Shown first, where their level applies.
+const LEVEL_HEADLINES: [(Level, &str, &str); 4] = [
+    (Level::Batches, "Mean time for a batch", "batches.t100"),
+    (Level::Batches, "Batches failed", "batches.failed"),
+    (Level::Chains, "Mean chain turnaround", "chain_turnaround.mean"),
+    (Level::Chains, "Chains failed", "chains.failed"),
+];
+
 pub fn write(results: &Results, recordings: Recordings, mut out: impl Write) -> io::Result<()> {
     let (scenario, recordings) = recordings.into_parts();
     // A failed run leaves a recording that stops short, and would pass for a whole one.
@@ -43,7 +51,9 @@ pub fn write(results: &Results, recordings: Recordings, mut out: impl Write) -> 
         .collect();
     let mut sections = vec![
         sweep::section(results),
-        distribution::turnaround(results),
+        distribution::turnaround(results, Level::Chains),
+        distribution::turnaround(results, Level::Batches),
+        distribution::turnaround(results, Level::Workunits),
         over_time::section(results, &recorded),
         timeline::section(&recorded),
         Section {
@@ -108,7 +118,9 @@ impl Page<'_> {
                 format::estimate(cell.metrics.unit(metric)?, cell.metrics.get(metric), cell.ci95.get(metric)),
             ))
         };
-        HEADLINES.into_iter().filter_map(headline).collect()
+        let of_levels =
+            LEVEL_HEADLINES.into_iter().filter(|(level, ..)| level.applies_to_any(&self.results.cells));
+        of_levels.map(|(_, label, metric)| (label, metric)).chain(HEADLINES).filter_map(headline).collect()
     }
 
     fn full_report(&self) -> Option<String> {

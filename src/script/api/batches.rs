@@ -61,6 +61,14 @@ pub fn declare(t: &mut Table) {
             h.act("needed").map(|world| world.need(b.into(), count))
         },
     );
+    t.method(
+        "abort()",
+        "Fails all of its open workunits, and stops their tasks.",
+        |h: &mut Host, b: BatchRef| {
+            h.batch(b)?;
+            h.act("abort").map(|world| world.abort_batch(b.into()))
+        },
+    );
     t.getter("workunits", "Its open workunits. This looks at every chain.", |h: &mut Host, b: BatchRef| {
         h.batch(b)?;
         Ok(handles::<_, WorkunitRef>(h.world.open_members(b.into())))

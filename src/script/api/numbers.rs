@@ -37,6 +37,17 @@ pub fn declare(t: &mut Table) {
         },
     );
 
+    t.function(
+        "quantile(values, share)",
+        "The value that has this share of the others below it: 0.5 gives the upper median.",
+        |_: &mut Host, mut values: Vec<f64>, below: f64| {
+            let last =
+                values.len().checked_sub(1).ok_or_else(|| Fault::new("an empty list has no quantile"))?;
+            let rank = (share("share", below)? * values.len() as f64) as usize;
+            Ok(*values.select_nth_unstable_by(rank.min(last), f64::total_cmp).1)
+        },
+    );
+
     t.function("random()", "Uniform from 0 up to 1.", |h: &mut Host| Ok(h.random().random::<f64>()));
     t.function("random(count)", "One of the integers from 0 up to `count`.", |h: &mut Host, count: i64| {
         if count > 0 {

@@ -3,8 +3,9 @@ use super::tasks::answered;
 use crate::model::{Failure, Status, WorkunitId};
 use crate::script::code::Fault;
 use crate::script::host::{Host, amount};
+use crate::script::state::Cell;
 use crate::script::table::Table;
-use crate::script::value::{Symbol, TaskRef, WorkerRef, WorkunitRef};
+use crate::script::value::{Symbol, TaskRef, Type, WorkerRef, WorkunitRef};
 
 pub fn declare(t: &mut Table) {
     t.getter("id", "Its number, from 0 in order of creation.", |_: &mut Host, w: WorkunitRef| {
@@ -70,6 +71,16 @@ pub fn declare(t: &mut Table) {
         |h: &mut Host, w: WorkunitRef| Ok(h.workunit(w)?.chain_created.seconds()),
     );
     t.getter(
+        "resumes",
+        "Whether it goes on from the answer to an earlier link.",
+        |h: &mut Host, w: WorkunitRef| Ok(h.workunit(w)?.origin.is_some()),
+    );
+    t.getter("origin", "The worker that gave that answer.", |h: &mut Host, w: WorkunitRef| {
+        h.workunit(w)?.origin.map(WorkerRef::from).ok_or_else(|| {
+            Fault::new("no earlier link of the chain is done").hint("test `workunit.resumes` first")
+        })
+    });
+    t.getter(
         "name",
         "Its name in the file that it comes from, or `\"\"`.",
         |h: &mut Host, w: WorkunitRef| {
@@ -96,10 +107,7 @@ pub fn declare(t: &mut Table) {
     t.method(
         "retry()",
         "In `on_done` or `on_failed`, makes the same link of its chain again.",
-        |h: &mut Host, w: WorkunitRef| {
-            h.workunit(w)?;
-            h.act("retry")?.follow(w.into(), true).map(WorkunitRef::from)
-        },
+        |h: &mut Host, w: WorkunitRef| next_link(h, w, true),
     );
     t.method(
         "can_spare(worker)",
@@ -128,13 +136,19 @@ pub fn declare(t: &mut Table) {
             h.act("submit")?.submit(workload).map(WorkunitRef::from)
         },
     );
+    t.function(
+        "draw_size(workload)",
+        "A further draw of that workload's `size`.",
+        |h: &mut Host, name: Symbol| {
+            let workload = h.workload(name)?;
+            Ok(h.running("draw_size")?.draw_size(workload))
+        },
+    )
+    .truth();
     t.method(
         "follow()",
         "In `on_done` or `on_failed`, makes the next link of its chain, with the same settings.",
-        |h: &mut Host, w: WorkunitRef| {
-            h.workunit(w)?;
-            h.act("follow")?.follow(w.into(), false).map(WorkunitRef::from)
-        },
+        |h: &mut Host, w: WorkunitRef| next_link(h, w, false),
     );
     t.method(
         "add_tasks(count)",
@@ -152,6 +166,15 @@ pub fn declare(t: &mut Table) {
             h.act("abort").map(|world| world.fail(w.into(), Failure::Script))
         },
     );
+}
+
+fn next_link(h: &mut Host, previous: WorkunitRef, again: bool) -> Result<WorkunitRef, Fault> {
+    let from = Cell::of(h, Type::Workunit, previous.0)?;
+    let next =
+        WorkunitRef::from(h.act(if again { "retry" } else { "follow" })?.follow(previous.into(), again)?);
+    let to = Cell::of(h, Type::Workunit, next.0)?;
+    h.state.inherit(from, to);
+    Ok(next)
 }
 
 fn spare_obstacle(h: &Host, workunit: WorkunitRef, worker: WorkerRef) -> Result<Option<&'static str>, Fault> {
