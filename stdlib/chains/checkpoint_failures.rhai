@@ -1,0 +1,24 @@
+//! Makes a link fail to load the checkpoint that another worker wrote.
+//!
+//! Attach it to workers. The chance is `alike` if the two have the same class and app version, and
+//! otherwise `unlike`. `version` names the text trait that holds the app version, if there is one.
+//! The error comes after the share `after` of the link's run time.
+
+const ALIKE = param("alike", 0.02);
+const UNLIKE = param("unlike", 1.0);
+const VERSION = param("version", "");
+const AFTER = param("after", 0.01);
+
+require_share("alike", ALIKE);
+require_share("unlike", UNLIKE);
+require_share("after", AFTER);
+
+fn outcome(worker, task) {
+    let workunit = task.workunit;
+    if !workunit.resumes || workunit.origin == worker {
+        return "correct";
+    }
+    let writer = workunit.origin;
+    let alike = writer.class == worker.class && (VERSION == "" || writer.text(VERSION) == worker.text(VERSION));
+    if chance(if alike { ALIKE } else { UNLIKE }) { crash(AFTER) } else { "correct" }
+}

@@ -1,0 +1,74 @@
+//! Runs each workunit as a chain: an initial phase, main links of a fixed time, and a final phase.
+//!
+//! This is the scheme of Bazinet and Cummings (2015). Attach it to a workload, whose `overhead` is
+//! then paid by every link. `initial` and `final` are the shares of the work in those phases, which
+//! cannot checkpoint. A main link stops after `length` of computing, so a fast worker gets further.
+//! Each phase has its own deadline. With `pin`, a chain stays in the class of its first worker.
+//!
+//! The server's costs are reported: `links` a chain, `extra_workunits`, and `stored_megabytes`,
+//! which grows by `checkpoint_megabytes` with each link after the first.
+
+const LENGTH = param("length", hours(1));
+const INITIAL = param("initial", 0.05);
+const FINAL = param("final", 0.05);
+const INITIAL_DEADLINE = param("initial_deadline", days(2));
+const MAIN_DEADLINE = param("main_deadline", 6.0 * LENGTH);
+const FINAL_DEADLINE = param("final_deadline", days(2));
+const PIN = param("pin", true);
+const CHECKPOINT_MEGABYTES = param("checkpoint_megabytes", 1.0);
+
+require_share("initial", INITIAL);
+require_share("final", FINAL);
+require_share("initial + final", INITIAL + FINAL);
+if CHECKPOINT_MEGABYTES < 0.0 { throw "`checkpoint_megabytes` cannot be negative"; }
+
+const MAIN = max(1.0 - INITIAL - FINAL, 0.0);
+
+histogram("links");
+counter("extra_workunits");
+counter("stored_megabytes");
+
+track("chain", "phase", "");
+track("chain", "whole_size", 0.0);
+track("chain", "whole_estimate", 0.0);
+track("chain", "usual_checkpoint", 0.0);
+
+fn on_create(workunit) {
+    if workunit.phase == "" {
+        workunit.whole_size = workunit.size;
+        workunit.whole_estimate = workunit.estimate;
+        workunit.usual_checkpoint = workunit.checkpoint;
+        begin(workunit, "initial", INITIAL, INITIAL_DEADLINE);
+    }
+}
+
+fn on_done(workunit) {
+    let phase = workunit.phase;
+    if phase == "final" {
+        record("links", workunit.link + 1);
+        return;
+    }
+    // Only the accepted answer advances the chain, however many copies there were.
+    let answer = workunit.canonical;
+    let left = workunit.size - answer.work;
+    let next = workunit.follow();
+    count("extra_workunits");
+    count("stored_megabytes", CHECKPOINT_MEGABYTES);
+    if phase == "initial" {
+        if PIN { next.class = answer.worker.class; }
+        begin(next, "main", MAIN, MAIN_DEADLINE);
+    } else if left > 0.0 {
+        next.size = left;
+    } else {
+        begin(next, "final", FINAL, FINAL_DEADLINE);
+    }
+}
+
+fn begin(workunit, phase, share, deadline) {
+    workunit.phase = phase;
+    workunit.size = share * workunit.whole_size;
+    workunit.estimate = share * workunit.whole_estimate;
+    workunit.deadline = deadline;
+    workunit.time_limit = if phase == "main" { LENGTH } else { forever() };
+    workunit.checkpoint = if phase == "main" { workunit.usual_checkpoint } else { forever() };
+}

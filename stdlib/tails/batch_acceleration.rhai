@@ -1,0 +1,106 @@
+//! BOINC's batch acceleration: the end of a batch goes first, to fast workers, with extra copies.
+//!
+//! Attach it to the scheduler. Every `period` it looks at the batches that are over the share `after`
+//! done, or have fewer than `few` chains left. Their workunits gain a priority and go only to fast
+//! workers, and each gets another copy unless one is unsent or younger than the batch's median.
+//!
+//! A batch has a median turnaround once it has `answers`. A worker is fast if its turnarounds in the
+//! last 30 days' batches average below their medians, a time-out counting as ten medians. Nothing
+//! happens unless over `workers` have answered for the workload, and over the share `fast` are fast.
+
+const PERIOD = param("period", hours(1));
+const AFTER = param("after", 0.85);
+const FEW = param("few", 20);
+const ANSWERS = param("answers", 100);
+const WORKERS = param("workers", 100);
+const FAST = param("fast", 0.25);
+
+require_share("after", AFTER);
+require_share("fast", FAST);
+
+// These outlive their batches, so they are lists by the batch's id.
+track("run", "batches", []);
+track("run", "created", []);
+track("run", "workload", []);
+track("run", "times", []);
+track("run", "answerers", []);
+track("run", "defaulters", []);
+track("batch", "median", 0.0);
+track("worker", "lead", 0.0);
+track("worker", "counted", false);
+track("chain", "rushed", false);
+
+fn on_start() { set_timer("accelerate", PERIOD); }
+
+fn on_create(workunit) {
+    if workunit.in_batch && workunit.batch.id == run.batches.len() {
+        run.batches.push(workunit.batch);
+        run.created.push(now());
+        run.workload.push(workunit.workload);
+        run.times.push([]);
+        run.answerers.push([]);
+        run.defaulters.push([]);
+    }
+}
+
+fn on_result(task) {
+    if !task.workunit.in_batch { return; }
+    let id = task.workunit.batch.id;
+    if task.state == "timed_out" {
+        run.defaulters[id].push(task.worker);
+    } else if task.state == "pending" {
+        run.times[id].push(now() - task.sent_at);
+        run.answerers[id].push(task.worker);
+        // A late answer takes the place of its time-out.
+        if now() > task.due { run.defaulters[id].remove(run.defaulters[id].index_of(task.worker)); }
+    }
+}
+
+fn accept(worker, task) { !task.workunit.rushed || worker.lead > 0.0 }
+
+fn on_timer(name) {
+    set_timer(name, PERIOD);
+    for batch in run.batches {
+        if batch.exists && batch.open {
+            let left = batch.chains - batch.done - batch.failed;
+            if batch.chains - left > AFTER * batch.chains || left < FEW {
+                let possible = rate_workers(batch.workload);
+                for workunit in batch.workunits { rush(workunit, possible); }
+            }
+        }
+    }
+    for worker in idle_workers() { if worker.lead > 0.0 { wake(worker); } }
+}
+
+// Gives each worker its lead on the medians, and says whether the workload has enough fast ones.
+fn rate_workers(workload) {
+    for worker in workers() { worker.lead = 0.0; worker.counted = false; }
+    let known = [];
+    for id in 0..run.batches.len() {
+        let times = run.times[id];
+        if now() - run.created[id] >= days(30) || times.len() < max(ANSWERS, 1) { continue; }
+        let median = quantile(times, 0.5);
+        if run.batches[id].exists { run.batches[id].median = median; }
+        for index in 0..times.len() {
+            let worker = run.answerers[id][index];
+            worker.lead += 1.0 - times[index] / median;
+            if run.workload[id] == workload && !worker.counted { worker.counted = true; known.push(worker); }
+        }
+        for worker in run.defaulters[id] { worker.lead += 1.0 - 10.0; }
+    }
+    let fast = 0;
+    for worker in known { if worker.lead > 0.0 { fast += 1; } }
+    known.len() > WORKERS && fast > FAST * known.len()
+}
+
+fn rush(workunit, possible) {
+    if workunit.rushed != possible { workunit.priority += if possible { 1 } else { -1 }; }
+    workunit.rushed = possible;
+    if !possible || workunit.waiting_for > 0 || workunit.tasks.len() >= workunit.max_total { return; }
+    for task in workunit.tasks {
+        if task.state == "unsent" { return; }
+        if task.state == "in_progress" && now() - task.sent_at < workunit.batch.median { return; }
+    }
+    workunit.max_total += 1;
+    workunit.add_tasks(1);
+}
