@@ -6,6 +6,9 @@ use super::worker::Demand;
 use super::*;
 use crate::kernel::Time;
 
+/// A shorter walk than this costs less than keeping a bookmark.
+const WORTH_A_BOOKMARK: u32 = 16;
+
 /// Which tasks a request is matched against.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Offer {
@@ -217,10 +220,10 @@ impl World {
 
     fn note_empty_reply(&mut self, id: WorkerId, allowed: u32, offer: Offer) {
         let (up, worker) = (self.is_server_up(), &mut self.workers[id]);
-        worker.empty_replies += 1;
         if !up {
             return self.note(Happening::NoServer, Some(id), None, None);
         }
+        worker.empty_replies += 1;
         let wanted =
             |lane: &Lane| self.spec.workers[worker.group as usize].runs.get(lane.workload) != Some(&0.0);
         worker.starving =
@@ -277,20 +280,27 @@ impl World {
                 continue;
             }
             for class in [None, Some(self.workers[worker].class)] {
-                let mut after = None;
-                while let Some((rank, task)) = self.on_offer(offer).next(Lane { workload, class }, after) {
+                let (lane, mut after) = (Lane { workload, class }, None);
+                while let Some((rank, task)) = self.on_offer(offer).next(lane, after) {
                     if best.is_some_and(|best| best.ends_search_at(rank)) {
                         break;
                     }
-                    after = Some(rank);
+                    let is_first = after.replace(rank).is_none();
                     let workunit = &self.workunits[self.tasks[task].workunit];
                     if workunit.settings.cores > self.workers[worker].cores
                         || self.rules_out(workunit, worker)
                     {
+                        if is_first && offer == Offer::All {
+                            after = after.max(self.skip_had(worker, lane, best));
+                        }
                         continue;
                     }
+                    self.passing_over = false;
                     if !policy.accept(self, worker, task)? {
                         self.note(Happening::Refused, Some(worker), None, Some(task));
+                        if self.passing_over {
+                            after = Some(rank.last_of_tier());
+                        }
                         continue;
                     }
                     let candidate = Candidate { rank, score: policy.score(self, worker, task)?, task };
@@ -302,6 +312,25 @@ impl World {
             }
         }
         Ok(best.map(|best| best.task))
+    }
+
+    /// The rank up to which a lane holds only replicated workunits that the worker has had.
+    #[inline(never)]
+    fn skip_had(&mut self, worker: WorkerId, lane: Lane, best: Option<Candidate>) -> Option<Rank> {
+        let mut after = self.unsent.bookmarks.get(worker, lane).map(Rank::previous);
+        let mut walked = 0;
+        while let Some((rank, task)) = self.unsent.next(lane, after) {
+            let workunit = &self.workunits[self.tasks[task].workunit];
+            let had = workunit.first_tasks() > 1 && self.rules_out(workunit, worker);
+            if !had || best.is_some_and(|best| best.ends_search_at(rank)) {
+                break;
+            }
+            (after, walked) = (Some(rank), walked + 1);
+        }
+        if let Some(last) = after.filter(|_| walked >= WORTH_A_BOOKMARK) {
+            self.unsent.bookmarks.set(worker, lane, last.next());
+        }
+        after
     }
 
     fn on_offer(&self, offer: Offer) -> &Unsent {

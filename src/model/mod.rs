@@ -3,6 +3,7 @@
 mod arrivals;
 mod availability;
 mod batches;
+mod bookmarks;
 mod chains;
 mod client;
 mod columns;
@@ -20,6 +21,7 @@ mod samples;
 mod server;
 mod slab;
 mod spec;
+mod stranded;
 mod tally;
 mod timeline;
 mod unsent;

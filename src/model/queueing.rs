@@ -29,6 +29,17 @@ impl World {
         self.checkpoints_matter |= after.loses_work();
         if (before.quorum, before.replicas) != (after.quorum, after.replicas) {
             self.agenda.push_back(world::Step::TopUp(id));
+            self.reopen(id);
+        }
+    }
+
+    /// Has workers look again at a workunit that may no longer rule them out.
+    pub(super) fn reopen(&mut self, id: WorkunitId) {
+        if self.unsent.bookmarks.is_empty() {
+            return;
+        }
+        for task in self.tasks_in(id, TaskState::Unsent).collect::<Vec<_>>() {
+            self.unsent.rewind_bookmarks(&self.workunits[id], task);
         }
     }
 

@@ -77,6 +77,7 @@ impl World {
         (task.worker, task.sent, task.due) = (None, Time::NEVER, Time::NEVER);
         let Task { spare, workunit, .. } = *task;
         self.enqueue(id);
+        self.reopen(workunit);
         if spare || self.workunits[workunit].status != Status::Open {
             self.abort(id);
         }

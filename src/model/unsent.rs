@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
+use super::bookmarks::Bookmarks;
 use super::{ClassId, TaskId, Workunit};
 
 /// A task's place in the queue: higher priority first, then older first.
@@ -18,10 +19,22 @@ impl Rank {
     pub fn tier(self) -> u32 {
         (self.0 >> 32) as u32
     }
+
+    pub fn last_of_tier(self) -> Rank {
+        Rank(self.0 | u64::from(u32::MAX))
+    }
+
+    pub fn next(self) -> Rank {
+        Rank(self.0.saturating_add(1))
+    }
+
+    pub fn previous(self) -> Rank {
+        Rank(self.0.saturating_sub(1))
+    }
 }
 
 /// The tasks of one workload that are bound to one class, or to none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Lane {
     pub workload: usize,
     pub class: Option<ClassId>,
@@ -34,6 +47,7 @@ pub(super) struct Unsent {
     /// The lanes that hold tasks.
     occupied: Vec<Lane>,
     len: usize,
+    pub bookmarks: Bookmarks,
 }
 
 impl Unsent {
@@ -48,6 +62,13 @@ impl Unsent {
         }
         self.lanes[index].insert(Rank::new(workunit, task), task);
         self.len += 1;
+        if !self.bookmarks.is_empty() {
+            self.rewind_bookmarks(workunit, task);
+        }
+    }
+
+    pub fn rewind_bookmarks(&mut self, workunit: &Workunit, task: TaskId) {
+        self.bookmarks.rewind(self.lane_of(workunit).0, Rank::new(workunit, task));
     }
 
     pub fn remove(&mut self, workunit: &Workunit, task: TaskId) {

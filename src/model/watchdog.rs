@@ -107,7 +107,7 @@ impl World {
         ];
         let causes =
             causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{cause}: {count}"));
-        causes.collect::<Vec<_>>().join("; ")
+        causes.chain(self.why_stranded()).collect::<Vec<_>>().join("; ")
     }
 
     fn is_arrival_due(&self) -> bool {

@@ -72,6 +72,8 @@ pub struct World {
     pub(super) fresh: Unsent,
     /// Whether `fresh` has grown since the line was last walked from its head.
     pub(super) fresh_grew: bool,
+    /// Set by a policy as it refuses a task, to refuse the later ones of its lane and priority with it.
+    pub passing_over: bool,
     pub(super) lines: Lines,
     pub(super) plan_due: bool,
     /// The server is down until this time.

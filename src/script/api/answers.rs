@@ -88,6 +88,12 @@ pub fn declare(t: &mut Table) {
         },
     );
 
+    t.function(
+        "pass_over()",
+        "In `accept`, makes a refusal hold for the later tasks of the same workload, class and priority.",
+        |h: &mut Host| h.running("pass_over").map(|world| world.passing_over = true),
+    );
+
     let ask = |amount, workload| RequestWord::from(Request { amount, workload });
     let in_seconds = |seconds: f64| duration(seconds).map(|_| Amount::Seconds(seconds.ceil() as u32));
     t.function(

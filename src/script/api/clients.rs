@@ -40,19 +40,14 @@ pub fn declare(t: &mut Table) {
             None => Err(about(h, name, "is a number", "read it with `worker.number(name)`")),
         }
     });
-    t.setter(
-        "class",
-        "In `on_start`, moves it to a class, which may be new.",
-        |h: &mut Host, w: WorkerRef, name: Symbol| {
-            if h.stage != Stage::Starting || name == h.names.none {
-                return Err(Fault::new(
-                    "a worker's class can be changed only in `on_start`, and not to `\"\"`",
-                ));
-            }
-            if h.world.classify(w.into(), h.symbols.text(name)).0 as usize == h.names.classes.len() {
-                h.names.classes.push(name);
-            }
-            Ok(())
+    t.setter("class", "In `on_start`, moves it to a class, which may be new.", classify);
+    t.method(
+        "split_class(part)",
+        "In `on_start`, moves it to a part of its class: from `\"lab\"` to `\"lab/linux\"`.",
+        |h: &mut Host, w: WorkerRef, part: Symbol| {
+            let class = h.symbols.text(h.names.classes[h.worker(w).class.0 as usize]);
+            let name = h.symbols.intern(&format!("{class}/{}", h.symbols.text(part)));
+            classify(h, w, name)
         },
     );
     t.getter(
@@ -67,7 +62,7 @@ pub fn declare(t: &mut Table) {
     t.getter("credit", "The credit granted to it.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).credit));
     t.getter(
         "empty_replies",
-        "Requests in a row that brought nothing, since a task last came or ended.",
+        "Replies in a row that brought nothing, since a task last came or ended.",
         |h: &mut Host, w: WorkerRef| Ok(i64::from(h.worker(w).empty_replies)),
     );
     t.getter("unreported", "The tasks that it has finished and kept back.", |h: &mut Host, w: WorkerRef| {
@@ -160,6 +155,16 @@ pub fn declare(t: &mut Table) {
             h.act("grant").map(|world| world.grant(task.into(), worker, credit))
         },
     );
+}
+
+fn classify(h: &mut Host, worker: WorkerRef, name: Symbol) -> Result<(), Fault> {
+    if h.stage != Stage::Starting || name == h.names.none {
+        return Err(Fault::new("a worker's class can be changed only in `on_start`, and not to `\"\"`"));
+    }
+    if h.world.classify(worker.into(), h.symbols.text(name)).0 as usize == h.names.classes.len() {
+        h.names.classes.push(name);
+    }
+    Ok(())
 }
 
 /// A task that has outrun its estimate is expected to end at any moment.

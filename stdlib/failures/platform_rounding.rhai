@@ -1,0 +1,41 @@
+//! Makes right answers differ between platforms, so that they match only within one.
+//!
+//! Workers are of one platform if they agree in all that `by` lists: text traits, `"class"` or
+//! `"group"`. The platforms' answers lie evenly over a `spread`, so `fuzzy` with that tolerance accepts
+//! them all. Give it to every group, with the same parameters.
+
+const BY = param("by", ["class"]);
+const SPREAD = param("spread", 0.001);
+
+track("worker", "platform", 0);
+track("run", "platforms", 1);
+
+// Numbers the platforms over all groups, so that each group's copy of the script agrees.
+fn on_start() {
+    for name in BY {
+        let values = [];
+        let pairs = [];
+        for worker in workers() {
+            let value = feature(worker, name);
+            if value !in values { values.push(value); }
+            let index = 0;
+            while values[index] != value { index += 1; }
+            let pair = index * run.platforms + worker.platform;
+            if pair !in pairs { pairs.push(pair); }
+            worker.platform = pairs.index_of(pair);
+        }
+        run.platforms = pairs.len();
+    }
+}
+
+fn outcome(worker, task) {
+    correct(SPREAD * worker.platform / max(run.platforms - 1, 1))
+}
+
+fn feature(worker, name) {
+    switch name {
+        "class" => worker.class,
+        "group" => worker.group,
+        _ => worker.text(name)
+    }
+}

@@ -1,0 +1,32 @@
+//! Caps the tasks in one reply, and the tasks that a worker holds.
+//!
+//! `per_request` and `in_progress` are BOINC's `max_wus_to_send` and `max_wus_in_progress`, and 0 is
+//! no limit. They are for each core, up to 64, unless `per_core` is off. A worker whose reply was cut
+//! short may ask again after `interval`.
+
+const PER_REQUEST = param("per_request", 10);
+const IN_PROGRESS = param("in_progress", 0);
+const PER_CORE = param("per_core", true);
+const INTERVAL = param("interval", minutes(1));
+const MAX_CORES = 64;
+const UNLIMITED = 1_000_000_000;
+
+if PER_REQUEST < 0 || IN_PROGRESS < 0 { throw "`per_request` and `in_progress` cannot be negative"; }
+
+track("worker", "left_in_reply", 0);
+
+fn allowance(worker) {
+    let scale = if PER_CORE { min(worker.cores, MAX_CORES) } else { 1 };
+    worker.left_in_reply = if PER_REQUEST > 0 { PER_REQUEST * scale } else { UNLIMITED };
+    if IN_PROGRESS > 0 {
+        min(worker.left_in_reply, IN_PROGRESS * scale - worker.tasks.len())
+    } else {
+        worker.left_in_reply
+    }
+}
+
+fn on_send(task) {
+    let worker = task.worker;
+    worker.left_in_reply -= 1;
+    if worker.left_in_reply == 0 { wake_in(worker, INTERVAL); }
+}

@@ -1,0 +1,7 @@
+//! Accepts the first answer unchecked, whatever the quorum.
+//!
+//! Replicas then buy speed and no safety. Later answers are judged against the first.
+
+fn validate(workunit) {
+    canonical(workunit.results[0])
+}
