@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod diagnostic;
 pub mod experiment;
+pub mod forecast;
 pub mod kernel;
 pub mod model;
 pub mod quantity;

@@ -15,6 +15,10 @@ impl Time {
         Time(micros).min(Time::NEVER)
     }
 
+    pub const fn from_whole_seconds(seconds: u32) -> Time {
+        Time(seconds as u64 * 1_000_000)
+    }
+
     /// Rounds to the nearest microsecond. Callers refuse negative values and NaN, which give zero.
     pub fn from_seconds(seconds: f64) -> Time {
         Time::from_micros((seconds * 1e6 + 0.5) as u64)

@@ -59,6 +59,9 @@ impl World {
         let Period { activity, share, until } = self.read_layers(policy, id)?;
         // A worker that gives nothing is as good as busy.
         let activity = if share > 0.0 { activity } else { activity.max(Activity::Busy) };
+        if let Some(sensor) = self.spec.sensor {
+            self.sense(id, sensor, activity, share);
+        }
         let now = self.now();
         let worker = &mut self.workers[id];
         worker.wind_clocks(now);

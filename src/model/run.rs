@@ -23,6 +23,23 @@ pub fn simulate<O: Observer + ?Sized>(
     Ok(Tally { custom: policy.take_metrics(), ..world.into_tally() })
 }
 
+/// Runs the workers alone, to learn when they will be available in the run with this spec and seed.
+pub fn rehearse(spec: &Spec, seed: u64, policy: &mut impl Policy) -> Result<Future, Problem> {
+    if spec.duration.is_none() {
+        return Err(Problem::new("`foresee` cannot look to the end of a run that has no `duration`")
+            .hint("give the scenario one"));
+    }
+    let mut spec = spec.clone();
+    let (period, retrain) = spec.sensor.map_or((Time::TICK, Time::NEVER), |it| (it.period, it.retrain));
+    spec.sensor = Some(SensorSpec { period, history: Time::NEVER, retrain });
+    for workload in &mut spec.workloads {
+        (workload.initial, workload.every, workload.jobs) = (0, None, None);
+    }
+    let mut world = Box::new(World::new(&spec, seed, policy));
+    world.run(policy, &mut () as &mut dyn Observer)?;
+    Ok(Future::of(*world))
+}
+
 impl World {
     fn run<O: Observer + ?Sized>(
         self: &mut Box<Self>,

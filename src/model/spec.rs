@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{AvailabilityTrace, Column, HostTable, JobList};
+use super::{AvailabilityTrace, Column, HostTable, JobList, SensorSpec};
 use crate::kernel::Time;
 use crate::quantity::Distribution;
 
@@ -26,6 +26,7 @@ pub struct Spec {
     pub arrivals_until: Option<Time>,
     /// Schedulers see only this many of the unsent tasks, at least one.
     pub cache: Option<u32>,
+    pub sensor: Option<SensorSpec>,
     pub workers: Vec<GroupSpec>,
     pub workloads: Vec<WorkloadSpec>,
 }

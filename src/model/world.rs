@@ -93,6 +93,8 @@ pub struct World {
     /// Workunits that scripts have made.
     pub(super) submitted: u32,
     pub(super) last_finish: Time,
+    /// What the sensor has kept of each worker, if there is one.
+    pub(super) readings: Vec<VecDeque<Reading>>,
     pub(super) watchdog: Watchdog,
     pub(super) gauges: Gauges,
     pub(super) tally: Tally,
@@ -131,6 +133,9 @@ impl World {
                 core_time: 0,
                 retry: (0..polling).map(|number| retry.numbered(number.into()).stream()).collect(),
             });
+        }
+        if spec.sensor.is_some() {
+            world.readings.resize_with(world.workers.len(), VecDeque::new);
         }
         for workload in &spec.workloads {
             world.arrivals.push(Arrivals::new(workload, root.named("workloads").named(&workload.name)));

@@ -11,6 +11,7 @@ mod overrides;
 mod resolve;
 mod scripts;
 mod section;
+mod sensor;
 mod syntax;
 mod traits;
 mod tree;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::section::{Section, named};
 use super::tree::{Entry, Node, Value, file_path};
-use super::{Files, Scenario, design, jobs, scripts, workers, workloads};
+use super::{Files, Scenario, design, jobs, scripts, sensor, workers, workloads};
 use crate::diagnostic::{Problem, Problems, Span};
 use crate::kernel::Time;
 use crate::model::Spec;
@@ -20,6 +20,7 @@ const RUN_KEYS: &[&str] = &[
     "warmup",
     "arrivals_until",
     "cache",
+    "sensor",
     "seed",
     "oracle",
     "budget",
@@ -109,6 +110,7 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
 
     let arrivals_end = top.mentions("duration") || top.mentions("arrivals_until");
     let cache = top.optional("cache", |node| node.whole(1..=u32::MAX));
+    let sensor = top.optional("sensor", sensor::read);
     let listed = top.get("workloads").map(|node| named(node, "", &mut Problems::new()));
     let workloads = listed.into_iter().flatten().map(|entry| &*entry.key).collect();
     let mut context = Context {
@@ -158,7 +160,7 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     if !has_work && context.scripts.is_empty() && top.problems.is_empty() {
         top.refuse("workloads", "no work ever arrives", "give a workload `initial` or `every`");
     }
-    let model = Spec { duration, warmup, arrivals_until, cache, workers, workloads };
+    let model = Spec { duration, warmup, arrivals_until, cache, sensor, workers, workloads };
     problems.or_ok(Scenario { model, scripts: context.scripts, seed, oracle, budget, notes: context.notes })
 }
 

@@ -1,6 +1,7 @@
 //! What the functions of the table work on.
 
 use super::code::Fault;
+use super::forecasts::Forecasts;
 use super::metrics::Metrics;
 use super::state::State;
 use super::timers::Timers;
@@ -49,6 +50,7 @@ pub struct Host {
     pub state: State,
     pub metrics: Metrics,
     pub timers: Timers,
+    pub forecasts: Forecasts,
     /// Whether the running code may know what a real scheduler could not.
     pub sees_truth: bool,
     pub stage: Stage,
@@ -92,6 +94,7 @@ impl Host {
             state: State::default(),
             metrics: Metrics::default(),
             timers: Timers::default(),
+            forecasts: Forecasts::default(),
             sees_truth: false,
             stage: Stage::Loading,
             attachment: 0,

@@ -6,6 +6,7 @@ mod attachment;
 pub mod code;
 mod declare;
 mod failure;
+mod forecasts;
 pub mod hook;
 pub mod hooks;
 pub mod host;

@@ -316,7 +316,11 @@ impl Policy for Scripts {
     fn notify(&mut self, world: &mut Box<World>, notice: Notice) -> Decided<()> {
         let heard = |kind: Kind| self.defined[kind as usize];
         match notice {
-            Notice::Start => self.announce_run(Kind::OnStart, world, Stage::Starting),
+            Notice::Start => {
+                let future = self.rehearsal.take().map(|rehearsal| rehearsal.play(&world.spec));
+                self.cx.host.forecasts.future = future.transpose()?;
+                self.announce_run(Kind::OnStart, world, Stage::Starting)
+            }
             Notice::End => self.announce_run(Kind::OnEnd, world, Stage::Ending),
             Notice::Timer(timer) => self.ring(world, timer),
             Notice::Sent(task) if heard(Kind::OnSend) => self.announce_task(Kind::OnSend, world, task),

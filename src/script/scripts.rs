@@ -8,6 +8,7 @@ use rhai::{ASTNode, Expr, Stmt};
 
 use super::attachment::{Attachment, Origin, Role};
 use super::code::Cx;
+use super::forecasts::Rehearsal;
 use super::hook::Hook;
 use super::hooks::{HOOKS, Home, Kind};
 use super::host::{Host, Stage};
@@ -70,6 +71,8 @@ pub struct Scripts {
     pub(super) pushed: Vec<bool>,
     /// For each kind, whether any script defines it.
     pub(super) defined: [bool; HOOKS.len()],
+    /// To be played as the run starts, if a script has asked to see the future.
+    pub(super) rehearsal: Option<Rehearsal>,
     scripts: Vec<Rc<Script>>,
     reports: Vec<HookReport>,
 }
@@ -91,6 +94,8 @@ impl Scripts {
                     .attach(&bare_attachment(DEFAULT_VALIDATOR, Origin::Stdlib, role, &source), &options)?;
             }
         }
+        scripts.rehearsal =
+            scripts.cx.host.forecasts.wants_future.then(|| Rehearsal::new(attachments, options));
         scripts.never_called().for_each(|problem| problems.push(problem));
         problems.or_ok(scripts)
     }
@@ -121,6 +126,7 @@ impl Scripts {
             },
             pushed: vec![false; spec.workers.len()],
             defined: [false; HOOKS.len()],
+            rehearsal: None,
             scripts: Vec::new(),
             reports: Vec::new(),
         }

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rhai::{Array, Dynamic, ImmutableString};
 
+use crate::forecast::Forecast;
 use crate::model::{Outcome, Profile};
 use crate::quantity::Distribution;
 
@@ -32,6 +33,8 @@ pub enum Type {
     Outcome,
     Distribution,
     Profile,
+    Forecaster,
+    Forecast,
     List(&'static Type),
     /// One of the other types, named at run time by `Cx::tag`.
     Mixed,
@@ -57,7 +60,13 @@ impl Type {
     pub fn is_word(self) -> bool {
         !matches!(
             self,
-            Type::Outcome | Type::Distribution | Type::Profile | Type::List(_) | Type::Mixed | Type::Unknown
+            Type::Outcome
+                | Type::Distribution
+                | Type::Profile
+                | Type::Forecast
+                | Type::List(_)
+                | Type::Mixed
+                | Type::Unknown
         )
     }
 
@@ -93,7 +102,7 @@ impl Type {
     }
 
     /// Every type of a value but the lists.
-    pub const SIMPLE: [Type; 17] = {
+    pub const SIMPLE: [Type; 19] = {
         use Type::*;
         [
             Unit,
@@ -113,6 +122,8 @@ impl Type {
             Outcome,
             Distribution,
             Profile,
+            Forecaster,
+            Forecast,
         ]
     };
 
@@ -128,6 +139,7 @@ impl Type {
             Type::Outcome => TypeId::of::<Outcome>(),
             Type::Distribution => TypeId::of::<Rc<Distribution>>(),
             Type::Profile => TypeId::of::<Rc<Profile>>(),
+            Type::Forecast => TypeId::of::<Rc<Forecast>>(),
             Type::List(_) => TypeId::of::<Array>(),
             handle => return handle_id(handle),
         })
@@ -162,6 +174,7 @@ pub enum Value {
     List(Rc<Vec<Value>>),
     Distribution(Rc<Distribution>),
     Profile(Rc<Profile>),
+    Forecast(Rc<Forecast>),
     Outcome(Outcome),
 }
 
@@ -211,6 +224,7 @@ impl Value {
             Type::Outcome => Value::Outcome(*value.read_lock()?),
             Type::Distribution => Value::Distribution(value.read_lock::<Rc<Distribution>>()?.clone()),
             Type::Profile => Value::Profile(value.read_lock::<Rc<Profile>>()?.clone()),
+            Type::Forecast => Value::Forecast(value.read_lock::<Rc<Forecast>>()?.clone()),
             Type::List(element) => {
                 let items = value.as_array_ref().ok()?;
                 let items = items.iter().map(|item| Value::from_dynamic(item, *element, fit, symbols));
@@ -231,6 +245,7 @@ impl Value {
             (Value::Outcome(outcome), _) => Dynamic::from(*outcome),
             (Value::Distribution(distribution), _) => Dynamic::from(distribution.clone()),
             (Value::Profile(profile), _) => Dynamic::from(profile.clone()),
+            (Value::Forecast(forecast), _) => Dynamic::from(forecast.clone()),
             (Value::List(items), Type::List(element)) => {
                 Dynamic::from_array(items.iter().map(|item| item.to_dynamic(*element, symbols)).collect())
             }
@@ -360,6 +375,7 @@ macro_rules! handles {
             module.set_custom_type::<Outcome>(&Type::Outcome.to_string());
             module.set_custom_type::<Rc<Distribution>>(&Type::Distribution.to_string());
             module.set_custom_type::<Rc<Profile>>(&Type::Profile.to_string());
+            module.set_custom_type::<Rc<Forecast>>(&Type::Forecast.to_string());
         }
     };
 }
@@ -377,6 +393,7 @@ handles! {
     VerdictWord: Verdict,
     PeriodWord: Period,
     RequestWord: Request,
+    ForecasterRef: Forecaster,
 }
 
 macro_rules! compound {
@@ -403,6 +420,7 @@ macro_rules! compound {
 compound!(Outcome, Outcome);
 compound!(Rc<Distribution>, Distribution);
 compound!(Rc<Profile>, Profile);
+compound!(Rc<Forecast>, Forecast);
 
 impl<T: Native> Native for Vec<T> {
     fn ty() -> Type {

@@ -3,9 +3,12 @@
 mod answers;
 mod batches;
 mod clients;
+mod forecasters;
 mod numbers;
+mod predictions;
 mod profiles;
 mod run;
+mod sensor;
 mod settings;
 mod tasks;
 mod workers;
@@ -24,6 +27,9 @@ pub const SUBJECTS: &[(&str, Declare)] = &[
     ("A workunit's settings", settings::declare),
     ("Batches", batches::declare),
     ("Planning a cluster", profiles::declare),
+    ("The sensor", sensor::declare),
+    ("Forecasts of numbers", forecasters::declare),
+    ("Forecasts of status", predictions::declare),
     ("What hooks return", answers::declare),
     ("The run", run::declare),
     ("Units and random draws", numbers::declare),

@@ -1,0 +1,34 @@
+//! The `sensor` key.
+
+use super::section::Section;
+use super::tree::Node;
+use crate::diagnostic::Problems;
+use crate::kernel::Time;
+use crate::model::SensorSpec;
+
+const KEYS: &[&str] = &["period", "history", "retrain"];
+/// Of one worker, so that a script can hold them all in a list.
+const MAX_SAMPLES: u64 = 20_000_000;
+
+pub(super) fn read(node: &Node) -> Result<SensorSpec, Problems> {
+    let mut problems = Problems::new();
+    let Some(mut sensor) = Section::open(node, &node.span, KEYS, &mut problems) else { return Err(problems) };
+    let period = sensor.optional("period", Node::positive_time).unwrap_or(Time::from_whole_seconds(60));
+    let history =
+        sensor.optional("history", Node::positive_time).unwrap_or(Time::from_whole_seconds(56 * 86_400));
+    let retrain = sensor.optional("retrain", |node| match node.text() {
+        Ok("never") => Ok(Time::NEVER),
+        _ => node.positive_time(),
+    });
+    if history < period {
+        sensor.refuse("history", "`history` is shorter than `period`", "no sample would be kept");
+    } else if history.micros() / period.micros() > MAX_SAMPLES {
+        let message = format!("this keeps over {MAX_SAMPLES} samples of a worker, which is the limit");
+        sensor.refuse("period", message, "lengthen `period`, or shorten `history`");
+    }
+    problems.or_ok(SensorSpec {
+        period,
+        history,
+        retrain: retrain.unwrap_or(Time::from_whole_seconds(86_400)),
+    })
+}
