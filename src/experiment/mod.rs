@@ -83,6 +83,7 @@ struct CheckedCell {
     meter: Arc<measure::Meter>,
     seed: u64,
     oracle: bool,
+    has_batch_jobs: bool,
 }
 
 impl Experiment {

@@ -45,7 +45,8 @@ impl Experiment {
                 Entry::Vacant(new) => new.insert(Arc::new(Meter::new(shape, loaded.custom)?)),
             };
             let Scenario { seed, oracle, .. } = loaded.scenario;
-            cells.push(CheckedCell { meter: Arc::clone(meter), seed, oracle });
+            let has_batch_jobs = loaded.scenario.model.has_batch_jobs();
+            cells.push(CheckedCell { meter: Arc::clone(meter), seed, oracle, has_batch_jobs });
             notes.extend(loaded.scenario.notes);
             loaded.sources.into_iter().for_each(|source| inputs.add_source(source));
             for hook in loaded.hooks {

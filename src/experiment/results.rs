@@ -60,6 +60,8 @@ pub struct Cell {
     pub groups: Vec<String>,
     /// Whether the scheduler could see what a real one cannot.
     pub oracle: bool,
+    /// Whether it has a batch queue, whose measures the reports then show.
+    pub has_batch_jobs: bool,
     /// The runs that finished, in order of replication.
     pub runs: Vec<Run>,
     /// Means over `runs`. A metric that any run lacks has no mean.

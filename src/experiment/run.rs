@@ -82,6 +82,7 @@ impl Experiment {
             workloads: checked.meter.shape.workloads.clone(),
             groups: checked.meter.shape.groups.clone(),
             oracle: checked.oracle,
+            has_batch_jobs: checked.has_batch_jobs,
             metrics: checked.meter.no_data.clone(),
             ci95: checked.meter.no_data.clone(),
             ..self.grid.blank_cell(index)

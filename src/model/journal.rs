@@ -48,6 +48,8 @@ pub struct Entry {
     pub worker: Option<u32>,
     pub workunit: Option<u32>,
     pub task: Option<u32>,
+    /// The cores of a task that has been sent.
+    pub cores: u32,
     /// The index of the workunit's workload.
     pub workload: Option<usize>,
     /// Who decided it, as in `threshold.admit`; none for the model's own rules.

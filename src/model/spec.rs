@@ -38,6 +38,16 @@ impl Spec {
         before(group)..before(group + 1)
     }
 
+    /// Whether some workload asks for cores or time as the jobs of a batch queue do.
+    pub fn has_batch_jobs(&self) -> bool {
+        self.workloads.iter().any(|workload| {
+            let mut jobs = workload.jobs.iter().flat_map(|list| &list.jobs);
+            workload.cores.is_some()
+                || workload.requested.is_some()
+                || jobs.any(|job| job.requested != Time::NEVER)
+        })
+    }
+
     /// The name of every class, in order of first mention.
     pub fn classes(&self) -> IndexSet<String> {
         let mut classes = IndexSet::new();
@@ -81,6 +91,19 @@ pub struct GroupSpec {
 }
 
 impl GroupSpec {
+    /// The most cores that a worker of the group can turn out to have.
+    pub fn most_cores(&self) -> u32 {
+        let listed = self.table.as_ref().and_then(|table| table.columns.get("cores"));
+        let most = match (listed, &self.hardware) {
+            (Some(column), _) => {
+                (0..self.count as usize).filter_map(|row| column.number(row)).fold(1.0, f64::max)
+            }
+            (None, Hardware::Drawn { cores, .. }) => cores.bounds().1,
+            (None, Hardware::Table(kinds)) => kinds.iter().map(|kind| kind.cores.ceil()).fold(1.0, f64::max),
+        };
+        (most.round() as u32).clamp(1, MAX_CORES)
+    }
+
     /// Those of `traits`, and then those of the table.
     pub fn trait_names(&self) -> impl Iterator<Item = &str> {
         let listed = self.table.iter().flat_map(|table| table.columns.keys());

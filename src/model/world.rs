@@ -220,6 +220,7 @@ impl World {
             worker: worker.or(task.and_then(|task| self.tasks[task].worker)).map(|worker| worker.0),
             workunit: workunit.map(Id::number),
             task: task.map(Id::number),
+            cores: task.map_or(0, |task| self.tasks[task].cores),
             workload: workunit.map(|workunit| self.workunits[workunit].workload),
             by: self.author.clone(),
         });

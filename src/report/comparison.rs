@@ -11,6 +11,8 @@ use crate::experiment::{
 
 /// These follow the headline times.
 const COLUMNS: [&str; 3] = ["throughput", "waste", "workunits.unfinished"];
+/// In place of `throughput` and `waste`, which a batch scheduler hardly moves.
+const QUEUE_COLUMNS: [&str; 4] = ["wait.mean", "slowdown.mean", "utilisation", "workunits.unfinished"];
 /// Shown if some cell has any.
 const OCCASIONAL_COLUMNS: [&str; 5] =
     ["workunits.failed", "workunits.surplus", "batches.failed", "workunits.wrong", "makespan"];
@@ -39,8 +41,13 @@ pub(super) fn columns(results: &Results) -> Vec<(&str, Scale)> {
     let failed_chains = Some("chains.failed")
         .filter(|metric| Level::Chains.applies_to_any(cells) && values(metric).any(|value| value > 0.0));
     let goal = results.best.iter().map(|best| best.metric.as_str());
-    let metrics: IndexSet<&str> =
-        goal.chain(headline_times(cells)).chain(COLUMNS).chain(failed_chains).chain(occasional).collect();
+    let usual = if cells.iter().any(|cell| cell.has_batch_jobs) { &QUEUE_COLUMNS[..] } else { &COLUMNS };
+    let metrics: IndexSet<&str> = goal
+        .chain(headline_times(cells))
+        .chain(usual.iter().copied())
+        .chain(failed_chains)
+        .chain(occasional)
+        .collect();
     metrics.into_iter().map(|name| (name, Scale::covering(unit(results, name), values(name)))).collect()
 }
 

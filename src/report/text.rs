@@ -113,6 +113,12 @@ impl Report<'_> {
         if self.mean("makespan").is_some() {
             table.row(["Makespan", &self.show("makespan")]);
         }
+        if self.0.has_batch_jobs {
+            table.row(["Utilisation", &self.show("utilisation")]);
+        }
+        if self.amount("workunits.killed") > 0.0 {
+            table.row(["Killed at requested time", &self.show("workunits.killed")]);
+        }
         table.row(["Computing wasted", &self.show("waste")]);
         let mut wrong = self.show("workunits.wrong");
         if self.amount("workunits.wrong") > 0.0 {
@@ -129,6 +135,9 @@ impl Report<'_> {
         }
         if self.amount("batches.created") > 1.0 {
             rows.push(("whole batches", "batch_turnaround"));
+        }
+        if self.0.has_batch_jobs {
+            rows.push(("bounded slowdown", "slowdown"));
         }
         rows.push(("age of unfinished", "unfinished_age"));
         rows.retain(|(_, prefix)| self.amount(&format!("{prefix}.count")) > 0.0);
@@ -213,8 +222,10 @@ impl Report<'_> {
             ("waste", "waste"),
         ];
         // A lone group's tasks are those of the whole run.
-        let shown = if self.0.groups.len() < 2 { &columns[..3] } else { &columns[..] };
-        self.by_name("Workers", "workers", &self.0.groups, shown)
+        let mut shown = columns.to_vec();
+        shown.extend(self.0.has_batch_jobs.then_some(("utilised", "utilisation")));
+        shown.truncate(if self.0.groups.len() < 2 { 3 } else { shown.len() });
+        self.by_name("Workers", "workers", &self.0.groups, &shown)
     }
 
     /// A row for each name, with one unit a column. Intervals would make it too wide to read.

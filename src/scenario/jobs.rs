@@ -6,7 +6,7 @@ use super::resolve::Context;
 use super::section::Section;
 use super::tree::Node;
 use crate::diagnostic::Problem;
-use crate::model::{GroupSpec, Hardware, JobList, MAX_CORES};
+use crate::model::JobList;
 use crate::quantity::Distribution;
 use crate::trace::{Replay, oddity, read_workflow};
 
@@ -45,19 +45,6 @@ pub(super) fn batch(workload: &Section) -> Option<u32> {
 /// The size of the workunits that scripts add, unless `size` says otherwise.
 pub(super) fn mean_size(list: &JobList) -> Option<Distribution> {
     Distribution::fixed(list.jobs.iter().map(|job| job.size / list.jobs.len() as f64).sum()).ok()
-}
-
-/// The most cores that a worker of the group can turn out to have.
-pub(super) fn most_cores(group: &GroupSpec) -> u32 {
-    let listed = group.table.as_ref().and_then(|table| table.columns.get("cores"));
-    let most = match (listed, &group.hardware) {
-        (Some(column), _) => {
-            (0..group.count as usize).filter_map(|row| column.number(row)).fold(1.0, f64::max)
-        }
-        (None, Hardware::Drawn { cores, .. }) => cores.bounds().1,
-        (None, Hardware::Table(kinds)) => kinds.iter().map(|kind| kind.cores.ceil()).fold(1.0, f64::max),
-    };
-    (most.round() as u32).clamp(1, MAX_CORES)
 }
 
 fn workflow(node: &Node, context: &Context) -> Result<Replay, Problem> {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::section::{Section, named};
 use super::tree::{Entry, Node, Value, file_path};
-use super::{Files, Scenario, design, jobs, scripts, sensor, workers, workloads};
+use super::{Files, Scenario, design, scripts, sensor, workers, workloads};
 use crate::diagnostic::{Problem, Problems, Span};
 use crate::kernel::Time;
-use crate::model::Spec;
+use crate::model::{GroupSpec, Spec};
 use crate::script::{Attachment, Role};
 
 pub(super) const OUTLINE: &str = "a scenario is written `Scenario(workers: { ... }, workloads: { ... })`";
@@ -139,7 +139,7 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     let example = r#"{ "jobs": (initial: 100, size: "1 TFLOP") }"#;
     let workloads = members(&mut top, "workloads", example, |index, entry, problems| {
         let runners = workers.iter().filter(|group| group.count > 0 && group.runs.get(index) != Some(&0.0));
-        context.widest = context.workers.and(runners.map(jobs::most_cores).max());
+        context.widest = context.workers.and(runners.map(GroupSpec::most_cores).max());
         workloads::read(index, entry, &mut context, problems)
     });
     context.attach(&mut top, "scheduler", Role::Scheduler);

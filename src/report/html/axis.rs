@@ -92,6 +92,15 @@ impl Axis {
         Axis { caption: format!("{what} (log scale)"), span, ticks }
     }
 
+    /// Positions on it are base-ten logarithms.
+    pub fn log_number(what: &str, span: Range<f64>) -> Axis {
+        let step = ((span.end - span.start) / 7.0).ceil() as i32;
+        let powers = (span.start.ceil() as i32..=span.end.floor() as i32).filter(|power| power % step == 0);
+        let ticks =
+            powers.map(|power| (power.into(), tick_label(10f64.powi(power), (-power).max(0) as usize)));
+        Axis { caption: format!("{what} (log scale)"), ticks: ticks.collect(), span }
+    }
+
     /// Name `i` is at position `i`. At most `room` names are shown, evenly spaced.
     pub fn names(what: &str, names: &[String], room: usize) -> Axis {
         let step = names.len().div_ceil(room.max(1)).max(1);

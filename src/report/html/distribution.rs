@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::axis::{Axis, extent};
 use super::chart::{Chart, PALETTE, Point};
@@ -83,21 +83,29 @@ pub fn turnaround(results: &Results, level: Level) -> Section {
     Section { title, note, charts: pairs(title, &sets) }
 }
 
-/// A density for each histogram that scripts recorded.
+/// A CDF and a density for each histogram that scripts recorded. Those named `x.a` and `x.b` share theirs.
 pub fn custom(results: &Results) -> Vec<Chart> {
-    let cells = some_details(results);
-    let keys = cells.iter().flat_map(|(_, detail)| detail.histograms.keys());
-    let names: IndexSet<&str> = keys.filter_map(|key| key.strip_prefix("custom.")).collect();
-    let chart = |name: &str| {
-        let sample = |&(cell, _): &(_, _)| {
-            let values = histogram(cell, &format!("custom.{name}"));
-            Sample { name: short_label(cell), values, whole: values.count() as f64 }
-        };
-        let samples: Vec<Sample> = cells.iter().map(sample).collect();
+    let mut families: IndexMap<&str, Vec<Sample>> = IndexMap::new();
+    for (cell, detail) in some_details(results) {
+        for (key, values) in &detail.histograms {
+            let Some(name) = key.strip_prefix("custom.") else { continue };
+            let (family, member) = name.rsplit_once('.').unwrap_or((name, ""));
+            let label = short_label(cell);
+            let name = [&label, member].join(if label.is_empty() || member.is_empty() { "" } else { ", " });
+            families.entry(family).or_default().push(Sample { name, values, whole: values.count() as f64 });
+        }
+    }
+    let charts = |(name, samples): (&&str, &Vec<Sample>)| {
         let all: Vec<&Samples> = samples.iter().map(|sample| sample.values).collect();
-        Some(Ruler::new(name, Unit::Number, &all)?.density(titled("Histogram", name), &samples))
+        let ruler = Ruler::new(name, Unit::Number, &all)?;
+        let pair = |samples| {
+            let mut cumulative = ruler.cumulative(titled("CDF", name), samples);
+            cumulative.y.caption = "at or below (%)".to_owned();
+            [cumulative, ruler.density(titled("Histogram", name), samples)]
+        };
+        Some(samples.chunks(PALETTE.len()).flat_map(pair).collect::<Vec<_>>())
     };
-    names.into_iter().filter_map(chart).collect()
+    families.iter().filter_map(charts).flatten().collect()
 }
 
 fn histogram<'a>(cell: &'a Cell, name: &str) -> &'a Samples {
@@ -140,9 +148,13 @@ impl Ruler {
         samples.iter().find(|values| values.count() > 0)?;
         let (least, greatest) = (over_all(Samples::min).start, over_all(Samples::max).end);
         let least_median = over_all(|values| values.quantile(0.5)).start;
-        let is_logarithmic = unit == Unit::Seconds && least > 0.0 && greatest > LONG_TAIL * least_median;
+        // A ratio has a long tail on each side.
+        let bulk = if unit == Unit::Seconds { least_median } else { LONG_TAIL * least };
+        let is_logarithmic = least > 0.0 && greatest > LONG_TAIL * bulk;
+        let decades = least.log10() - 0.1..greatest.log10() + 0.1;
         let axis = match is_logarithmic {
-            true => Axis::log_time(what, least.log10() - 0.1..greatest.log10() + 0.1),
+            true if unit == Unit::Seconds => Axis::log_time(what, decades),
+            true => Axis::log_number(what, decades),
             false => Axis::from_zero(what, unit, [greatest]),
         };
         Some(Ruler { axis, unit, is_logarithmic })

@@ -3,6 +3,7 @@
 mod axis;
 mod chart;
 mod distribution;
+mod gantt;
 mod over_time;
 mod recorder;
 mod sweep;
@@ -33,6 +34,9 @@ const HEADLINES: [(&str, &str); 8] = [
     ("Computing wasted", "waste"),
 ];
 
+const QUEUE_HEADLINES: [(&str, &str); 3] =
+    [("Mean wait", "wait.mean"), ("Mean bounded slowdown", "slowdown.mean"), ("Utilisation", "utilisation")];
+
 /// Shown first, where their level applies.
 const LEVEL_HEADLINES: [(Level, &str, &str); 4] = [
     (Level::Batches, "Mean time for a batch", "batches.t100"),
@@ -55,6 +59,7 @@ pub fn write(results: &Results, recordings: Recordings, mut out: impl Write) -> 
         distribution::turnaround(results, Level::Batches),
         distribution::turnaround(results, Level::Workunits),
         over_time::section(results, &recorded),
+        gantt::section(&recorded),
         timeline::section(&recorded),
         Section {
             title: "Scripts' own metrics",
@@ -120,7 +125,10 @@ impl Page<'_> {
         };
         let of_levels =
             LEVEL_HEADLINES.into_iter().filter(|(level, ..)| level.applies_to_any(&self.results.cells));
-        of_levels.map(|(_, label, metric)| (label, metric)).chain(HEADLINES).filter_map(headline).collect()
+        let of_queues =
+            QUEUE_HEADLINES.into_iter().filter(|_| self.only_cell().is_some_and(|it| it.has_batch_jobs));
+        let of_levels = of_levels.map(|(_, label, metric)| (label, metric));
+        of_levels.chain(of_queues).chain(HEADLINES).filter_map(headline).collect()
     }
 
     fn full_report(&self) -> Option<String> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::chart::PALETTE;
+use super::gantt::Gantt;
 use super::spread;
 use crate::experiment::{Experiment, Monitor, RunInfo};
 use crate::kernel::Time;
@@ -61,6 +62,7 @@ pub struct Recorder {
     journal: Vec<Entry>,
     /// When the journal filled up.
     full_at: Option<Time>,
+    gantt: Option<Gantt>,
 }
 
 impl Recorder {
@@ -68,7 +70,9 @@ impl Recorder {
         let groups = spec.workers.iter().flat_map(|group| (0..group.count).map(|_| &group.name));
         let names = groups.enumerate().map(|(number, group)| format!("{group} {number}"));
         let mut workers: Vec<String> = names.take(TIMELINE_WORKERS + 1).collect();
-        if workers.len() > TIMELINE_WORKERS {
+        let gantt = Gantt::new(spec);
+        // A lone cluster's timeline would only repeat its Gantt chart.
+        if workers.len() > TIMELINE_WORKERS || (gantt.is_some() && workers.len() == 1) {
             workers.clear();
         }
         Recorder {
@@ -77,6 +81,7 @@ impl Recorder {
             workers,
             journal: Vec::new(),
             full_at: None,
+            gantt,
         }
     }
 
@@ -93,6 +98,10 @@ impl Recorder {
         (&self.journal, self.full_at.unwrap_or(self.end()))
     }
 
+    pub(super) fn gantt(&self) -> Option<&Gantt> {
+        self.gantt.as_ref()
+    }
+
     /// Empty for a run too large for a timeline.
     pub(super) fn workers(&self) -> &[String] {
         &self.workers
@@ -101,13 +110,14 @@ impl Recorder {
 
 impl Observer for Recorder {
     fn wants_journal(&self) -> bool {
-        !self.workers.is_empty()
+        !self.workers.is_empty() || self.gantt.is_some()
     }
 
     fn entry(&mut self, entry: &Entry) {
         use Happening::{Task, TaskStarted, TaskStopped, Worker};
+        self.gantt.iter_mut().for_each(|gantt| gantt.follow(entry));
         let is_shown = matches!(entry.what, Task(_) | TaskStarted | TaskStopped | Worker(_));
-        if !(is_shown && self.wants_journal() && entry.worker.is_some()) {
+        if !(is_shown && !self.workers.is_empty() && entry.worker.is_some()) {
             return;
         }
         if self.journal.len() < TIMELINE_ENTRIES {

@@ -132,6 +132,7 @@ mod tests {
                 worker: Some(0),
                 workunit: None,
                 task,
+                cores: 1,
                 workload: None,
                 by: None,
             });
