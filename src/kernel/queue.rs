@@ -1,62 +1,78 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::marker::PhantomData;
 
 use super::Time;
 
 const DIGIT_BITS: u32 = 6;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
-/// A bucket this small goes to the heap whole, which is cheaper than splitting it again.
-const SMALL_BUCKET: usize = 8;
+/// A bucket this small is sorted whole, which is cheaper than splitting it again.
+const SMALL_BUCKET: usize = 32;
 /// Larger buffers are freed once emptied, or every bucket would keep its largest size ever.
 const KEPT_CAPACITY: usize = 1024;
 
-/// Events in order of time, and simultaneous ones in the order of `E`.
+/// A time in the high half and an event in the low, so that one comparison orders two.
+type Entry = u128;
+
+fn micros(entry: Entry) -> u64 {
+    (entry >> 64) as u64
+}
+
+/// Events in order of time, and simultaneous ones in the order of their numbers.
 ///
 /// Only the next few events are kept sorted. Later ones wait in buckets, by the highest digit in
 /// which their time differs from `horizon`, so the cost of an event hardly grows with their number.
 pub struct EventQueue<E> {
     now: Time,
     horizon: u64,
-    /// Every event up to and including `horizon`.
-    near: BinaryHeap<Reverse<(Time, E)>>,
-    buckets: Vec<Vec<(Time, E)>>,
+    /// The events up to `horizon`: those of the last bucket opened, latest first, and those scheduled since.
+    sorted: Vec<Entry>,
+    added: BinaryHeap<Reverse<Entry>>,
+    buckets: Vec<Vec<Entry>>,
     /// For each level, a bit for each bucket that holds events.
     occupied: [u64; LEVELS],
+    events: PhantomData<E>,
 }
 
-impl<E: Ord + Copy> Default for EventQueue<E> {
+impl<E> Default for EventQueue<E> {
     fn default() -> Self {
-        let buckets = vec![Vec::new(); LEVELS << DIGIT_BITS];
-        EventQueue { now: Time::ZERO, horizon: 0, near: BinaryHeap::new(), buckets, occupied: [0; LEVELS] }
+        EventQueue {
+            now: Time::ZERO,
+            horizon: 0,
+            sorted: Vec::new(),
+            added: BinaryHeap::new(),
+            buckets: vec![Vec::new(); LEVELS << DIGIT_BITS],
+            occupied: [0; LEVELS],
+            events: PhantomData,
+        }
     }
 }
 
-impl<E: Ord + Copy> EventQueue<E> {
+impl<E: From<u64> + Into<u64>> EventQueue<E> {
     pub fn now(&self) -> Time {
         self.now
     }
 
     /// An event at [`Time::NEVER`] is dropped.
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, at: Time, event: E) {
         assert!(at >= self.now, "an event was scheduled in the past");
+        let entry = Entry::from(at.micros()) << 64 | Entry::from(event.into());
         if at.micros() <= self.horizon {
-            self.near.push(Reverse((at, event)));
+            self.added.push(Reverse(entry));
         } else if at != Time::NEVER {
-            let level = (at.micros() ^ self.horizon).ilog2() / DIGIT_BITS;
-            let digit = (at.micros() >> (level * DIGIT_BITS)) % (1 << DIGIT_BITS);
-            self.occupied[level as usize] |= 1 << digit;
-            self.buckets[(level << DIGIT_BITS) as usize + digit as usize].push((at, event));
+            self.put_in_bucket(entry);
         }
     }
 
-    /// The time of the next event.
+    /// The time of the next event. Whenever more events come near, they are shown to `preview`.
     #[inline]
-    pub fn peek(&mut self) -> Option<Time> {
-        if self.near.is_empty() {
+    pub fn peek(&mut self, mut preview: impl FnMut(E)) -> Option<Time> {
+        if self.first().is_none() {
             self.open_next_bucket();
+            self.sorted.iter().for_each(|&entry| preview(E::from(entry as u64)));
         }
-        self.near.peek().map(|Reverse((at, _))| *at)
+        self.first().map(|entry| Time::from_micros(micros(entry)))
     }
 
     /// Moves the clock to `time`, which must not be after the next event.
@@ -67,11 +83,27 @@ impl<E: Ord + Copy> EventQueue<E> {
     /// Takes the next event of the present instant.
     #[inline]
     pub fn pop_due(&mut self) -> Option<E> {
-        let Reverse((at, _)) = self.near.peek()?;
-        if *at > self.now {
-            return None;
+        let entry = self.first().filter(|&entry| micros(entry) == self.now.micros())?;
+        if self.sorted.pop_if(|last| *last == entry).is_none() {
+            self.added.pop();
         }
-        self.near.pop().map(|Reverse((_, event))| event)
+        Some(E::from(entry as u64))
+    }
+
+    #[inline]
+    fn first(&self) -> Option<Entry> {
+        let sorted = self.sorted.last().copied();
+        self.added
+            .peek()
+            .map_or(sorted, |&Reverse(added)| Some(sorted.map_or(added, |sorted| sorted.min(added))))
+    }
+
+    #[inline(always)]
+    fn put_in_bucket(&mut self, entry: Entry) {
+        let level = (micros(entry) ^ self.horizon).ilog2() / DIGIT_BITS;
+        let digit = (micros(entry) >> (level * DIGIT_BITS)) % (1 << DIGIT_BITS);
+        self.occupied[level as usize] |= 1 << digit;
+        self.buckets[(level << DIGIT_BITS) as usize + digit as usize].push(entry);
     }
 
     fn open_next_bucket(&mut self) {
@@ -80,12 +112,13 @@ impl<E: Ord + Copy> EventQueue<E> {
         self.occupied[level] &= !(1 << digit);
         let index = (level << DIGIT_BITS) + digit;
         let mut bucket = std::mem::take(&mut self.buckets[index]);
-        let times = bucket.iter().map(|(at, _)| at.micros());
+        let times = bucket.iter().map(|&entry| micros(entry));
         let horizon = if bucket.len() <= SMALL_BUCKET { times.max() } else { times.min() };
         self.horizon = horizon.expect("an occupied bucket holds an event");
-        for (at, event) in bucket.drain(..) {
-            self.schedule(at, event);
+        for entry in bucket.drain(..) {
+            if micros(entry) <= self.horizon { self.sorted.push(entry) } else { self.put_in_bucket(entry) }
         }
+        self.sorted.sort_unstable_by_key(|&entry| Reverse(entry));
         if bucket.capacity() <= KEPT_CAPACITY {
             self.buckets[index] = bucket;
         }
@@ -108,11 +141,11 @@ mod tests {
             for _ in 0..pushes {
                 let scale = 1u64 << random.random_range(0..45);
                 let at = queue.now() + Time::from_micros(random.random_range(0..scale));
-                let event: u8 = random.random();
+                let event: u64 = random.random_range(0..256);
                 queue.schedule(at, event);
                 heap.push(Reverse((at, event)));
             }
-            let next = queue.peek().inspect(|&at| queue.advance(at));
+            let next = queue.peek(drop).inspect(|&at| queue.advance(at));
             assert_eq!(next.zip(queue.pop_due()), heap.pop().map(|Reverse(entry)| entry));
         }
     }

@@ -77,7 +77,7 @@ impl World {
             }
         }
         self.gauges.workers_available += u32::from(activity == Activity::Idle);
-        self.author = None;
+        self.end_attribution();
         self.note(Happening::Worker(activity), Some(id), None, None);
         if self.checkpoints_matter && activity != Activity::Idle {
             let stays_in_memory =

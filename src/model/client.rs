@@ -7,6 +7,7 @@ use crate::kernel::Time;
 
 impl World {
     /// Makes a worker ask for work as soon as it can, or has `plan` called for it.
+    #[inline]
     pub fn wake(&mut self, id: WorkerId) {
         let worker = &mut self.workers[id];
         match worker.demand {
@@ -42,6 +43,9 @@ impl World {
         self.tasks[task].place = Place::Queued;
         self.held += 1;
         let worker = &mut self.workers[id];
+        let holds_others = worker.cores_claimed > 0 || !worker.finished.is_empty();
+        worker.first_due =
+            self.tasks[task].due.min(if holds_others { worker.first_due } else { Time::NEVER });
         worker.queued.push_back(task);
         worker.cores_claimed += u64::from(self.tasks[task].cores);
         (worker.starving, worker.empty_replies) = (false, 0);
@@ -148,6 +152,16 @@ impl World {
     /// Every call to the server carries the results that the worker has kept back.
     #[inline]
     pub(super) fn report_all(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
+        let worker = &self.workers[id];
+        if worker.report_at == Time::NEVER && worker.finished.is_empty() {
+            Ok(())
+        } else {
+            self.report_kept(policy, id)
+        }
+    }
+
+    #[inline(never)]
+    fn report_kept(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
         self.workers[id].report_at = Time::NEVER;
         while !self.workers[id].finished.is_empty() {
             let task = self.workers[id].finished.remove(0);
@@ -200,6 +214,18 @@ impl World {
         }
         if std::mem::replace(&mut worker.alarm, alarm) != alarm {
             self.events.schedule(alarm, Event::Worker(id));
+        }
+        if worker.first_due <= alarm && worker.first_due != Time::NEVER {
+            self.watch_deadlines(id);
+        }
+    }
+
+    #[cold]
+    fn watch_deadlines(&mut self, id: WorkerId) {
+        let worker = &mut self.workers[id];
+        worker.first_due = Time::NEVER;
+        for task in worker.tasks().into_iter().chain(worker.finished.clone()) {
+            self.watch_deadline(task);
         }
     }
 }

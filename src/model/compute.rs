@@ -106,7 +106,7 @@ impl World {
         worker.cores_running += task.cores;
         worker.run_until(worker.clock(now) + (task.run_time - task.progress), id);
         self.note_task(Happening::TaskStarted, id);
-        self.author = None;
+        self.end_attribution();
     }
 
     /// Takes a running task off its cores.
@@ -116,7 +116,12 @@ impl World {
         let worker = &mut self.workers[task.worker.expect("a running task has a worker")];
         let index =
             worker.running.iter().rposition(|&(_, running)| running == id).expect("the task is running");
-        let (end, _) = worker.running.remove(index);
+        let (end, _) = worker.running[index];
+        if index + 1 == worker.running.len() {
+            worker.running.pop();
+        } else {
+            worker.running.remove(index);
+        }
         worker.cores_running -= task.cores;
         task.progress = task.run_time - (end - worker.clock(now).min(end));
         self.note_task(Happening::TaskStopped, id);

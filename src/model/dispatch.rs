@@ -171,7 +171,7 @@ impl World {
             while sent < allowed && !self.is_met(request.amount, id) {
                 self.fill_cache();
                 let best = self.best_task(policy, id, request.workload, offer)?;
-                self.author = None;
+                self.end_attribution();
                 let Some(task) = best else { break };
                 request.amount = self.less(request.amount, task, id);
                 self.send(task, id);
@@ -179,7 +179,7 @@ impl World {
                 sent += 1;
             }
         }
-        self.author = None;
+        self.end_attribution();
         if asking && sent == 0 {
             self.note_empty_reply(id, allowed, offer);
         }
@@ -209,7 +209,7 @@ impl World {
     #[inline]
     fn open_request(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<u32> {
         self.report_all(policy, id)?;
-        policy.notify(self, Notice::Request(id))?;
+        self.notify(Notice::Request(id));
         self.work_off_agenda(policy)?;
         let allowed = if policy.admit(self, id)? { policy.allowance(self, id)? } else { 0 };
         if allowed == 0 {

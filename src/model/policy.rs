@@ -85,6 +85,30 @@ pub enum Notice {
     End,
 }
 
+/// Which of the frequent notices a policy reacts to. It is spared the others.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Heard {
+    pub created: bool,
+    pub request: bool,
+    pub sent: bool,
+    pub result: bool,
+    pub judged: bool,
+}
+
+impl Heard {
+    #[inline(always)]
+    pub(super) fn includes(&self, notice: Notice) -> bool {
+        match notice {
+            Notice::Created(_) => self.created,
+            Notice::Request(_) => self.request,
+            Notice::Sent(_) => self.sent,
+            Notice::Result(_) => self.result,
+            Notice::Judged(_) => self.judged,
+            _ => true,
+        }
+    }
+}
+
 /// What the model must know of a policy to run a worker group.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct GroupTraits {
@@ -120,6 +144,7 @@ pub trait Policy {
     /// One of the worker's queued tasks; `None` runs them in the order that they came.
     fn pick(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<TaskId>>;
 
+    fn heard(&self) -> Heard;
     fn notify(&mut self, world: &mut Box<World>, notice: Notice) -> Decided<()>;
 
     /// The policy's own metrics, once the run is over.

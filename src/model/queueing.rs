@@ -55,9 +55,15 @@ impl World {
     }
 
     /// Fills the cache's free slots with the best of the other tasks. A task keeps its slot until it leaves.
-    #[inline]
+    #[inline(always)]
     pub(super) fn fill_cache(&mut self) {
-        while self.spec.cache.is_some_and(|slots| self.unsent.len() < slots as usize) {
+        if let Some(slots) = self.spec.cache {
+            self.fill_slots(slots);
+        }
+    }
+
+    fn fill_slots(&mut self, slots: u32) {
+        while self.unsent.len() < slots as usize {
             let Some(task) = self.uncached.head() else { return };
             self.unfile(task);
             self.tasks[task].cached = true;

@@ -1,5 +1,7 @@
 //! The main loop.
 
+use std::hint::black_box;
+
 use super::world::{Event, Step};
 use super::*;
 use crate::diagnostic::Problem;
@@ -60,7 +62,7 @@ impl World {
             if open_ended && self.has_run_its_course() {
                 break;
             }
-            let next = self.events.peek();
+            let next = self.peek();
             let Some(stop) =
                 (if open_ended && next.is_none() { None } else { next.into_iter().chain(end).min() })
             else {
@@ -87,6 +89,36 @@ impl World {
         Ok(())
     }
 
+    /// The time of the next event.
+    #[inline]
+    fn peek(&mut self) -> Option<Time> {
+        let World { events, workers, tasks, workunits, .. } = self;
+        // Reading what the next few events will need lets their cache misses overlap.
+        events.peek(|event| {
+            if let Event::Worker(worker) = event {
+                let worker = &workers[worker];
+                black_box((
+                    worker.alarm,
+                    worker.speed,
+                    worker.activity,
+                    worker.queued.len(),
+                    worker.records.len(),
+                ));
+                if let Some(&(_, task)) = worker.running.last() {
+                    let (task, workunit) = (&tasks[task], &workunits[tasks[task].workunit]);
+                    black_box((
+                        task.state,
+                        task.outcome,
+                        workunit.status,
+                        workunit.outstanding,
+                        workunit.tasks.len(),
+                        workunit.settings.quorum,
+                    ));
+                }
+            }
+        })
+    }
+
     fn start_run(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
         self.begin_instant();
         for workload in 0..self.spec.workloads.len() {
@@ -109,7 +141,7 @@ impl World {
             if let Some(event) = self.events.pop_due() {
                 match event {
                     Event::Worker(worker) => self.ring_alarm(policy, worker)?,
-                    Event::Deadline(task) => self.expire(TaskId::from_bits(task)),
+                    Event::Deadline(task) => self.expire(task),
                     Event::Arrival(workload) => self.arrive(workload)?,
                     Event::Timer(timer) => self.ring_timer(timer),
                     Event::Recovery => self.plan_due = true,
@@ -122,9 +154,14 @@ impl World {
     }
 
     /// Follows up everything that the last change set off.
-    #[inline]
+    #[inline(always)]
     pub(super) fn work_off_agenda(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        self.author = None;
+        self.end_attribution();
+        if self.agenda.is_empty() && self.closing.is_empty() { Ok(()) } else { self.take_steps(policy) }
+    }
+
+    #[inline(never)]
+    fn take_steps(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
         while let Some(step) = self.agenda.pop_front() {
             self.take_step(policy, step)?;
         }
@@ -152,7 +189,7 @@ impl World {
             Step::Fail(workunit, failure) => self.fail(workunit, failure),
             Step::Conclude(workunit) => self.conclude(policy, workunit)?,
         }
-        self.author = None;
+        self.end_attribution();
         Ok(())
     }
 

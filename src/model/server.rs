@@ -56,7 +56,6 @@ impl World {
         let settings = &self.workunits[task.workunit].settings;
         (task.worker, task.sent, task.due, task.cores) =
             (Some(worker), now, now + settings.deadline, settings.cores);
-        self.events.schedule(task.due, Event::Deadline(id.bits()));
         self.set_state(id, TaskState::InProgress);
         self.hand_over(id, worker);
         self.notify(Notice::Sent(id));
@@ -74,7 +73,7 @@ impl World {
         self.take_back(id);
         self.set_state(id, TaskState::Unsent);
         let task = &mut self.tasks[id];
-        (task.worker, task.sent, task.due) = (None, Time::NEVER, Time::NEVER);
+        (task.worker, task.sent, task.due, task.watched) = (None, Time::NEVER, Time::NEVER, false);
         let Task { spare, workunit, .. } = *task;
         self.enqueue(id);
         self.reopen(workunit);
@@ -128,6 +127,8 @@ impl World {
             Outcome::Lost => {
                 if state == TaskState::TimedOut {
                     self.charge(id, CpuUse::Lost);
+                } else {
+                    self.watch_deadline(id);
                 }
                 return self.close_later(workunit);
             }
@@ -153,6 +154,14 @@ impl World {
         self.notify(Notice::Result(id));
         self.agenda.push_back(Step::Validate(id));
         self.close_later(workunit);
+    }
+
+    /// Most tasks are back long before their deadlines, so one is scheduled only when it may be missed.
+    pub(super) fn watch_deadline(&mut self, id: TaskId) {
+        let task = &mut self.tasks[id];
+        if task.state == TaskState::InProgress && !std::mem::replace(&mut task.watched, true) {
+            self.events.schedule(task.due, Event::Deadline(id));
+        }
     }
 
     pub(super) fn expire(&mut self, id: TaskId) {
@@ -227,14 +236,14 @@ impl World {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_state(&mut self, task: TaskId, state: TaskState) {
         let before = std::mem::replace(&mut self.tasks[task].state, state);
         self.count_move(task, Some(before), state);
     }
 
     /// Every count of tasks by state is kept here, so they cannot drift apart.
-    #[inline]
+    #[inline(always)]
     fn count_move(&mut self, id: TaskId, from: Option<TaskState>, to: TaskState) {
         let Task { workunit, worker, due, spare, .. } = self.tasks[id];
         let workunit = &mut self.workunits[workunit];

@@ -43,6 +43,8 @@ impl<T> std::fmt::Debug for Id<T> {
     }
 }
 
+/// Few enough that an event can hold an id beside its kind.
+pub(super) const SLOT_BITS: u32 = 29;
 const VACANT: u32 = u32::MAX;
 
 pub struct Slab<T> {
@@ -58,7 +60,7 @@ impl<T> Default for Slab<T> {
 }
 
 impl<T> Slab<T> {
-    /// `None` once the numbers have run out.
+    /// `None` once the numbers or the slots have run out.
     pub(super) fn insert(&mut self, item: T) -> Option<Id<T>> {
         let number = self.created;
         self.created = number.checked_add(1)?;
@@ -67,6 +69,7 @@ impl<T> Slab<T> {
                 self.slots[slot as usize] = (number, item);
                 slot
             }
+            None if self.slots.len() == 1 << SLOT_BITS => return None,
             None => {
                 self.slots.push((number, item));
                 self.slots.len() as u32 - 1

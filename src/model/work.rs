@@ -80,6 +80,8 @@ pub struct Task {
     pub spare: bool,
     /// Whether schedulers can see it while it is unsent.
     pub(super) cached: bool,
+    /// Whether its deadline is among the events.
+    pub(super) watched: bool,
     /// Whether it has ever run. `started_at`, `outcome`, `run_time` and `work` are known from then.
     pub started: bool,
     pub cores: u32,
@@ -106,6 +108,7 @@ impl Task {
             compared: false,
             spare,
             cached: false,
+            watched: false,
             started: false,
             cores: 1,
             sent: Time::NEVER,

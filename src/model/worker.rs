@@ -88,6 +88,8 @@ pub struct Worker {
     since: Time,
     /// When the first of its availability layers changes.
     pub(super) next_change: Time,
+    /// No deadline of its tasks that is not yet among the events is earlier.
+    pub(super) first_due: Time,
     /// When a script wants it woken.
     pub(super) wake_at: Time,
     /// The time of its one live event. Any other event for it is stale.
@@ -127,6 +129,7 @@ impl Worker {
             past_clock: Time::ZERO,
             since: Time::ZERO,
             next_change: Time::ZERO,
+            first_due: Time::NEVER,
             wake_at: Time::NEVER,
             alarm: Time::NEVER,
             demand: Demand::Ready,
@@ -183,8 +186,12 @@ impl Worker {
         (self.past_uptime, self.past_clock, self.since) = (self.uptime(now), self.clock(now), now);
     }
 
+    #[inline]
     pub(super) fn run_until(&mut self, end: Time, task: TaskId) {
-        self.running.insert(self.running.partition_point(|&(other, _)| other > end), (end, task));
+        match self.running.partition_point(|&(other, _)| other > end) {
+            place if place == self.running.len() => self.running.push((end, task)),
+            place => self.running.insert(place, (end, task)),
+        }
     }
 
     fn idle_stretch(&self, now: Time) -> Time {

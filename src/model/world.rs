@@ -14,19 +14,7 @@ use super::watchdog::Watchdog;
 use super::*;
 use crate::kernel::{EventQueue, Seed, Stream, Time};
 
-/// Simultaneous events happen in this order, and those of one kind by their number. Work is handed
-/// out after them all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Event {
-    /// Tasks end, availability changes or a poll is due. First, so a report at its deadline is on time.
-    Worker(WorkerId),
-    /// The bits of a task's id.
-    Deadline(u64),
-    Arrival(usize),
-    Timer(u64),
-    /// The server is back.
-    Recovery,
-}
+pub(super) use super::event::Event;
 
 /// A consequence that waits until the policy is free to be asked about it.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +68,7 @@ pub struct World {
     pub(super) server_back: Time,
     /// Whether any workunit has been able to lose work, so that an interruption must look at its tasks.
     pub(super) checkpoints_matter: bool,
+    heard: Heard,
     pub(super) agenda: VecDeque<Step>,
     pub(super) stirred: VecDeque<WorkerId>,
     /// Finished workunits to forget, if nothing of them is in flight once the agenda is empty.
@@ -99,7 +88,7 @@ pub struct World {
     pub(super) gauges: Gauges,
     pub(super) tally: Tally,
     pub(super) journal: Option<Vec<Entry>>,
-    pub(super) author: Option<String>,
+    author: Option<String>,
 }
 
 impl World {
@@ -110,6 +99,7 @@ impl World {
 
     pub(super) fn new(spec: &Spec, seed: u64, policy: &impl Policy) -> World {
         let mut world = World::empty(spec);
+        world.heard = policy.heard();
         let root = Seed::new(seed);
         world.workers.reserve_exact(spec.workers.iter().map(|group| group.count as usize).sum());
         for (index, group) in spec.workers.iter().enumerate() {
@@ -192,8 +182,11 @@ impl World {
         self.notify(Notice::Timer(timer >> 1));
     }
 
+    #[inline(always)]
     pub(super) fn notify(&mut self, notice: Notice) {
-        self.agenda.push_back(Step::Notify(notice));
+        if self.heard.includes(notice) {
+            self.agenda.push_back(Step::Notify(notice));
+        }
     }
 
     /// Names who is deciding, for the journal entries that follow from the decision.
@@ -204,8 +197,29 @@ impl World {
         }
     }
 
-    #[inline]
+    /// What follows is the model's own doing again.
+    #[inline(always)]
+    pub(super) fn end_attribution(&mut self) {
+        if self.journal.is_some() {
+            self.author = None;
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn note(
+        &mut self,
+        what: Happening,
+        worker: Option<WorkerId>,
+        workunit: Option<WorkunitId>,
+        task: Option<TaskId>,
+    ) {
+        if self.journal.is_some() {
+            self.write_entry(what, worker, workunit, task);
+        }
+    }
+
+    #[cold]
+    fn write_entry(
         &mut self,
         what: Happening,
         worker: Option<WorkerId>,
@@ -226,7 +240,7 @@ impl World {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_task(&mut self, what: Happening, task: TaskId) {
         self.note(what, None, None, Some(task));
     }

@@ -312,9 +312,13 @@ impl Policy for Scripts {
         })
     }
 
-    #[inline]
+    fn heard(&self) -> Heard {
+        let kinds = [Kind::OnCreate, Kind::OnRequest, Kind::OnSend, Kind::OnResult, Kind::OnVerdict];
+        let [created, request, sent, result, judged] = kinds.map(|kind| self.defined[kind as usize]);
+        Heard { created, request, sent, result, judged }
+    }
+
     fn notify(&mut self, world: &mut Box<World>, notice: Notice) -> Decided<()> {
-        let heard = |kind: Kind| self.defined[kind as usize];
         match notice {
             Notice::Start => {
                 let future = self.rehearsal.take().map(|rehearsal| rehearsal.play(&world.spec));
@@ -323,23 +327,20 @@ impl Policy for Scripts {
             }
             Notice::End => self.announce_run(Kind::OnEnd, world, Stage::Ending),
             Notice::Timer(timer) => self.ring(world, timer),
-            Notice::Sent(task) if heard(Kind::OnSend) => self.announce_task(Kind::OnSend, world, task),
-            Notice::Result(task) if heard(Kind::OnResult) => self.announce_task(Kind::OnResult, world, task),
-            Notice::Judged(task) if heard(Kind::OnVerdict) => {
-                self.announce_task(Kind::OnVerdict, world, task)
-            }
-            Notice::Done(id) if heard(Kind::OnDone) => self.announce_workunit(Kind::OnDone, world, id),
-            Notice::Failed(id) if heard(Kind::OnFailed) => self.announce_workunit(Kind::OnFailed, world, id),
-            Notice::Created(id) if heard(Kind::OnCreate) => self.announce_workunit(Kind::OnCreate, world, id),
-            Notice::Batch(id) if heard(Kind::OnBatch) => {
+            Notice::Sent(task) => self.announce_task(Kind::OnSend, world, task),
+            Notice::Result(task) => self.announce_task(Kind::OnResult, world, task),
+            Notice::Judged(task) => self.announce_task(Kind::OnVerdict, world, task),
+            Notice::Done(id) => self.announce_workunit(Kind::OnDone, world, id),
+            Notice::Failed(id) => self.announce_workunit(Kind::OnFailed, world, id),
+            Notice::Created(id) => self.announce_workunit(Kind::OnCreate, world, id),
+            Notice::Batch(id) => {
                 self.announce_work(Kind::OnBatch, world, world.batches[id].workload, Subject::Batch(id))
             }
-            Notice::Request(id) if heard(Kind::OnRequest) => {
+            Notice::Request(id) => {
                 let mut hooks = self.owners.scheduler.of(Kind::OnRequest).iter();
                 hooks
                     .try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, Subject::Worker(id)))
             }
-            _ => Ok(()),
         }
     }
 

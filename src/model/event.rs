@@ -1,0 +1,47 @@
+use super::slab::SLOT_BITS;
+use super::{TaskId, WorkerId};
+
+const KIND_SHIFT: u32 = u32::BITS + SLOT_BITS;
+
+/// Simultaneous events happen in this order, and those of one kind by their number. Work is handed
+/// out after them all.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Event {
+    /// Tasks end, availability changes or a poll is due. First, so a report at its deadline is on time.
+    Worker(WorkerId),
+    Deadline(TaskId),
+    Arrival(usize),
+    Timer(u64),
+    /// The server is back.
+    Recovery,
+}
+
+impl From<Event> for u64 {
+    #[inline(always)]
+    fn from(event: Event) -> u64 {
+        let (kind, number) = match event {
+            Event::Worker(worker) => (0, worker.0.into()),
+            Event::Deadline(task) => (2, u64::from(task.number()) << SLOT_BITS | task.slot() as u64),
+            Event::Arrival(workload) => (3, workload as u64),
+            Event::Timer(timer) => (4, timer),
+            Event::Recovery => (5, 0),
+        };
+        kind << KIND_SHIFT | number
+    }
+}
+
+impl From<u64> for Event {
+    #[inline(always)]
+    fn from(bits: u64) -> Event {
+        let number = bits % (1 << KIND_SHIFT);
+        match bits >> KIND_SHIFT {
+            0 => Event::Worker(WorkerId(number as u32)),
+            2 => Event::Deadline(TaskId::from_bits(
+                ((number >> SLOT_BITS) << u32::BITS) | (number % (1 << SLOT_BITS)),
+            )),
+            3 => Event::Arrival(number as usize),
+            4 => Event::Timer(number),
+            _ => Event::Recovery,
+        }
+    }
+}
