@@ -18,7 +18,8 @@ use crate::model::{
 pub(super) struct Shape {
     pub workloads: Vec<String>,
     pub groups: Vec<String>,
-    custom: Vec<(String, Discriminant<CustomMetric>)>,
+    /// A curve comes with its axis and points.
+    custom: Vec<(String, Discriminant<CustomMetric>, Vec<String>)>,
 }
 
 impl Shape {
@@ -26,9 +27,17 @@ impl Shape {
         Shape {
             workloads: spec.workloads.iter().map(|workload| workload.name.clone()).collect(),
             groups: spec.workers.iter().map(|group| group.name.clone()).collect(),
-            custom: custom.iter().map(|(name, metric)| (name.clone(), discriminant(metric))).collect(),
+            custom: custom
+                .iter()
+                .map(|(name, metric)| (name.clone(), discriminant(metric), labels(metric)))
+                .collect(),
         }
     }
+}
+
+fn labels(metric: &CustomMetric) -> Vec<String> {
+    let CustomMetric::Curve(curve) = metric else { return Vec::new() };
+    std::iter::once(&curve.axis).chain(curve.points.keys()).cloned().collect()
 }
 
 /// Measures the runs of one shape.
@@ -225,11 +234,20 @@ impl<'a> Sheet<'a> {
         self.put("waste", Unit::Share, cpu.waste());
     }
 
-    fn custom(&mut self, name: &'a str, metric: &CustomMetric) {
+    fn custom(&mut self, name: &'a str, metric: &'a CustomMetric) {
         match metric {
             CustomMetric::Counter(total) => self.put(name, Unit::Number, Some(*total)),
             CustomMetric::Histogram(samples) => self.histogram(name, Unit::Number, samples),
             CustomMetric::Series(points) => self.series(name, points),
+            CustomMetric::Curve(curve) => {
+                for (point, values) in &curve.points {
+                    self.under(&[name, &curve.axis, point], |sheet| {
+                        sheet.put("count", Unit::Count, Some(values.count as f64));
+                        sheet.put("mean", Unit::Number, values.mean());
+                        sheet.put("stddev", Unit::Number, values.stddev());
+                    });
+                }
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use indexmap::IndexMap;
 
-use super::{BATCH_MILESTONES, Samples, TaskState};
+use super::{BATCH_MILESTONES, Curve, Samples, TaskState};
 use crate::kernel::Time;
 
 #[derive(Clone, Debug, Default)]
@@ -232,4 +232,5 @@ pub enum CustomMetric {
     /// Values in order of time.
     Series(Vec<(Time, f64)>),
     Histogram(Samples),
+    Curve(Curve),
 }

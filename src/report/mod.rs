@@ -3,6 +3,7 @@
 mod bars;
 pub mod comparison;
 pub mod csv;
+mod curves;
 pub mod events;
 pub mod explain;
 pub mod format;

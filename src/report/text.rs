@@ -1,9 +1,9 @@
 //! The report that a person reads in a terminal.
 
 use super::bars::{bar, histogram};
-use super::comparison;
 use super::format::{self, NO_DATA, Scale, counted, percent};
 use super::table::Table;
+use super::{comparison, curves};
 use crate::experiment::{Cell, Level, Results, Unit};
 use crate::model::{BATCH_MILESTONES, CpuUse, TaskState};
 
@@ -268,6 +268,17 @@ impl Report<'_> {
             titled("Series", statistics.map(str::to_owned).to_vec(), series),
             self.distributions("Histograms", histograms.into_iter()),
         ];
+        for ((name, axis), points) in curves::of(self.0) {
+            let figures = ["count", "mean", "stddev"];
+            let row = |point: &str| {
+                (
+                    point.to_owned(),
+                    figures.map(|it| self.show(&curves::metric((name, axis), point, it))).to_vec(),
+                )
+            };
+            let headings = figures.map(str::to_owned).to_vec();
+            tables.push(titled(&format!("{name}, by {axis}"), headings, points.into_iter().map(row)));
+        }
         tables.retain(|table| !table.is_empty());
         tables.join("\n")
     }

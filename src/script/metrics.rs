@@ -6,9 +6,10 @@ use super::code::Fault;
 use super::host::{Host, not_a};
 use super::value::Symbol;
 use crate::kernel::Time;
-use crate::model::CustomMetric;
+use crate::model::{Curve, CustomMetric, Moments};
 
 const MAX_SERIES_POINTS: usize = 5_000_000;
+const MAX_CURVE_POINTS: usize = 1000;
 
 /// Scripts that declare the same name share the metric.
 #[derive(Default)]
@@ -23,6 +24,7 @@ fn kind(metric: &CustomMetric) -> &'static str {
         CustomMetric::Counter(_) => "counter",
         CustomMetric::Series(_) => "series",
         CustomMetric::Histogram(_) => "histogram",
+        CustomMetric::Curve(_) => "curve",
     }
 }
 
@@ -31,12 +33,51 @@ impl Host {
         self.loading(kind(&empty))?;
         let text = self.symbols.text(name);
         match self.metrics.values.get(text) {
+            Some(CustomMetric::Curve(known)) if matches!(&empty, CustomMetric::Curve(new) if new != known) => {
+                return Err(Fault::new(format!(
+                    "`{text}` is already a curve, with another axis or other points"
+                )));
+            }
             Some(known) if kind(known) == kind(&empty) => {}
             Some(known) => return Err(Fault::new(format!("`{text}` is already a {}", kind(known)))),
             None => {
                 self.metrics.values.insert(text.to_owned(), empty);
                 self.metrics.names.push(name);
             }
+        }
+        Ok(())
+    }
+
+    pub fn declare_curve(&mut self, name: Symbol, axis: Symbol, points: Vec<String>) -> Result<(), Fault> {
+        let count = points.len();
+        let points: IndexMap<_, _> = points.into_iter().map(|point| (point, Moments::default())).collect();
+        if points.len() != count || !(1..=MAX_CURVE_POINTS).contains(&count) {
+            return Err(Fault::new(format!(
+                "a curve needs from 1 to {MAX_CURVE_POINTS} points, all different"
+            )));
+        }
+        self.declare_metric(
+            name,
+            CustomMetric::Curve(Curve { axis: self.symbols.text(axis).to_owned(), points }),
+        )
+    }
+
+    pub fn measure_at(&mut self, name: Symbol, point: &str, value: f64) -> Result<(), Fault> {
+        let measured = self.running("record")?.now() >= self.world.spec.warmup;
+        let (index, name) = (self.find("metric", &self.metrics.names, name)?, self.symbols.text(name));
+        let CustomMetric::Curve(curve) = &mut self.metrics.values[index] else {
+            return Err(Fault::new(format!("`{name}` is not a curve, so it has no points")));
+        };
+        let Some(values) = curve.points.get_mut(point) else {
+            let known = curve.points.keys().map(String::as_str);
+            return Err(
+                Fault::new(format!("the curve `{name}` has no point `{point}`")).suggest(point, known)
+            );
+        };
+        if !value.is_finite() {
+            return Err(not_a("value for a metric", value));
+        } else if measured {
+            values.record(value);
         }
         Ok(())
     }
@@ -69,7 +110,11 @@ impl Host {
                 }
             }
             other => {
-                let verb = if counting { "record" } else { "count" };
+                let verb = match other {
+                    CustomMetric::Counter(_) => "count",
+                    CustomMetric::Curve(_) => "record(name, point, value)",
+                    _ => "record",
+                };
                 return Err(
                     Fault::new(format!("`{}` is a {}", text(), kind(other))).hint(format!("use `{verb}`"))
                 );

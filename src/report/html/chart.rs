@@ -85,6 +85,28 @@ impl Chart {
         self
     }
 
+    /// Adds means, each with its place and the half-width of its interval. Places that are numbers run
+    /// across, joined by a line that breaks where there is no data. Others run down.
+    pub fn add_estimates(
+        &mut self,
+        name: &str,
+        points: &[Option<(f64, f64, Option<f64>)>],
+        across: bool,
+        colour: Colour,
+    ) {
+        for stretch in points.split(Option::is_none).filter(|it| it.len() > 1 && across) {
+            let line = stretch.iter().flatten().map(|&(at, mean, _)| (at, mean));
+            self.marks.push(Mark::Line(line.collect(), colour));
+        }
+        for &(at, mean, half) in points.iter().flatten() {
+            let point = |value| if across { (at, value) } else { (value, at) };
+            self.marks
+                .extend(half.map(|half| Mark::Line(vec![point(mean - half), point(mean + half)], colour)));
+            self.marks.push(Mark::Dot(point(mean), colour));
+        }
+        self.legend.extend((!name.is_empty()).then(|| (name.to_owned(), colour)));
+    }
+
     /// Whether it needs a whole row of the page.
     pub fn is_wide(&self) -> bool {
         self.size.0 > WIDTH

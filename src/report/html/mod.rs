@@ -2,6 +2,7 @@
 
 mod axis;
 mod chart;
+mod curve;
 mod distribution;
 mod gantt;
 mod over_time;
@@ -55,6 +56,7 @@ pub fn write(results: &Results, recordings: Recordings, mut out: impl Write) -> 
         .collect();
     let mut sections = vec![
         sweep::section(results),
+        curve::section(results),
         distribution::turnaround(results, Level::Chains),
         distribution::turnaround(results, Level::Batches),
         distribution::turnaround(results, Level::Workunits),

@@ -168,18 +168,7 @@ impl<'a> Grid<'a> {
             let point =
                 |(cell, at): (&&Cell, &f64)| estimate(cell).map(|(mean, half)| (at + shift, mean, half));
             let points: Vec<_> = cells.iter().zip(&places).map(point).collect();
-            // A line is broken where a cell has no data.
-            for stretch in points.split(Option::is_none).filter(|it| it.len() > 1 && self.numbers.is_some()) {
-                let line = stretch.iter().flatten().map(|&(at, mean, _)| (at, mean));
-                chart.marks.push(Mark::Line(line.collect(), colour));
-            }
-            for (at, mean, half) in points.into_iter().flatten() {
-                let (low, high) = (mean - half.unwrap_or(0.0), mean + half.unwrap_or(0.0));
-                let point = |value| if self.numbers.is_some() { (at, value) } else { (value, at) };
-                chart.marks.extend(half.map(|_| Mark::Line(vec![point(low), point(high)], colour)));
-                chart.marks.push(Mark::Dot(point(mean), colour));
-            }
-            chart.legend.extend((!name.is_empty()).then(|| (name.clone(), colour)));
+            chart.add_estimates(name, &points, self.numbers.is_some(), colour);
         }
         chart
     }

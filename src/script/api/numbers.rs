@@ -47,6 +47,19 @@ pub fn declare(t: &mut Table) {
             Ok(*values.select_nth_unstable_by(rank.min(last), f64::total_cmp).1)
         },
     );
+    t.function(
+        "ranked(scores)",
+        "Their indexes, from the highest score to the lowest. Equal scores keep their order.",
+        |_: &mut Host, scores: Vec<f64>| {
+            if scores.iter().any(|score| score.is_nan()) {
+                return Err(not_a("score", f64::NAN));
+            }
+            let mut order: Vec<i64> = (0..scores.len() as i64).collect();
+            // Adding zero makes -0 equal to 0.
+            order.sort_by(|&a, &b| (scores[b as usize] + 0.0).total_cmp(&(scores[a as usize] + 0.0)));
+            Ok(order)
+        },
+    );
 
     t.function("random()", "Uniform from 0 up to 1.", |h: &mut Host| Ok(h.random().random::<f64>()));
     t.function("random(count)", "One of the integers from 0 up to `count`.", |h: &mut Host, count: i64| {

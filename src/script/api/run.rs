@@ -60,6 +60,24 @@ pub fn declare(t: &mut Table) {
     ] {
         t.function(call, doc, move |h: &mut Host, name: Symbol| h.declare_metric(name, empty.clone()));
     }
+    t.function(
+        "curve(name, axis, points)",
+        "At the top level, declares values to summarise at each of some points, such as hours.",
+        |h: &mut Host, name: Symbol, axis: Symbol, points: Vec<f64>| {
+            h.declare_curve(name, axis, points.iter().map(f64::to_string).collect())
+        },
+    );
+    t.function(
+        "curve(name, axis, points)",
+        "The same for points that have names.",
+        |h: &mut Host, name: Symbol, axis: Symbol, points: Vec<Symbol>| {
+            h.declare_curve(
+                name,
+                axis,
+                points.iter().map(|&point| h.symbols.text(point).to_owned()).collect(),
+            )
+        },
+    );
     t.function("count(name)", "Adds one to a counter.", |h: &mut Host, name: Symbol| {
         h.measure(name, 1.0, true)
     });
@@ -70,5 +88,18 @@ pub fn declare(t: &mut Table) {
         "record(name, value)",
         "Adds a value to a series or a histogram.",
         |h: &mut Host, name: Symbol, value: f64| h.measure(name, value, false),
+    );
+    t.function(
+        "record(name, point, value)",
+        "Adds a value to a point of a curve.",
+        |h: &mut Host, name: Symbol, point: f64, value: f64| h.measure_at(name, &point.to_string(), value),
+    );
+    t.function(
+        "record(name, point, value)",
+        "The same for a point that has a name.",
+        |h: &mut Host, name: Symbol, point: Symbol, value: f64| {
+            let point = h.symbols.text(point).to_owned();
+            h.measure_at(name, &point, value)
+        },
     );
 }

@@ -17,7 +17,8 @@ fn every_stdlib_hook_is_lowered() {
         let hooks =
             check_file(&folder.join(script.subject).join(script.name).with_extension("rhai")).unwrap();
         let warnings: Vec<_> = hooks.iter().filter_map(|hook| hook.not_lowered.as_ref().map(brief)).collect();
-        assert!(!hooks.is_empty() && warnings.is_empty(), "{}: {warnings:?}", script.name);
+        let is_module = script.summary().starts_with("A module");
+        assert!((is_module || !hooks.is_empty()) && warnings.is_empty(), "{}: {warnings:?}", script.name);
     }
 }
 
