@@ -5,6 +5,7 @@
 
 mod experiments;
 mod harness;
+mod queues;
 mod reference;
 
 use harness::Bench;
@@ -15,6 +16,7 @@ type Subject = (&'static str, fn(&Bench));
 const SUBJECTS: &[Subject] = &[
     ("reference", reference::run),
     ("experiments", experiments::run),
+    ("queues", queues::run),
 ];
 
 fn main() {

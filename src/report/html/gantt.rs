@@ -23,6 +23,8 @@ pub struct Gantt {
     bars: Vec<Bar>,
     /// The start of the first job for which there was no room.
     full_at: Option<Time>,
+    /// The oldest task among those for which there was none.
+    oldest_unshown: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -42,15 +44,22 @@ impl Gantt {
         let groups = spec.workers.iter().enumerate().filter(|(_, group)| group.count > 0);
         let (group, _) = groups.rev().max_by_key(|(_, group)| group.most_cores())?;
         let worker = spec.members(group).start;
-        spec.has_batch_jobs().then_some(Gantt { group, worker, bars: Vec::new(), full_at: None })
+        spec.has_batch_jobs().then_some(Gantt {
+            group,
+            worker,
+            bars: Vec::new(),
+            full_at: None,
+            oldest_unshown: u32::MAX,
+        })
     }
 
     pub fn follow(&mut self, entry: &Entry) {
-        let here = entry.worker == Some(self.worker) && self.full_at.is_none();
+        let here = entry.worker == Some(self.worker);
         let mut latest = self.bars.iter_mut().rev();
         match (entry.what, entry.task, entry.workunit.zip(entry.workload)) {
-            (Happening::TaskStarted, ..) if here && latest.len() == MAX_BARS => {
-                self.full_at = Some(entry.time)
+            (Happening::TaskStarted, Some(task), _) if here && latest.len() == MAX_BARS => {
+                self.full_at.get_or_insert(entry.time);
+                self.oldest_unshown = self.oldest_unshown.min(task);
             }
             (Happening::TaskStarted, Some(task), Some((workunit, workload))) if here => {
                 let (time, cores) = (entry.time..Time::NEVER, self.lowest_free(entry.cores));
@@ -87,7 +96,9 @@ impl Gantt {
         } else if self.bars.iter().any(|other| other.workload != bar.workload) {
             // The last two colours are the ink and a grey.
             (cell.workloads[bar.workload].clone(), PALETTE[bar.workload % (PALETTE.len() - 2)])
-        } else if later.iter().any(|other| other.task < bar.task && other.time.start > bar.time.start) {
+        } else if self.oldest_unshown < bar.task
+            || later.iter().any(|other| other.task < bar.task && other.time.start > bar.time.start)
+        {
             ("started before an older job".to_owned(), PALETTE[4])
         } else {
             ("started in turn".to_owned(), PALETTE[0])
@@ -138,7 +149,7 @@ mod tests {
     #[test]
     fn a_job_takes_the_lowest_free_cores_in_as_many_pieces_as_it_must() {
         use Happening::{TaskStarted, TaskStopped};
-        let mut gantt = Gantt { group: 0, worker: 0, bars: Vec::new(), full_at: None };
+        let mut gantt = Gantt { group: 0, worker: 0, bars: Vec::new(), full_at: None, oldest_unshown: 0 };
         let steps = [(TaskStarted, 0, 2), (TaskStarted, 1, 3), (TaskStopped, 0, 2), (TaskStarted, 2, 4)];
         for (at, (what, task, cores)) in (0..).zip(steps) {
             let (time, task) = (Time::from_micros(at), Some(task));
