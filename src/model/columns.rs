@@ -15,6 +15,36 @@ pub struct HostTable {
 
 impl HostTable {
     pub const BUILT_IN: [&str; 5] = ["speed", "cores", "class", "joins", "leaves"];
+
+    pub fn numbers(&self, name: &str) -> Option<&[f64]> {
+        match &**self.columns.get(name)? {
+            Column::Numbers(values) => Some(values),
+            Column::Texts(..) => None,
+        }
+    }
+
+    pub fn set(&mut self, name: &str, values: Vec<f64>) {
+        self.columns.insert(name.to_owned(), Arc::new(Column::Numbers(values)));
+    }
+
+    /// Keeps these rows, in this order.
+    pub fn keep(&mut self, rows: &[usize]) {
+        if rows.iter().copied().eq(0..self.rows) {
+            return;
+        }
+        self.rows = rows.len();
+        for column in self.columns.values_mut() {
+            *column = Arc::new(match &**column {
+                Column::Numbers(values) => Column::Numbers(rows.iter().map(|&row| values[row]).collect()),
+                Column::Texts(texts, indices) => {
+                    // Texts are numbered by first mention, as if the file had held only these rows.
+                    let mut kept = IndexSet::new();
+                    let indices = rows.iter().map(|&row| kept.insert_full(indices[row]).0 as u32).collect();
+                    Column::Texts(kept.iter().map(|&at| texts[at as usize].clone()).collect(), indices)
+                }
+            });
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

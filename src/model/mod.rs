@@ -50,7 +50,7 @@ pub use sensor::{History, Reading, SensorSpec};
 pub use slab::{Id, Slab};
 pub use spec::*;
 pub use tally::*;
-pub use timeline::AvailabilityTrace;
+pub use timeline::{AvailabilityTrace, Timeline};
 pub use work::{ChainState, Failure, Place, Settings, Status, Task, TaskId, TaskState, Workunit, WorkunitId};
 pub use worker::{Activity, ClassId, Worker, WorkerId};
 pub use world::World;

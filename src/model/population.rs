@@ -21,6 +21,11 @@ impl World {
         seed: Seed,
     ) -> IndexMap<String, Arc<Column>> {
         let draws = Draws { seed, count: spec.count };
+        if let Some(trace) =
+            spec.availability.as_ref().and_then(|it| it.drawn(spec.count, seed.named("trace")))
+        {
+            self.spec.workers[group as usize].availability = Some(Arc::new(trace));
+        }
         let given = |name: &str| spec.table.as_ref().and_then(|table| table.columns.get(name).cloned());
         let column = |name: &str, drawn: Option<&Distribution>| {
             given(name).or_else(|| Some(draws.numbers(name, drawn?)))

@@ -3,11 +3,14 @@
 //! The text is parsed once into a tree whose nodes know their places. Overrides edit the tree, and
 //! [`Document::resolve`] reads it, so a sweep never parses twice and every problem has a span.
 
+mod availability;
 mod design;
 mod distributions;
 mod files;
+mod hosts;
 mod jobs;
 mod overrides;
+mod population;
 mod resolve;
 mod scripts;
 mod section;

@@ -73,6 +73,16 @@ impl<'a, 'p> Section<'a, 'p> {
         Some(Self { entries, heading, keys, problems })
     }
 
+    /// One in which no key is given.
+    pub fn empty(heading: &'a Span, keys: &'a [&'a str], problems: &'p mut Problems) -> Self {
+        Self { entries: &[], heading, keys, problems }
+    }
+
+    /// The value, or nothing once its problems are noted.
+    pub fn check<T>(&mut self, result: Result<T, impl Into<Problems>>) -> Option<T> {
+        note(result, self.problems)
+    }
+
     pub fn get(&self, key: &str) -> Option<&'a Node> {
         debug_assert!(self.keys.contains(&key));
         find(self.entries, key)

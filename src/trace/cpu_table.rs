@@ -1,62 +1,48 @@
 //! The table of CPU models that every BOINC project publishes.
 
-use std::path::Path;
-
 use super::file::{TraceFile, quoted};
-use super::table::{Row, Table};
+use super::table::{Field, Row, Table};
 use crate::diagnostic::Problem;
 use crate::model::{HostKind, MAX_CORES};
 
-const COLUMNS: [&str; 3] = ["Number of computers", "Avg. cores/computer", "GFLOPS/core"];
-const COUNT: usize = 0;
-const CORES: usize = 1;
-const SPEED: usize = 2;
+pub(super) const COLUMNS: [&str; 3] = ["Number of computers", "Avg. cores/computer", "GFLOPS/core"];
 const MAX_HOSTS_A_ROW: f64 = 1e10;
 /// A thousand times any real core, so that a column in FLOPS is caught.
 const MAX_GFLOPS: f64 = 1e5;
 
-pub fn read_cpu_table(path: impl AsRef<Path>) -> Result<Vec<HostKind>, Problem> {
-    parse(&TraceFile::read(path.as_ref())?)
-}
-
-fn parse(file: &TraceFile) -> Result<Vec<HostKind>, Problem> {
-    let table = Table::new(file, COLUMNS)?;
+pub(super) fn parse(file: &TraceFile) -> Result<Vec<HostKind>, Problem> {
+    let table = Table::open(file)?;
+    let [count, cores, speed] = COLUMNS.map(|name| table.require(&[name]));
+    let fields = [count?, cores?, speed?];
     let mut kinds: Vec<HostKind> = Vec::new();
-    for row in &table.rows {
-        if !is_total(row) {
-            kinds.push(host_kind(&table, row)?);
-            continue;
+    // A project's page ends its table with a row of totals.
+    table.each_row_or_total(|row| {
+        if !row.is_total() {
+            kinds.push(host_kind(row, fields)?);
+            return Ok(());
         }
-        let (stated, hosts) = (table.cell(row, COUNT), kinds.iter().map(|kind| kind.count).sum::<u64>());
+        let (stated, hosts) = (row.cell(fields[0]), kinds.iter().map(|kind| kind.count).sum::<u64>());
         if stated.replace(|c: char| !c.is_ascii_digit(), "").parse() != Ok(hosts) {
             let cause = format!("the total is {}, but the rows above have {hosts} computers", quoted(stated));
-            return Err(file.problem_at(row.line, cause).hint("delete this row if the others are right"));
+            return Err(row.problem(cause).hint("delete this row if the others are right"));
         }
-    }
+        Ok(())
+    })?;
     if kinds.iter().all(|kind| kind.count == 0) {
         return Err(file.problem("lists no computers"));
     }
     Ok(kinds)
 }
 
-/// A project's page ends its table with a row of totals.
-fn is_total(row: &Row) -> bool {
-    let names = ["total", "totals", "grand total", "sum"];
-    row.cells
-        .iter()
-        .any(|cell| names.iter().any(|name| cell.trim_end_matches(':').eq_ignore_ascii_case(name)))
-}
-
-fn host_kind(table: &Table<3>, row: &Row) -> Result<HostKind, Problem> {
+fn host_kind(row: &Row, [count, cores, speed]: [Field; 3]) -> Result<HostKind, Problem> {
     let whole = |count: f64| count.fract() == 0.0 && (0.0..=MAX_HOSTS_A_ROW).contains(&count);
-    let count = table.number(row, COUNT, "a whole number", whole)?;
-    let cores = table.number(row, CORES, &format!("a number from 1 to {MAX_CORES}"), |cores| {
+    let count = row.number(count, "a whole number", whole)?;
+    let cores = row.number(cores, format_args!("a number from 1 to {MAX_CORES}"), |cores| {
         (1.0..=MAX_CORES.into()).contains(&cores)
     })?;
-    let gflops =
-        table.number(row, SPEED, &format!("a number above 0 and at most {MAX_GFLOPS}"), |gflops| {
-            gflops > 0.0 && gflops <= MAX_GFLOPS
-        })?;
+    let gflops = row.number(speed, format_args!("a number above 0 and at most {MAX_GFLOPS}"), |gflops| {
+        gflops > 0.0 && gflops <= MAX_GFLOPS
+    })?;
     Ok(HostKind { count: count as u64, cores, speed: gflops * 1e9 })
 }
 
@@ -67,7 +53,7 @@ mod tests {
     /// Reads `text` with `HEADER` standing for the usual header, separated by `separator`.
     fn read(separator: &str, text: &str) -> Result<Vec<HostKind>, Problem> {
         let header = format!("CPU model{separator}{}", COLUMNS.join(separator));
-        parse(&TraceFile::new("t.tsv", &text.replace("HEADER", &header)))
+        parse(&TraceFile::new("t.tsv", text.replace("HEADER", &header)))
     }
 
     #[test]

@@ -1,14 +1,16 @@
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytes;
+use encoding_rs::UTF_8;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::diagnostic::Problem;
 
 const MAX_MEGABYTES: u64 = 1000;
+const BUFFER_BYTES: usize = 1 << 16;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const MAX_QUOTED_CHARS: usize = 40;
 
@@ -19,11 +21,18 @@ pub struct TraceFile {
 }
 
 impl TraceFile {
-    pub fn new(name: impl Into<String>, text: &str) -> Self {
-        Self { name: name.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        let text = text.into();
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
+        Self { name: name.into(), text }
     }
 
     pub fn read(path: &Path) -> Result<Self, Problem> {
+        Self::finish(path, open(path)?)
+    }
+
+    /// Reads all of a stream that [`open`] gave.
+    pub(super) fn finish(path: &Path, stream: impl Read) -> Result<Self, Problem> {
         let limit = MAX_MEGABYTES * 1_000_000;
         let too_large = || {
             Problem::new(format!("`{}` is over the limit of {MAX_MEGABYTES} MB for a trace", path.display()))
@@ -31,14 +40,16 @@ impl TraceFile {
         if path.metadata().is_ok_and(|file| file.len() > limit) {
             return Err(too_large());
         }
-        let bytes = decode(path, limit + 1).map_err(|error| Problem::unreadable(path, &error))?;
-        if bytes.len() as u64 > limit {
+        let mut text = String::new();
+        stream
+            .take(limit + 1)
+            .read_to_string(&mut text)
+            .map_err(|error| Problem::unreadable(path, &error))?;
+        if text.len() as u64 > limit {
             return Err(too_large());
         }
-        // Only names can hold odd bytes and still be read, and no result depends on a name.
-        let text = String::from_utf8_lossy(&bytes);
-        let file = Self::new(path.display().to_string(), text.trim_start_matches('\u{feff}'));
-        if text.contains('\0') {
+        let file = Self::new(path.display().to_string(), text);
+        if file.text.contains('\0') {
             return Err(file.problem("is not text").hint("save it as plain text in UTF-8"));
         }
         Ok(file)
@@ -54,13 +65,16 @@ impl TraceFile {
     }
 }
 
-fn decode(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut file = BufReader::new(File::open(path)?);
-    let zipped = file.fill_buf()?.starts_with(&GZIP_MAGIC);
+/// The text of a file, unzipped, in UTF-8 and without a byte order mark.
+pub(super) fn open(path: &Path) -> Result<impl BufRead + use<>, Problem> {
+    let unreadable = |error| Problem::unreadable(path, &error);
+    let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path).map_err(unreadable)?);
+    let zipped = file.fill_buf().map_err(unreadable)?.starts_with(&GZIP_MAGIC);
     let plain: Box<dyn Read> = if zipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    let mut bytes = Vec::new();
-    DecodeReaderBytes::new(plain).take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    // Bytes that are not UTF-8 are replaced, which only a name can survive.
+    let text =
+        DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).strip_bom(true).build(plain);
+    Ok(BufReader::with_capacity(BUFFER_BYTES, text))
 }
 
 /// A value from a file in backticks, made short and printable.

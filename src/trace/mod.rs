@@ -1,15 +1,32 @@
 //! Readers of formats that other people publish.
 
-mod availability;
+mod avt;
 mod cpu_table;
 mod file;
+mod format;
+mod history;
+mod host_export;
+mod hosts;
+mod intervals;
+mod job_log;
+mod job_table;
+mod names;
+mod playback;
+mod recording;
 mod replay;
+mod samples;
 mod swf;
 mod table;
 mod workflow;
 
-pub use availability::read_availability;
-pub use cpu_table::read_cpu_table;
+pub use format::{HostFile, read_availability, read_history, read_hosts, read_job_log, read_job_table};
+pub use history::{Fates, History, RATES};
+pub use hosts::Hosts;
+pub use job_log::{JobLog, LoggedTask};
+pub use names::{matching, origin};
+pub use playback::{Playback, Spell, with_starts};
+pub use recording::{Reading, Recording, Style};
 pub use replay::{Replay, oddity};
 pub use swf::read_swf;
+pub use table::{format_date, parse_date};
 pub use workflow::{Workflow, read_workflow};

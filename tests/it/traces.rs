@@ -1,11 +1,11 @@
 use simdsl::model::HostKind;
-use simdsl::trace::{read_availability, read_cpu_table};
+use simdsl::trace::{HostFile, read_availability, read_hosts};
 
 use crate::common::{repository, shared};
 
 /// Rows, hosts, and the hosts' mean cores and GFLOPS a core.
 fn summary(path: &str) -> String {
-    let kinds = read_cpu_table(path).unwrap();
+    let HostFile::Kinds(kinds) = read_hosts(path.as_ref()).unwrap() else { panic!() };
     let sum = |of: fn(&HostKind) -> f64| kinds.iter().map(|kind| kind.count as f64 * of(kind)).sum::<f64>();
     let hosts = sum(|_| 1.0);
     let (cores, gflops) = (sum(|kind| kind.cores) / hosts, sum(|kind| kind.speed) / hosts / 1e9);
@@ -14,10 +14,9 @@ fn summary(path: &str) -> String {
 
 /// Nodes, on periods, their seconds in all, and the trace's last second.
 fn totals(path: &str) -> (usize, usize, f64, f64) {
-    let trace = read_availability(path).unwrap();
-    let lengths: Vec<f64> =
-        trace.nodes.iter().flatten().map(|&(start, end)| (end - start).seconds()).collect();
-    (trace.nodes.len(), lengths.len(), lengths.iter().sum(), trace.end.seconds())
+    let trace = read_availability(path.as_ref()).unwrap();
+    let seconds = trace.stretches().map(|on| (on.end - on.start).seconds()).sum();
+    (trace.nodes.len(), trace.records, seconds, trace.end.seconds())
 }
 
 #[test]

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use super::*;
 use crate::kernel::Time;
 use crate::model::Hardware;
@@ -153,7 +151,7 @@ fn data_files_lie_beside_the_scenario_and_are_read_once() {
     let fewer = group("workers.w.count=2").unwrap();
     assert_eq!((whole.count, fewer.count), (3, 2));
     assert!(matches!(&fewer.hardware, Hardware::Table(kinds) if kinds.len() == 1));
-    assert!(Arc::ptr_eq(&whole.availability.unwrap(), &fewer.availability.unwrap()));
+    assert_eq!(whole.availability.unwrap().nodes[..2], fewer.availability.unwrap().nodes);
     assert_eq!(group("workers.w.count=4").unwrap_err(), "`count` is 4, but the trace has only 3 nodes");
     assert_eq!(group("duration=201s").unwrap_err(), "this trace ends after 200s, before the run does");
     assert_eq!(files.paths(), paths);

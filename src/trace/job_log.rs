@@ -1,0 +1,78 @@
+//! A BOINC client's `job_log_*.txt`: a line for each task that it finished.
+
+use super::file::{TraceFile, quoted};
+use super::replay::oddity;
+use crate::diagnostic::Problem;
+
+const LAYOUT: &str =
+    "a line is like `1700000000 ue 3600 ct 3410.5 fe 3600000000000 nm job_17_0 et 3502.25 es 0`";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobLog {
+    /// At least one, in order of finishing. Each has a CPU time and estimates above zero.
+    pub tasks: Vec<LoggedTask>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LoggedTask {
+    pub finished: f64,
+    pub cpu_time: f64,
+    pub elapsed: f64,
+    estimated_time: f64,
+    estimated_size: f64,
+}
+
+impl JobLog {
+    /// Each task's CPU time at `speed`, or else at the speed that the client expected of it.
+    pub fn sizes(&self, speed: Option<f64>) -> Vec<f64> {
+        let speed = |task: &LoggedTask| speed.unwrap_or(task.estimated_size / task.estimated_time);
+        self.tasks.iter().map(|task| task.cpu_time * speed(task)).collect()
+    }
+}
+
+pub(super) fn parse(file: &TraceFile) -> Result<JobLog, Problem> {
+    let (mut tasks, mut failed, mut empty) = (Vec::new(), 0, 0);
+    for (line, text) in (1..).zip(file.text.lines()).filter(|(_, text)| !text.trim().is_empty()) {
+        match task(text).map_err(|cause| file.problem_at(line, cause).hint(LAYOUT))? {
+            (_, false) => failed += 1,
+            (task, _) if task.cpu_time.min(task.estimated_time).min(task.estimated_size) == 0.0 => empty += 1,
+            (task, _) => tasks.push(task),
+        }
+    }
+    if tasks.is_empty() {
+        return Err(file.problem("has no task that took any time").hint(LAYOUT));
+    }
+    tasks.sort_by(|one, other| {
+        one.finished.total_cmp(&other.finished).then(one.cpu_time.total_cmp(&other.cpu_time))
+    });
+    let kinds =
+        [(failed, "tasks that failed, left out"), (empty, "tasks with no CPU time or estimate, left out")];
+    Ok(JobLog { tasks, notes: kinds.into_iter().filter_map(|(count, what)| oddity(count, what)).collect() })
+}
+
+/// The task, and whether it succeeded. A name may hold spaces, so what follows it is read from the end.
+fn task(line: &str) -> Result<(LoggedTask, bool), String> {
+    let words: Vec<&str> = line.split_whitespace().collect();
+    let (words, status) = match &words[..] {
+        [words @ .., "es", status] => (words, *status),
+        words => (words, "0"),
+    };
+    let [finished, "ue", estimated_time, "ct", cpu_time, "fe", size, "nm", _, .., "et", elapsed] = words
+    else {
+        return Err("this is not a whole line of a job log".into());
+    };
+    let number = |word: &str| {
+        let number = word.parse().ok().filter(|number: &f64| (0.0..1e30).contains(number));
+        number.ok_or_else(|| format!("{} is not a number from 0 up", quoted(word)))
+    };
+    let task = LoggedTask {
+        finished: number(finished)?,
+        cpu_time: number(cpu_time)?,
+        elapsed: number(elapsed)?,
+        estimated_time: number(estimated_time)?,
+        estimated_size: number(size)?,
+    };
+    let status: i64 = status.parse().map_err(|_| format!("{} is not an exit status", quoted(status)))?;
+    Ok((task, status == 0))
+}

@@ -1,0 +1,43 @@
+//! The names of computers and jobs, and what files call their columns of names and times.
+
+use std::cmp::Ordering;
+
+pub(super) const HOST: &[&str] = &[
+    "host",
+    "node_id",
+    "host_id",
+    "client_id",
+    "worker_id",
+    "machine_id",
+    "id",
+    "node",
+    "worker",
+    "machine",
+    "computer",
+    "client",
+    "hostname",
+    "name",
+];
+/// A time beyond ten years counts from 1970, not from the start of a trace.
+const LATEST_RELATIVE_START: f64 = 10.0 * 365.0 * 86_400.0;
+
+/// The time zero of records whose earliest time is `first`.
+pub fn origin(first: f64) -> f64 {
+    if first > LATEST_RELATIVE_START { first } else { 0.0 }
+}
+
+/// The order in which `pc2` comes before `pc10`. Results follow it, not the order of a file's rows.
+pub(super) fn natural(one: &str, other: &str) -> Ordering {
+    fn parts(name: &str) -> impl Iterator<Item = (usize, &[u8])> {
+        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|part| {
+            let digits = &part[part.iter().take_while(|&&byte| byte == b'0').count()..];
+            if part[0].is_ascii_digit() { (digits.len(), digits) } else { (usize::MAX, part) }
+        })
+    }
+    parts(one).cmp(parts(other)).then_with(|| one.cmp(other))
+}
+
+/// A name by which to match computers across files, where `007` may have become `7`.
+pub fn matching(name: &str) -> String {
+    name.parse::<u64>().map_or_else(|_| name.to_owned(), |number| number.to_string())
+}

@@ -1,0 +1,116 @@
+//! Logs of CPU load or of states. A long one has a row for each sample, and a wide one a column for
+//! each computer.
+
+use super::file::{TraceFile, quoted};
+use super::names::HOST;
+use super::recording::{self, Nodes, Reading, Recording, STATE, Stretch, Style};
+use super::table::{Field, Row, Table};
+use crate::diagnostic::Problem;
+use crate::kernel::Time;
+
+pub(super) const TIME: &[&str] = &["time", "timestamp", "date_time", "date_and_time", "date"];
+pub(super) const LOAD: &[&str] =
+    &["cpu_load", "load", "cpu", "cpu_percent", "cpu_usage", "cpu_utilization", "cpu_utilisation"];
+pub(super) const FREE_MEMORY: &[&str] =
+    &["free_memory", "free_ram", "free_memory_mb", "free_ram_mb", "mem_free", "free_mem"];
+/// Gaps within this share of the usual one count as regular.
+const JITTER: f64 = 0.25;
+
+pub(super) fn parse(file: &TraceFile) -> Result<Recording, Problem> {
+    let table = Table::open(file)?;
+    let time = table.require_time(TIME)?;
+    if table.has(&["date"]) && !time.is(table.find(&["date"])?) {
+        let problem = table.header_problem("the date and the time are in separate columns");
+        return Err(problem.hint("join them in one, like `2020-03-04 10:00:00`"));
+    }
+    let is_long = [HOST, STATE, LOAD].iter().any(|names| table.has(names));
+    let mut nodes = if is_long { long(&table, time)? } else { wide(&table, time)? };
+    let style = extend(&mut nodes, file)?;
+    nodes.finish(file, style)
+}
+
+fn long(table: &Table, time: Field) -> Result<Nodes, Problem> {
+    let (host, state, memory) = (table.find(HOST)?, table.find(STATE)?, table.find(FREE_MEMORY)?);
+    let value = state.map_or_else(|| table.require(LOAD), Ok)?;
+    let event_type = table.find(&["event_type"])?;
+    let mut nodes = Nodes::default();
+    table.each_row(|row| {
+        let reading = if row.is_missing(value) {
+            Reading::Missing
+        } else if state.is_some() {
+            Reading::State(recording::state(row, value, value.is(event_type))?)
+        } else {
+            let read = |field| row.percentage(field)?.ok_or_else(|| row.refusal(field, "a number from 0 up"));
+            load_or_state(row, value, row.filled(memory).map_or(Ok(f64::NAN), read)?)?
+        };
+        let at = row.moment(time)?;
+        nodes
+            .named(host.map_or(Ok("computer"), |host| row.text(host))?)
+            .push(Stretch::new(at, at, reading, row.line));
+        Ok(())
+    })?;
+    Ok(nodes)
+}
+
+fn wide(table: &Table, time: Field) -> Result<Nodes, Problem> {
+    let fields = table.fields().filter(|field| !field.is(Some(time)) && !table.title(*field).is_empty());
+    let mut columns: Vec<(Field, Vec<Stretch>)> = fields.map(|field| (field, Vec::new())).collect();
+    table.each_row(|row| {
+        let at = row.moment(time)?;
+        let blank = Stretch::new(at, at, Reading::Missing, row.line);
+        for (field, stretches) in &mut columns {
+            stretches.push(Stretch { reading: load_or_state(row, *field, f64::NAN)?, ..blank });
+        }
+        Ok(())
+    })?;
+    let mut nodes = Nodes::default();
+    for (field, stretches) in columns {
+        if nodes.by_name.insert(table.title(field).to_owned(), stretches).is_some() {
+            return Err(table.header_problem(format!("two columns are named {}", quoted(table.title(field)))));
+        }
+    }
+    Ok(nodes)
+}
+
+fn load_or_state(row: &Row, field: Field, free_memory: f64) -> Result<Reading, Problem> {
+    match row.percentage(field)? {
+        Some(cpu) => Ok(Reading::Load { cpu: cpu as f32, free_memory: free_memory as f32 }),
+        None if row.is_missing(field) => Ok(Reading::Missing),
+        None => recording::named_state(row.cell(field))
+            .map(Reading::State)
+            .ok_or_else(|| row.refusal(field, "a load from 0 up, or `idle`, `busy` or `off`")),
+    }
+}
+
+/// Makes each sample last until the node's next, and tells a log of samples from one of changes.
+fn extend(nodes: &mut Nodes, file: &TraceFile) -> Result<Style, Problem> {
+    let (mut gaps, mut only_changes, mut last) = (Vec::new(), true, Time::ZERO);
+    for (name, samples) in &mut nodes.by_name {
+        samples.sort_by_key(|sample| sample.start);
+        for at in 1..samples.len() {
+            let (next, sample) = (samples[at], &mut samples[at - 1]);
+            if next.start == sample.start {
+                let cause = format!("{} has a sample for this time on line {}", quoted(name), sample.line);
+                return Err(file.problem_at(next.line as usize, cause));
+            }
+            sample.end = next.start;
+            gaps.push(next.start - sample.start);
+            only_changes &= matches!(sample.reading, Reading::State(_)) && sample.reading != next.reading;
+        }
+        last = samples.last().map_or(last, |sample| last.max(sample.start));
+    }
+    if gaps.is_empty() {
+        return Err(file.problem("has no computer with two samples, so their length is unknown"));
+    }
+    let middle = (gaps.len() - 1) / 2;
+    let step = *gaps.select_nth_unstable(middle).1;
+    let usual = gaps
+        .iter()
+        .filter(|gap| gap.micros().abs_diff(step.micros()) as f64 <= JITTER * step.micros() as f64);
+    let is_regular = 4 * usual.count() >= 3 * gaps.len();
+    let end = if only_changes { last } else { last + step };
+    for sample in nodes.by_name.values_mut().filter_map(|samples| samples.last_mut()) {
+        sample.end = end;
+    }
+    Ok(if only_changes { Style::Changes } else { Style::Samples { step, is_regular } })
+}

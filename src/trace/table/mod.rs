@@ -1,0 +1,313 @@
+//! Tables as spreadsheets save them: any of the usual separators, either decimal mark, and perhaps a
+//! title above the header.
+
+mod date;
+mod number;
+mod row;
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+
+use csv::{Reader, ReaderBuilder, StringRecord};
+
+pub use date::{format_date, parse_date};
+pub use row::Row;
+
+use super::file::TraceFile;
+use super::format;
+use crate::diagnostic::Problem;
+use crate::quantity::{self, Dimension};
+
+const SEPARATORS: [u8; 4] = *b",\t;|";
+const MAX_TITLE_ROWS: usize = 50;
+
+pub struct Table<'a> {
+    pub file: &'a TraceFile,
+    separator: u8,
+    header: Header,
+    /// For each column. Worked out when a number could be read in two ways.
+    decimal_marks: OnceCell<Vec<Option<char>>>,
+    date_order: OnceCell<Option<date::Order>>,
+}
+
+struct Header {
+    line: usize,
+    titles: Vec<String>,
+    /// The titles in lower case, without spaces and punctuation.
+    keys: Vec<String>,
+}
+
+/// A column of a table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Field {
+    at: usize,
+    /// The unit that its title gives, in base units.
+    unit: Option<f64>,
+}
+
+impl Field {
+    pub fn is(self, other: Option<Field>) -> bool {
+        other.is_some_and(|other| other.at == self.at)
+    }
+}
+
+impl<'a> Table<'a> {
+    /// The header is the first row with the most titles that some format knows, and the most cells.
+    pub fn open(file: &'a TraceFile) -> Result<Self, Problem> {
+        let known: Vec<String> = format::known_titles().map(key).collect();
+        let candidates = SEPARATORS.into_iter().flat_map(|separator| {
+            let mut rows = Records::new(file, separator);
+            let tops = std::iter::from_fn(|| rows.advance().map(|line| Header::new(line, &rows.cells)));
+            let tops: Vec<Header> = tops.take(MAX_TITLE_ROWS).collect();
+            let below: Vec<usize> = tops.iter().skip(1).map(|row| row.titles.len()).chain([0]).collect();
+            tops.into_iter().zip(below).map(move |(header, below)| (separator, header, below))
+        });
+        let best = candidates.min_by_key(|(_, header, below)| {
+            let found = known.iter().filter(|name| header.keys.contains(name)).count();
+            // A lone word above wider rows is a title, whatever it says.
+            let found = if header.titles.len() == 1 && *below > 1 { 0 } else { found };
+            (Reverse(found), Reverse(header.titles.len()), header.line, Reverse(*below))
+        });
+        let (separator, header, _) = best.ok_or_else(|| file.problem("is empty"))?;
+        Ok(Self { file, separator, header, decimal_marks: OnceCell::new(), date_order: OnceCell::new() })
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
+        (0..self.header.titles.len()).map(|at| Field { at, unit: None })
+    }
+
+    pub fn title(&self, field: Field) -> &str {
+        &self.header.titles[field.at]
+    }
+
+    pub fn header_problem(&self, cause: impl std::fmt::Display) -> Problem {
+        self.file.problem_at(self.header.line, cause)
+    }
+
+    pub fn has(&self, names: &[&str]) -> bool {
+        !matches!(self.find(names), Ok(None))
+    }
+
+    /// The column with the first of these names that any has. Case, spaces and punctuation do not matter.
+    pub fn find(&self, names: &[&str]) -> Result<Option<Field>, Problem> {
+        self.find_with(names, |rest| rest.is_empty().then_some(None))
+    }
+
+    /// Like [`Table::find`], but the title may end with a unit, as in `time_s` or `speed (GFLOPS)`.
+    pub fn find_measure(&self, names: &[&str], dimension: Dimension) -> Result<Option<Field>, Problem> {
+        self.find_with(names, |rest| match rest {
+            "" => Some(None),
+            _ => [rest.to_owned(), rest.to_uppercase()]
+                .iter()
+                .filter(|unit| unit.chars().all(char::is_alphabetic))
+                .find_map(|unit| quantity::parse_as(&format!("1 {unit}"), dimension).ok())
+                .map(Some),
+        })
+    }
+
+    pub fn require(&self, names: &[&str]) -> Result<Field, Problem> {
+        self.find(names)?.ok_or_else(|| self.missing(names))
+    }
+
+    pub fn require_time(&self, names: &[&str]) -> Result<Field, Problem> {
+        self.find_measure(names, Dimension::Time)?.ok_or_else(|| self.missing(names))
+    }
+
+    fn missing(&self, names: &[&str]) -> Problem {
+        let problem = self.header_problem(format!("no column is named `{}`", names[0]));
+        match names {
+            [_] => problem,
+            _ => problem.hint(format!("it may also be named `{}`", names[1..].join("`, `"))),
+        }
+    }
+
+    fn find_with(
+        &self,
+        names: &[&str],
+        unit: impl Fn(&str) -> Option<Option<f64>>,
+    ) -> Result<Option<Field>, Problem> {
+        for name in names {
+            let wanted = key(name);
+            let mut found =
+                self.header.keys.iter().enumerate().filter_map(|(at, key)| {
+                    Some(Field { at, unit: unit(key.strip_prefix(wanted.as_str())?)? })
+                });
+            match (found.next(), found.next()) {
+                (None, _) => {}
+                (field, None) => return Ok(field),
+                _ => return Err(self.header_problem(format!("two columns are named `{name}`"))),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Visits each row that holds anything, and returns how many there are.
+    pub fn each_row(&self, mut visit: impl FnMut(&Row) -> Result<(), Problem>) -> Result<usize, Problem> {
+        self.each_row_or_total(|row| match row.is_total() {
+            true => Err(row.problem("this is a row of totals").hint("delete it")),
+            false => visit(row),
+        })
+    }
+
+    pub fn each_row_or_total(
+        &self,
+        mut visit: impl FnMut(&Row) -> Result<(), Problem>,
+    ) -> Result<usize, Problem> {
+        let (mut records, mut count) = (Records::new(self.file, self.separator), 0);
+        let has_quotes = self.file.text.contains('"');
+        while let Some(line) = records.advance() {
+            let cells = &records.cells;
+            let is_comment = cells[0].starts_with('#') && width(cells) == 1;
+            if line <= self.header.line || is_comment || self.repeats_header(cells) {
+                continue;
+            }
+            let row = Row { table: self, cells, line };
+            self.check_shape(cells, has_quotes).map_err(|cause| {
+                row.problem(cause).hint("put a cell that holds the separator between two `\"`")
+            })?;
+            visit(&row)?;
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    /// As where files were joined end to end.
+    fn repeats_header(&self, cells: &StringRecord) -> bool {
+        self.header.titles.iter().enumerate().all(|(at, title)| cells.get(at).map(str::trim) == Some(title))
+    }
+
+    /// Either fault would shift numbers into other columns, or swallow rows.
+    fn check_shape(&self, cells: &StringRecord, has_quotes: bool) -> Result<(), String> {
+        let swallows = |cell: &str| cell.contains('\n') && cell.contains(char::from(self.separator));
+        let titles = self.header.titles.len();
+        if has_quotes && cells.iter().any(swallows) {
+            Err("a `\"` is not closed".to_owned())
+        } else if cells.len() > titles && width(cells) > titles {
+            Err(format!("the row has {} cells, but the header has {titles}", width(cells)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Visits every cell below the header, with its column.
+    fn each_cell(&self, mut visit: impl FnMut(usize, &str)) {
+        let mut records = Records::new(self.file, self.separator);
+        while let Some(line) = records.advance() {
+            if line > self.header.line {
+                let cells = records.cells.iter().take(self.header.titles.len());
+                cells.enumerate().for_each(|(at, cell)| visit(at, cell.trim()));
+            }
+        }
+    }
+
+    /// What the column's own numbers show, or else the table's. `None` if they do not settle it.
+    fn decimal_mark(&self, field: Field) -> Option<char> {
+        let marks = self.decimal_marks.get_or_init(|| {
+            let may_hold_commas = self.file.text.contains(if self.separator == b',' { '"' } else { ',' });
+            let mut columns = vec![Evidence::default(); self.header.titles.len()];
+            let mut whole = Evidence::default();
+            let mut has_commas = self.separator == b';';
+            if has_commas || may_hold_commas {
+                self.each_cell(|at, cell| {
+                    let cell = cell.trim_end_matches(|c: char| !c.is_ascii_digit());
+                    has_commas |= cell.contains(',') && number::parse(cell, ',').is_some();
+                    if let Some(mark) = number::evident_mark(cell) {
+                        columns[at].add(mark);
+                        if cell.contains(mark) {
+                            whole.add(mark);
+                        }
+                    }
+                });
+            }
+            let usual = whole.verdict().or((!has_commas).then_some('.'));
+            columns.iter().map(|own| if own.is_empty() { usual } else { own.verdict() }).collect()
+        });
+        marks[field.at]
+    }
+
+    fn date_order(&self) -> Option<date::Order> {
+        *self.date_order.get_or_init(|| {
+            let mut evidence = Evidence::default();
+            self.each_cell(|_, cell| date::evident_order(cell).into_iter().for_each(|it| evidence.add(it)));
+            evidence.verdict()
+        })
+    }
+}
+
+/// The conventions that cells have shown.
+#[derive(Clone)]
+struct Evidence<T>(Vec<T>);
+
+impl<T> Default for Evidence<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Copy + PartialEq> Evidence<T> {
+    fn add(&mut self, convention: T) {
+        if !self.0.contains(&convention) {
+            self.0.push(convention);
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn verdict(&self) -> Option<T> {
+        if let [only] = self.0[..] { Some(only) } else { None }
+    }
+}
+
+impl Header {
+    fn new(line: usize, cells: &StringRecord) -> Self {
+        let titles: Vec<String> = match cells[0].trim().strip_prefix('#') {
+            // The Failure Trace Archive separates its titles with spaces, and its cells with tabs.
+            Some(words)
+                if width(cells) == 1 && words.contains("event_type") && !words.contains([',', ';']) =>
+            {
+                words.split_whitespace().map(String::from).collect()
+            }
+            _ => cells.iter().take(width(cells)).map(|title| title.trim().to_owned()).collect(),
+        };
+        Self { line, keys: titles.iter().map(|title| key(title)).collect(), titles }
+    }
+}
+
+/// The rows of a file that hold anything.
+struct Records<'a> {
+    text: &'a [u8],
+    reader: Reader<&'a [u8]>,
+    cells: StringRecord,
+}
+
+impl<'a> Records<'a> {
+    fn new(file: &'a TraceFile, separator: u8) -> Self {
+        let text = file.text.as_bytes();
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true);
+        Self { text, reader: builder.from_reader(text), cells: StringRecord::new() }
+    }
+
+    /// Moves to the next row, and gives its line.
+    fn advance(&mut self) -> Option<usize> {
+        while self.reader.read_record(&mut self.cells).expect("text in memory can always be read") {
+            if width(&self.cells) > 0 {
+                // A record's position lies before the blank lines that precede it.
+                let position = self.cells.position().expect("a record that was read has a position");
+                let blank = self.text[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
+                return Some(position.line() as usize + blank.count());
+            }
+        }
+        None
+    }
+}
+
+fn width(cells: &StringRecord) -> usize {
+    (0..cells.len()).rfind(|&at| !cells[at].trim().is_empty()).map_or(0, |last| last + 1)
+}
+
+fn key(title: &str) -> String {
+    title.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

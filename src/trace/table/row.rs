@@ -1,0 +1,191 @@
+//! Reading the cells of one row.
+
+use std::fmt::Display;
+
+use csv::StringRecord;
+
+use super::{Field, Table, date, number};
+use crate::diagnostic::Problem;
+use crate::quantity::{self, Dimension};
+use crate::trace::file::quoted;
+
+const MISSING: [&str; 8] = ["NULL", "\\N", "NA", "N/A", "#N/A", "NaN", "-", "—"];
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
+/// In the year 5138, so a time beyond it is in some smaller unit.
+const MAX_SECONDS: f64 = 1e11;
+/// A speed or a size below this has lost its unit.
+const MIN_BARE_FLOP: f64 = 1e5;
+
+pub struct Row<'a> {
+    pub(super) table: &'a Table<'a>,
+    pub(super) cells: &'a StringRecord,
+    pub line: usize,
+}
+
+impl Row<'_> {
+    pub fn cell(&self, field: Field) -> &str {
+        let cell = self.cells.get(field.at).unwrap_or_default().trim_ascii();
+        if cell.is_ascii() { cell } else { cell.trim() }
+    }
+
+    pub fn is_missing(&self, field: Field) -> bool {
+        let cell = self.cell(field);
+        cell.is_empty() || (cell.len() <= 4 && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)))
+    }
+
+    /// The column, if the table has it and this row fills it in.
+    pub fn filled(&self, field: Option<Field>) -> Option<Field> {
+        field.filter(|&field| !self.is_missing(field))
+    }
+
+    pub fn is_total(&self) -> bool {
+        let is_label = |cell: &str| {
+            let cell = cell.trim_ascii().trim_end_matches(':');
+            TOTALS.iter().any(|name| cell.eq_ignore_ascii_case(name))
+        };
+        self.cells.iter().any(is_label)
+    }
+
+    pub fn problem(&self, cause: impl Display) -> Problem {
+        self.table.file.problem_at(self.line, cause)
+    }
+
+    /// Says that the cell is not what was `expected`.
+    #[cold]
+    pub fn refusal(&self, field: Field, expected: impl Display) -> Problem {
+        let (title, cell) = (quoted(self.table.title(field)), self.cell(field));
+        match cell {
+            "" => self.problem(format!("{title} is empty")).hint("fill it in, or delete the row"),
+            _ => self.problem(format!("{title} must be {expected}, not {}", quoted(cell))),
+        }
+    }
+
+    pub fn text(&self, field: Field) -> Result<&str, Problem> {
+        if self.is_missing(field) { Err(self.refusal(field, "a name")) } else { Ok(self.cell(field)) }
+    }
+
+    /// A number that must be `valid`; `expected` says what that means.
+    pub fn number(
+        &self,
+        field: Field,
+        expected: impl Display,
+        valid: impl Fn(f64) -> bool,
+    ) -> Result<f64, Problem> {
+        self.digits(field, self.cell(field), valid)?.ok_or_else(|| self.refusal(field, expected))
+    }
+
+    pub fn whole(&self, field: Field, least: u32, most: u32) -> Result<u32, Problem> {
+        let valid = |value: f64| f64::from(value as u32) == value && (least..=most).contains(&(value as u32));
+        Ok(self.number(field, format_args!("a whole number from {least} to {most}"), valid)? as u32)
+    }
+
+    /// A number, perhaps followed by `%`, which changes nothing.
+    pub fn percentage(&self, field: Field) -> Result<Option<f64>, Problem> {
+        let cell = self.cell(field);
+        self.digits(field, cell.strip_suffix('%').map_or(cell, str::trim_end), |value| value >= 0.0)
+    }
+
+    /// A number, a percentage as a share, or a quantity in base units. `None` for any other text.
+    pub fn value(&self, field: Field) -> Result<Option<f64>, Problem> {
+        let cell = self.cell(field);
+        if let Some(digits) = cell.strip_suffix('%') {
+            return Ok(self.digits(field, digits.trim_end(), |_| true)?.map(|percent| percent / 100.0));
+        }
+        let number = self.digits(field, cell, |_| true)?;
+        Ok(number.or_else(|| self.with_unit(field).map(|quantity| quantity.value)))
+    }
+
+    /// A speed in FLOPS or a size in FLOP, above zero.
+    pub fn amount(&self, field: Field, dimension: Dimension) -> Result<f64, Problem> {
+        let unit = dimension.example_unit();
+        match self.quantity(field, dimension)? {
+            Some(bare) if field.unit.is_none() && bare > 0.0 && bare < MIN_BARE_FLOP => {
+                Err(self.refusal(field, format_args!("{dimension} with its unit")).hint(format!(
+                    "name the column `{} ({unit})`, or write the unit in each cell",
+                    self.table.title(field)
+                )))
+            }
+            Some(amount) if amount > 0.0 && amount.is_finite() => Ok(amount),
+            _ => Err(self.refusal(field, format_args!("{dimension} above zero"))),
+        }
+    }
+
+    /// Seconds, written as a number, with a unit, or as `h:mm:ss`.
+    pub fn duration(&self, field: Field) -> Result<f64, Problem> {
+        self.seconds(field)?.ok_or_else(|| self.refusal(field, "a duration in seconds"))
+    }
+
+    /// Seconds from zero, or a date as Unix seconds.
+    pub fn moment(&self, field: Field) -> Result<f64, Problem> {
+        let cell = self.cell(field);
+        let readings = if number::plain(cell).is_some() { [None; 2] } else { date::readings(cell) };
+        let moment = match readings {
+            [None, None] => self.seconds(field)?,
+            [Some(day_first), Some(month_first)] if day_first == month_first => Some(day_first),
+            [day_first, month_first] => match self.table.date_order() {
+                Some(date::Order::DayFirst) => day_first,
+                Some(date::Order::MonthFirst) => month_first,
+                None => {
+                    let cause = "but the table does not show whether days or months come first";
+                    return Err(self.ambiguity(field, cause).hint("write dates like 2020-03-04"));
+                }
+            },
+        };
+        moment.filter(|&moment| moment >= 0.0).ok_or_else(|| {
+            self.refusal(field, "seconds from zero, or a date from 1970 on like `2020-03-04 10:00:00`")
+        })
+    }
+
+    fn seconds(&self, field: Field) -> Result<Option<f64>, Problem> {
+        match self.quantity(field, Dimension::Time)?.or_else(|| date::clock(self.cell(field))) {
+            Some(seconds) if seconds > MAX_SECONDS => Err(self
+                .refusal(field, "in seconds")
+                .hint("for milliseconds, end the column's name with `_ms`")),
+            seconds => Ok(seconds),
+        }
+    }
+
+    fn quantity(&self, field: Field, dimension: Dimension) -> Result<Option<f64>, Problem> {
+        Ok(match self.digits(field, self.cell(field), |value| value >= 0.0)? {
+            Some(number) => Some(number * field.unit.unwrap_or(1.0)),
+            None => self.with_unit(field).filter(|it| it.dimension == dimension).map(|it| it.value),
+        })
+    }
+
+    #[cold]
+    fn with_unit(&self, field: Field) -> Option<quantity::Quantity> {
+        let cell = self.cell(field);
+        let (digits, unit) = cell.split_at(cell.trim_end_matches(|c: char| !c.is_ascii_digit()).len());
+        let spelled = match self.digits(field, digits, |_| true).ok()? {
+            Some(number) => &format!("{number} {unit}"),
+            None => cell,
+        };
+        quantity::parse(spelled).ok()
+    }
+
+    #[inline]
+    fn digits(&self, field: Field, text: &str, valid: impl Fn(f64) -> bool) -> Result<Option<f64>, Problem> {
+        if let Some(value) = number::plain(text) {
+            return Ok(Some(value).filter(|&value| valid(value)));
+        }
+        let (point, comma) = (number::parse(text, '.'), number::parse(text, ','));
+        let (Some(point), Some(comma)) = (point, comma) else {
+            return Ok(point.or(comma).filter(|&value| valid(value)));
+        };
+        let value = match self.table.decimal_mark(field) {
+            Some('.') => point,
+            Some(_) => comma,
+            None if point == comma || !valid(comma) => point,
+            None if !valid(point) => comma,
+            None => {
+                let problem = self.ambiguity(field, format_args!("which may mean {point} or {comma}"));
+                return Err(problem.hint("save it with a decimal point and no thousands separator"));
+            }
+        };
+        Ok(Some(value).filter(|&value| valid(value)))
+    }
+
+    fn ambiguity(&self, field: Field, cause: impl Display) -> Problem {
+        self.problem(format!("{} is {}, {cause}", quoted(self.table.title(field)), quoted(self.cell(field))))
+    }
+}
