@@ -109,6 +109,9 @@ pub enum Command {
         /// Write the snapshots that are missing or differ
         #[arg(long)]
         update: bool,
+        /// Take the snapshots with a field changed, now and from now on, as to shorten a long study
+        #[arg(long = "set", value_name = "PATH=VALUE", requires = "update")]
+        overrides: Vec<String>,
     },
     /// Start a study with a scenario and a policy to edit
     New {

@@ -65,7 +65,7 @@ fn dispatch(cli: Cli) -> Result<Status, Problems> {
     };
     match command {
         Command::Check { files } => return Ok(check::check(&files)),
-        Command::Test { paths, update } => return test::test(&paths, update),
+        Command::Test { paths, update, overrides } => return test::test(&paths, update, &overrides),
         Command::New { folder } => new::create(&folder)?,
         Command::Stdlib { name } => console::print(&library(name.as_deref())?)?,
         Command::Explain { scenario, workunit, worker, choices } => {

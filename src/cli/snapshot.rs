@@ -9,6 +9,7 @@ use crate::report::table::Table;
 const FORMAT_LINE: &str = "simdsl snapshot, format 1";
 /// Few enough that another order of summing changes nothing.
 const SIGNIFICANT_DIGITS: usize = 10;
+const OVERRIDES: &str = "taken with";
 const CONCLUSIONS: &str = "conclusions";
 /// Every version writes this after the counts and times, so a section without it was cut short.
 const ALWAYS_HELD: &str = "end";
@@ -19,8 +20,12 @@ const MAX_CHANGES_SHOWN: usize = 12;
 pub struct Snapshot(IndexMap<String, IndexMap<String, String>>);
 
 impl Snapshot {
-    pub fn of(results: &Results) -> Snapshot {
+    pub fn of(results: &Results, overrides: &[String]) -> Snapshot {
         let mut snapshot = Snapshot::default();
+        for (path, value) in overrides.iter().filter_map(|setting| setting.split_once('=')) {
+            let section = snapshot.0.entry(OVERRIDES.to_owned()).or_default();
+            section.insert(path.trim().to_owned(), value.trim().to_owned());
+        }
         for cell in &results.cells {
             let section = snapshot.0.entry(printable(&cell.title())).or_default();
             for (name, metric, mean) in cell.metrics.iter() {
@@ -48,6 +53,11 @@ impl Snapshot {
             }
         }
         snapshot
+    }
+
+    /// The `--set`s that it was taken with.
+    pub fn overrides(&self) -> Vec<String> {
+        self.0.get(OVERRIDES).into_iter().flatten().map(|(path, value)| format!("{path}={value}")).collect()
     }
 
     /// Drops the built-in metrics that a stored snapshot does not hold, so that it still passes when a

@@ -82,6 +82,8 @@ impl World {
             let cause =
                 if traces_ended { "the availability trace has ended".into() } else { self.why_stuck() };
             self.tally.stuck = Some(cause);
+        } else if !self.is_work_finished() {
+            self.tally.stuck = self.why_stranded();
         }
         self.notify(Notice::End);
         self.work_off_agenda(policy)?;

@@ -13,12 +13,16 @@ if EVERY < 1.0 { throw "`every` must be at least a second"; }
 
 track("run", "recent", []);
 track("workunit", "listed", false);
+track("worker", "on_probation", false);
 track("worker", "next_trial", 0.0);
 
 counter("trials");
 
+// Probation ends only once every trial is judged.
 fn admit(worker) {
-    threshold::admit(worker)
+    let unjudged = worker.returned - worker.valid - worker.invalid;
+    worker.on_probation = !threshold::admit(worker) || worker.on_probation && unjudged > 0;
+    !worker.on_probation
 }
 
 fn on_send(task) {
@@ -37,7 +41,7 @@ fn on_request(worker) {
         for age in 1..=run.recent.len() {
             let index = run.recent.len() - age;
             let workunit = run.recent[index];
-            if workunit.exists && workunit.can_spare(worker) {
+            if workunit.exists && workunit.can_spare(worker) && !has_had(worker, workunit) {
                 run.recent.remove(index);
                 workunit.quorum = max(workunit.quorum, 2);
                 workunit.send_spare(worker);
@@ -47,4 +51,12 @@ fn on_request(worker) {
         }
     }
     wake_in(worker, worker.next_trial - now());
+}
+
+// Once a workunit is replicated, even a failed task of it rules its worker out.
+fn has_had(worker, workunit) {
+    for task in workunit.tasks {
+        if task.state != "unsent" && task.state != "cancelled" && task.worker == worker { return true; }
+    }
+    false
 }

@@ -110,6 +110,15 @@ fn a_sweep_is_lines_while_they_can_be_told_apart_and_then_a_heat_map_with_interv
 }
 
 #[test]
+fn two_swept_paths_of_five_values_give_a_heat_map_of_a_scripts_counter_too() {
+    let project =
+        tiny(&sweep(5, 5)).file("sends.rhai", r#"counter("sends"); fn on_send(task) { count("sends"); }"#);
+    let map = page(&project, &["--set", r#"scheduler={"sends.rhai": {}}"#]);
+    assert!(titles(&map).contains(&"turnaround.mean (h)"));
+    assert!(titles(&map).iter().any(|title| title.starts_with("custom.sends")));
+}
+
+#[test]
 fn a_sweep_draws_each_mean_where_its_value_puts_it() {
     // One worker does the workunits in turn, so the mean turnaround is 3, 1 and 2 hours.
     let project = tiny(r#"sweep: { "workloads.jobs.initial": [5, 1, 3] },"#);

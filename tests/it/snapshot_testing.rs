@@ -37,6 +37,18 @@ fn a_change_is_shown_and_kept_only_on_request() {
 }
 
 #[test]
+fn a_snapshot_keeps_the_settings_that_it_was_taken_with() {
+    let project = Project::scenario(SMALL);
+    project.run(&["test", "--set", "workers.lab.count=4"]).error();
+    project.run(&["test", "--update", "--set", "workers.lab.count=4"]).success();
+    let snapshot = project.read("scenario.snapshot");
+    assert_contains(&snapshot, "\nmakespan = 3600\n");
+    project.run(&["test"]).success();
+    project.run(&["test", "--update"]).success();
+    assert_eq!(project.read("scenario.snapshot"), snapshot);
+}
+
+#[test]
 fn a_change_too_small_for_the_report_is_caught() {
     let project = recorded();
     project.write("scenario.ron", SMALL.replace("3600 GFLOP", "3600.001 GFLOP"));

@@ -20,6 +20,9 @@ const MAX_SIDE: usize = 100;
 const LARGE_GRID: usize = 2500;
 /// The most columns, and rows, of a heat map that has its figures written in it.
 const WRITTEN: (usize, usize) = (10, 16);
+/// Two swept paths with this many values each make a surface, which is drawn as a heat map.
+const SURFACE: usize = 5;
+const MAX_COUNTERS: usize = 8;
 /// The ratio of greatest to least value beyond which shades go by ratios.
 const SKEWED: f64 = 20.0;
 /// From light to dark, so that the order survives printing in grey.
@@ -40,6 +43,11 @@ pub fn section(results: &Results) -> Section {
     let grid = Grid::new(&results.cells);
     let shown = grid.rows.len() * grid.columns.len();
     let mut metrics: Vec<&str> = comparison::columns(results).into_iter().map(|(name, _)| name).collect();
+    let is_counter = |path: &[String]| matches!(path, [custom, _] if custom == "custom");
+    let counters = results.cells[0].metrics.iter().filter(|(_, metric, _)| is_counter(&metric.path));
+    let counters: Vec<&str> =
+        counters.map(|(name, ..)| name).filter(|name| !metrics.contains(name)).collect();
+    metrics.extend(counters.into_iter().take(MAX_COUNTERS));
     if shown > LARGE_GRID {
         let first = metrics[0];
         metrics.retain(|&name| name == first || name == "workunits.unfinished");
@@ -110,7 +118,9 @@ impl<'a> Grid<'a> {
     fn charts(&self, metric: &str) -> Vec<Chart> {
         let with_data = self.cells().find(|(_, cell)| cell.metrics.get(metric).is_some());
         let Some(unit) = with_data.and_then(|(_, cell)| cell.metrics.unit(metric)) else { return Vec::new() };
-        if self.rows.len() <= PALETTE.len() {
+        let first = self.rows[0].1[0];
+        let is_surface = first.variant.is_none() && first.settings.len() == 2 && self.rows.len() >= SURFACE;
+        if self.rows.len() <= PALETTE.len() && !is_surface {
             return vec![self.intervals(metric, unit)];
         }
         let mut charts =

@@ -5,7 +5,9 @@ use crate::common::assert_contains;
 
 /// One worker with these scripts.
 fn host(scripts: &str, workloads: &str) -> Case {
-    case(&format!(r#"workers: {{ "host": (count: 1, scripts: {{ {scripts} }}) }}, workloads: {{ {workloads} }}"#))
+    case(&format!(
+        r#"workers: {{ "host": (count: 1, scripts: {{ {scripts} }}) }}, workloads: {{ {workloads} }}"#
+    ))
 }
 
 const HOURS: &str = r#""app": (initial: 9, size: "3.6 TFLOP")"#;
@@ -21,7 +23,8 @@ fn work_buffer_refills_when_it_falls_to_its_minimum() {
 #[test]
 fn a_worker_that_is_on_half_the_time_stocks_half_as_much() {
     let late = r#""work_buffer": { "min": "2h", "additional": "6h" }, "day_and_week": { "from": "6h", "until": "24h" }"#;
-    let run = host(late, r#""app": (every: "12h", count: 20, batch: 20, size: "3.6 TFLOP")"#).run(&["duration=12h"]);
+    let run = host(late, r#""app": (every: "12h", count: 20, batch: 20, size: "3.6 TFLOP")"#)
+        .run(&["duration=12h"]);
     assert_eq!(run.hours("sent"), [12.0; 4]);
 }
 
@@ -71,9 +74,15 @@ fn deferred_reports_wait_unless_a_deadline_is_near_or_enough_are_waiting() {
     let scripts = r#""once.rhai": {}, "deferred_reports": { "at_most": "150min" }"#;
     let project = host(scripts, r#""app": (initial: 4, size: "3.6 TFLOP")"#)
         .script("once", "fn request(worker) { if now() == 0 { 4 } else { 0 } }");
-    assert_eq!(project.run_needing("workers.host.scripts.deferred_reports").hours("answered"), [3.5, 3.5, 3.5, 6.5]);
+    assert_eq!(
+        project.run_needing("workers.host.scripts.deferred_reports").hours("answered"),
+        [3.5, 3.5, 3.5, 6.5]
+    );
     assert_eq!(project.run(&["workloads.app.deadline=25.5h"]).hours("answered"), [1.5, 2.0, 3.0, 4.0]);
-    assert_eq!(project.run(&["workers.host.scripts.deferred_reports.count=2"]).hours("answered"), [2.0, 2.0, 4.0, 4.0]);
+    assert_eq!(
+        project.run(&["workers.host.scripts.deferred_reports.count=2"]).hours("answered"),
+        [2.0, 2.0, 4.0, 4.0]
+    );
 }
 
 const GREEDY: &str = "fn request(worker) { 9 }";
@@ -101,11 +110,15 @@ fn abort_overdue_drops_unstarted_tasks_at_their_deadline_and_started_ones_later(
 
 #[test]
 fn gaussian_delay_has_the_given_mean_and_spread_or_the_workers_own() {
-    let project = host(r#""gaussian_delay": { "mean": 0.5, "stddev": 0.1 }"#, r#""app": (initial: 1600, size: "3.6 TFLOP")"#);
+    let project = host(
+        r#""gaussian_delay": { "mean": 0.5, "stddev": 0.1 }"#,
+        r#""app": (initial: 1600, size: "3.6 TFLOP")"#,
+    );
     let run = project.run_needing("workers.host.scripts.gaussian_delay");
     assert!((run.in_hours("workers.host.task_turnaround.mean") - 1.5).abs() < 0.01);
     assert!((run.in_hours("workers.host.task_turnaround.stddev") - 0.1).abs() < 0.01);
-    let own = project.run(&[r#"workers.host.traits={"delay_mean": 2, "delay_stddev": 0}"#, "workloads.app.initial=2"]);
+    let own = project
+        .run(&[r#"workers.host.traits={"delay_mean": 2, "delay_stddev": 0}"#, "workloads.app.initial=2"]);
     assert_eq!(own.hours("valid"), [3.0, 6.0]);
 }
 
@@ -124,5 +137,8 @@ fn resource_share_divides_a_worker_and_lends_what_a_project_cannot_use() {
     assert!(a == 10.0 && b >= 388.0 && backup == 0.0, "{a} {b} {backup}");
     let [a, b, backup] = hours(&["workloads.a.initial=10", "workloads.b.initial=10"]);
     assert!(a == 10.0 && b == 20.0 && backup >= 368.0, "{a} {b} {backup}");
-    assert_contains(&project.error(&["workers.host.scripts.resource_share.shares=[1]"]), "one entry for each");
+    assert_contains(
+        &project.error(&["workers.host.scripts.resource_share.shares=[1]"]),
+        "one entry for each",
+    );
 }

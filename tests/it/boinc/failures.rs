@@ -26,7 +26,8 @@ fn with_rates(traits: &str) -> Case {
 fn worker_rates_are_each_workers_own() {
     let run = with_rates(r#""lost_rate": 0.2, "error_rate": 0.3, "valid_rate": 0.8"#).run_with(&[], &[]);
     assert_rates(&run, [0.2, 0.3, 0.1]);
-    let run = with_rates(r#""error_rate": Empirical([0, 1])"#).run_needing("workers.home.scripts.worker_rates");
+    let run =
+        with_rates(r#""error_rate": Empirical([0, 1])"#).run_needing("workers.home.scripts.worker_rates");
     let failing = run.workers("error");
     assert!(failing.len() > 1000 && run.workers("valid").iter().all(|worker| !failing.contains(worker)));
 }
@@ -35,7 +36,8 @@ fn worker_rates_are_each_workers_own() {
 #[test]
 fn simbas_timeout_rate_is_a_share_of_the_unsuccessful_tasks() {
     for given in [r#""error_rate": 0.1"#, r#""unsuccessful_rate": 0.4"#] {
-        let run = with_rates(&format!(r#"{given}, "timeout_rate": 0.75, "valid_rate": 0.5"#)).run_with(&[], &[]);
+        let run =
+            with_rates(&format!(r#"{given}, "timeout_rate": 0.75, "valid_rate": 0.5"#)).run_with(&[], &[]);
         assert_rates(&run, [0.3, 0.1, 0.3]);
     }
 }
@@ -75,7 +77,8 @@ fn impatient_volunteers_abort_only_tasks_that_outlast_their_patience() {
 
 #[test]
 fn platform_rounding_agrees_across_groups_and_stays_within_its_spread() {
-    let group = |class: &str| format!(r#"(count: 1, class: "{class}", scripts: {{ "platform_rounding": {{}} }})"#);
+    let group =
+        |class: &str| format!(r#"(count: 1, class: "{class}", scripts: {{ "platform_rounding": {{}} }})"#);
     let project = case(&format!(
         r#"workers: {{ "a": {}, "b": {}, "c": {}, "d": {} }},
         workloads: {{ "app": (initial: 1, size: "3.6 TFLOP", quorum: 2, replicas: 4) }}"#,
@@ -86,7 +89,10 @@ fn platform_rounding_agrees_across_groups_and_stays_within_its_spread() {
     ));
     let run = project.run(&[]);
     assert_eq!((run.workers("valid"), run.get("workunits.wrong")), (vec![1, 3], 0.0));
-    assert_eq!(project.run(&[r#"workloads.app.scripts={"fuzzy": {"tolerance": 0.001}}"#]).get("tasks.valid"), 4.0);
+    assert_eq!(
+        project.run(&[r#"workloads.app.scripts={"fuzzy": {"tolerance": 0.001}}"#]).get("tasks.valid"),
+        4.0
+    );
 }
 
 #[test]
@@ -95,7 +101,9 @@ fn saboteurs_outvote_honest_workers_only_if_they_collude() {
         r#"workers: { "home": (count: 6000, scripts: { "saboteurs": { "share": 0.3 } }) },
         workloads: { "app": (initial: 2000, size: "3.6 TFLOP", quorum: 3) }"#,
     );
-    let wrong = |settings: &[&str], share| project.run_with(settings, &[]).assert_share("workunits.wrong", "workunits.done", share);
+    let wrong = |settings: &[&str], share| {
+        project.run_with(settings, &[]).assert_share("workunits.wrong", "workunits.done", share)
+    };
     // At least two of three: 3 × 0.3² × 0.7 + 0.3³.
     wrong(&[], 0.216);
     wrong(&["workers.home.scripts.saboteurs.rate=0.5"], 0.108);
@@ -111,7 +119,9 @@ fn group_outages_stop_every_worker_of_the_group_together() {
     );
     let run = project.run_needing("workers.lab.scripts.group_outages");
     let (times, workers) = (run.hours("worker_off"), run.workers("worker_off"));
-    assert!(times.len() > 15 && times.chunks(3).all(|outage| outage == [outage[0]; 3]) && !workers.contains(&3));
+    assert!(
+        times.len() > 15 && times.chunks(3).all(|outage| outage == [outage[0]; 3]) && !workers.contains(&3)
+    );
 }
 
 #[test]
@@ -133,10 +143,16 @@ fn day_and_week_follows_the_calendar() {
     let path = "workers.office.scripts.day_and_week";
     // Five days of eight hours, and four more on the next Monday.
     assert_eq!(project.run_needing(path).in_hours("makespan"), 7.0 * 24.0 + 13.0);
-    let nights = format!(r#"{path}={{"from": "22h", "until": "6h", "days": [4, 6], "outside": "busy", "shift": "1h"}}"#);
+    let nights = format!(
+        r#"{path}={{"from": "22h", "until": "6h", "days": [4, 6], "outside": "busy", "shift": "1h"}}"#
+    );
     let run = project.run(&[&nights]);
-    assert_eq!((run.hours("worker_idle"), run.hours("worker_busy")), (vec![0.0, 117.0, 165.0], vec![5.0, 125.0, 173.0]));
-    let some_days = project.run(&[&format!("{path}.attendance=0.5"), "workers.office.count=100", "duration=7d"]);
+    assert_eq!(
+        (run.hours("worker_idle"), run.hours("worker_busy")),
+        (vec![0.0, 117.0, 165.0], vec![5.0, 125.0, 173.0])
+    );
+    let some_days =
+        project.run(&[&format!("{path}.attendance=0.5"), "workers.office.count=100", "duration=7d"]);
     assert!((205..295).contains(&some_days.hours("worker_idle").len()));
     assert_contains(&project.error(&[&format!("{path}.days=[7]")]), "from 0 for Monday");
 }

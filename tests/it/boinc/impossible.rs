@@ -40,7 +40,10 @@ fn workers_that_have_all_left_or_are_all_refused_are_named() {
     let project = case(
         r#"duration: "9d", workers: { "home": (count: 2) }, workloads: { "app": (initial: 9, size: "3.6 TFLOP") }"#,
     );
-    assert_contains(&project.run(&["workers.home.lifespan=2h"]).stderr, "with no workers left to run them: 5");
+    assert_contains(
+        &project.run(&["workers.home.lifespan=2h"]).stderr,
+        "with no workers left to run them: 5",
+    );
     let failing = r#"workers.home.scripts={"failure_rates": {"error": 1}}"#;
     let run = project.run(&[failing, r#"scheduler={"threshold": {}}"#]);
     assert_contains(&run.stderr, "the scheduler refuses every worker");

@@ -5,7 +5,8 @@ use crate::common::assert_contains;
 
 /// One worker with `host.rhai`, under a scheduler with `server.rhai`.
 fn lone(workload: &str, host: &str, server: &str) -> Case {
-    let or_nothing = |script: &str| if script.is_empty() { "fn on_start() {}".to_owned() } else { script.to_owned() };
+    let or_nothing =
+        |script: &str| if script.is_empty() { "fn on_start() {}".to_owned() } else { script.to_owned() };
     case(&format!(
         r#"workers: {{ "host": (count: 1, scripts: {{ "host.rhai": {{}} }}) }},
         workloads: {{ "app": ({workload}) }}, scheduler: {{ "server.rhai": {{}} }}"#
@@ -36,7 +37,11 @@ fn a_worker_computes_from_its_joining_and_loses_what_it_holds_on_leaving() {
 
 #[test]
 fn a_scheduler_reads_only_the_reported_traits() {
-    let project = lone(ONE_HOUR, "", r#"fn admit(worker) { worker.text("os") == "linux" && worker.number("memory") > 2 }"#);
+    let project = lone(
+        ONE_HOUR,
+        "",
+        r#"fn admit(worker) { worker.text("os") == "linux" && worker.number("memory") > 2 }"#,
+    );
     let traits = r#"workers.host.traits={"os": "linux", "memory": 4}"#;
     assert_eq!(project.run(&[traits, r#"workers.host.reported=["os", "memory"]"#]).hours("valid"), [1.0]);
     assert_contains(&project.error(&[traits, r#"workers.host.reported=["os"]"#]), "`memory`");
@@ -49,7 +54,10 @@ fn a_group_runs_only_its_workloads_at_its_own_pace() {
         workloads: { "dock": (initial: 2, size: "3.6 TFLOP"), "fold": (initial: 3, size: "9 TFLOP") }"#,
     )
     .run(&[]);
-    assert_eq!((run.hours("valid"), run.workers("valid")), (vec![0.25, 0.5, 0.75, 1.0, 2.0], vec![0, 0, 0, 1, 1]));
+    assert_eq!(
+        (run.hours("valid"), run.workers("valid")),
+        (vec![0.25, 0.5, 0.75, 1.0, 2.0], vec![0, 0, 0, 1, 1])
+    );
 }
 
 #[test]
@@ -134,7 +142,8 @@ fn a_scheduler_sees_only_the_cache() {
 
 #[test]
 fn an_outage_holds_up_reports_and_requests_but_not_deadlines() {
-    let server = r#"fn on_start() { set_timer("down", minutes(30)); } fn on_timer(name) { outage(hours(3)); }"#;
+    let server =
+        r#"fn on_start() { set_timer("down", minutes(30)); } fn on_timer(name) { outage(hours(3)); }"#;
     let run = lone(r#"initial: 2, size: "3.6 TFLOP", deadline: "2h""#, "", server).run(&[]);
     assert_eq!((run.hours("timed_out"), run.hours("answered")), (vec![2.0], vec![3.5, 4.5]));
     assert_eq!((run.hours("sent"), run.hours("cancelled")), (vec![0.0, 3.5], vec![3.5]));
@@ -182,7 +191,11 @@ fn passing_over_skips_the_rest_of_one_priority() {
 fn a_long_walk_past_workunits_already_had_misses_none_that_is_open_again() {
     let server = r#"fn on_start() { set_timer("recall", 1); }
         fn on_timer(name) { workers()[0].queue[4].recall(); }"#;
-    let run = lone(r#"initial: 100, size: "3.6 TFLOP", replicas: 2"#, "fn request(worker) { 100 - worker.tasks.len() }", server)
-        .run(&["duration=2s"]);
+    let run = lone(
+        r#"initial: 100, size: "3.6 TFLOP", replicas: 2"#,
+        "fn request(worker) { 100 - worker.tasks.len() }",
+        server,
+    )
+    .run(&["duration=2s"]);
     assert_eq!((run.tasks("sent").len(), run.tasks("sent").last()), (101, Some(&10)));
 }

@@ -32,7 +32,8 @@ fn the_exact_ratios_count_what_is_still_open_against_a_worker() {
 #[test]
 fn timed_threshold_switches_on_and_off() {
     let project = stumbler(r#""timed_threshold": { "from": "30min", "until": "6h" }"#);
-    let sends = |run: super::Run| run.all("sent").filter(|sent| sent.worker == Some(1)).nth(1).map(|sent| sent.time);
+    let sends =
+        |run: super::Run| run.all("sent").filter(|sent| sent.worker == Some(1)).nth(1).map(|sent| sent.time);
     assert_eq!(sends(project.run_needing("scheduler.timed_threshold")), Some(6.0 * 3600.0));
     assert_eq!(sends(project.run(&["scheduler.timed_threshold.from=5h"])), Some(3600.0));
 }
@@ -45,7 +46,8 @@ fn adaptive_threshold_follows_the_population() {
     assert_eq!(run.counts(["workers.shaky.tasks.sent", "population.starved"]), [3, 1]);
     assert!((run.get("custom.availability_threshold.last") - 5.0 / 6.0).abs() < 1e-9);
 
-    let alike = project.run(&[r#"workers.steady.scripts={"shaky.rhai": {}}"#, "scheduler.adaptive_threshold.factor=0.99"]);
+    let alike = project
+        .run(&[r#"workers.steady.scripts={"shaky.rhai": {}}"#, "scheduler.adaptive_threshold.factor=0.99"]);
     assert_eq!(alike.counts(["workers.shaky.tasks.sent", "population.starved"]), [11, 0]);
 }
 
@@ -63,7 +65,9 @@ fn probation_accepts_no_answer_on_a_suspects_word() {
         r#"workers: { "steady": (count: 3), "liar": (count: 1, speed: "2 GFLOPS", scripts: { "liar.rhai": {} }) },
         workloads: { "app": (initial: 30, size: "3.6 TFLOP") }, scheduler: { "probation": {} }"#,
     );
-    let run = project.script("liar", r#"fn outcome(worker, task) { if now() == 0 { "error" } else { "wrong" } }"#).run(&[]);
+    let run = project
+        .script("liar", r#"fn outcome(worker, task) { if now() == 0 { "error" } else { "wrong" } }"#)
+        .run(&[]);
     assert_eq!(run.counts(["workunits.done", "workunits.wrong"]), [30, 0]);
     assert!(run.get("custom.trials") > 3.0);
 }
@@ -90,7 +94,10 @@ fn same_class_keeps_a_workunit_in_one_class() {
 #[test]
 fn fine_redundancy_tells_vendors_apart_and_coarse_only_systems() {
     let project = platforms(r#""homogeneous_redundancy": {}"#);
-    assert_eq!(project.run_needing("scheduler.homogeneous_redundancy").counts(["tasks.valid", "tasks.invalid"]), [400, 0]);
+    assert_eq!(
+        project.run_needing("scheduler.homogeneous_redundancy").counts(["tasks.valid", "tasks.invalid"]),
+        [400, 0]
+    );
     let coarse = "scheduler.homogeneous_redundancy.type=coarse";
     assert!(project.run(&[coarse]).get("tasks.invalid") > 50.0);
     assert_eq!(project.run(&[coarse, &format!(r#"{ROUNDING}=["os"]"#)]).get("tasks.invalid"), 0.0);
@@ -100,7 +107,8 @@ fn fine_redundancy_tells_vendors_apart_and_coarse_only_systems() {
 
 #[test]
 fn homogeneous_app_version_composes_with_redundancy() {
-    let project = platforms(r#""homogeneous_redundancy": { "type": "coarse" }, "homogeneous_app_version": {}"#);
+    let project =
+        platforms(r#""homogeneous_redundancy": { "type": "coarse" }, "homogeneous_app_version": {}"#);
     let by_both = format!(r#"{ROUNDING}=["os", "app_version"]"#);
     assert_eq!(project.run(&[&by_both]).counts(["tasks.valid", "tasks.invalid"]), [400, 0]);
     for script in ["homogeneous_redundancy", "homogeneous_app_version"] {
@@ -110,11 +118,18 @@ fn homogeneous_app_version_composes_with_redundancy() {
 
 #[test]
 fn redundancy_thresholds_and_a_quota_are_three_lines() {
-    let project = platforms(r#""homogeneous_redundancy": {}, "threshold": {}, "daily_quota": { "quota": 1 }"#);
+    let project =
+        platforms(r#""homogeneous_redundancy": {}, "threshold": {}, "daily_quota": { "quota": 1 }"#);
     let run = project.run(&[r#"workers.home.scripts.failure_rates={"error": 0.1}"#, "duration=20h"]);
     assert_eq!(run.get("tasks.invalid"), 0.0);
-    let failed_at_once = |worker| run.events.iter().find(|event| event.worker == Some(worker) && ["error", "answered"].contains(&&*event.event));
-    for worker in (0..120).filter(|&worker| failed_at_once(worker).is_some_and(|event| event.event == "error")) {
+    let failed_at_once = |worker| {
+        run.events
+            .iter()
+            .find(|event| event.worker == Some(worker) && ["error", "answered"].contains(&&*event.event))
+    };
+    for worker in
+        (0..120).filter(|&worker| failed_at_once(worker).is_some_and(|event| event.event == "error"))
+    {
         assert_eq!(run.workers("sent").iter().filter(|&&to| to == worker).count(), 1);
     }
     assert!(run.get("tasks.error") > 5.0 && run.get("workunits.done") > 50.0);
@@ -170,7 +185,10 @@ fn task_limits_cap_a_reply_and_what_a_worker_holds() {
     .script("greedy", "fn request(worker) { 50 }");
     let sent = project.run_needing("scheduler.task_limits").hours("sent");
     assert_eq!(sent, [0.0, 0.0, 0.0, 0.0, 0.25, 0.25, 0.25, 0.25, 0.5, 0.5]);
-    assert_eq!(project.run(&["scheduler.task_limits.per_core=false"]).hours("sent"), [0.0, 0.0, 0.25, 0.25, 0.5]);
+    assert_eq!(
+        project.run(&["scheduler.task_limits.per_core=false"]).hours("sent"),
+        [0.0, 0.0, 0.25, 0.25, 0.5]
+    );
 }
 
 #[test]
@@ -194,12 +212,15 @@ fn a_tie_breaker_is_a_retry() {
 fn reliable_hosts_get_the_retries_until_patience_runs_out() {
     let project = stumbler(r#""reliable_hosts": { "streak": 4 }"#);
     let retry = |run: super::Run| {
-        run.all("sent").find(|sent| sent.task == Some(20)).map(|sent| (sent.time / 3600.0, sent.worker.unwrap()))
+        run.all("sent")
+            .find(|sent| sent.task == Some(20))
+            .map(|sent| (sent.time / 3600.0, sent.worker.unwrap()))
     };
     assert_eq!(retry(project.run_needing("scheduler.reliable_hosts")), Some((4.0, 0)));
     let nobody = "scheduler.reliable_hosts.streak=99";
     assert_eq!(retry(project.run(&[nobody])).unwrap().0, 25.0);
-    let too_slow = ["scheduler.reliable_hosts.streak=11", "workloads.app.initial=20", "workers.shaky.lifespan=1h"];
+    let too_slow =
+        ["scheduler.reliable_hosts.streak=11", "workloads.app.initial=20", "workers.shaky.lifespan=1h"];
     assert_eq!(retry(project.run(&too_slow)), Some((11.0, 0)));
     let limit = "scheduler.reliable_hosts.max_turnaround=30min";
     assert_eq!(retry(project.run(&[&too_slow[..], &[limit]].concat())), Some((25.0, 0)));

@@ -21,7 +21,8 @@ fn strict_wants_a_whole_quorum_where_majority_wants_two_of_three() {
 
 #[test]
 fn first_result_wins_even_if_it_is_wrong() {
-    let run = jury(r#"quorum: 3, scripts: { "first_result": {} }"#).run_needing("workloads.app.scripts.first_result");
+    let run = jury(r#"quorum: 3, scripts: { "first_result": {} }"#)
+        .run_needing("workloads.app.scripts.first_result");
     assert_eq!((run.counts(["workunits.wrong", "tasks.invalid"]), run.in_hours("makespan")), ([1, 2], 0.5));
 }
 
