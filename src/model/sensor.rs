@@ -76,8 +76,12 @@ impl World {
         let mut history = History { period: sensor.period, readings, first: 0, end: 0 };
         // A sample that is due now waits for a change that is due now, so none is ever revised.
         let settled = self.workers[worker].next_change > now;
-        history.end = history.next_sample(if settled { now + Time::TICK } else { now });
-        let oldest = readings.front().map_or(Time::NEVER, |it| it.since).max(now - sensor.history.min(now));
+        let after_now = now + Time::TICK;
+        history.end = history.next_sample(if settled { after_now } else { now });
+        let oldest = readings
+            .front()
+            .map_or(Time::NEVER, |it| it.since)
+            .max(after_now - sensor.history.min(after_now));
         history.first = history.next_sample(oldest).min(history.end);
         Some(history)
     }

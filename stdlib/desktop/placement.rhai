@@ -9,14 +9,14 @@ const MIN_CORES = param("min_cores", 1);
 const CLASS = param("class", "");
 const IDLE_FIRST = param("idle_first", false);
 
-// Capable computers with a free core, even if they are busy or off, and none if no task is waiting.
+// Capable members with a free core, even if they are busy or off, and none if no task is waiting.
 // They are shuffled, so that ties favour nobody.
 fn candidates() {
     let found = [];
     if run.unsent_tasks == 0 { return found; }
     for worker in workers() {
         let capable = worker.speed >= MIN_SPEED && worker.cores >= MIN_CORES && (CLASS == "" || worker.class == CLASS);
-        if capable && worker.free_cores > 0 && worker.joined <= now() {
+        if capable && worker.free_cores > 0 && worker.member {
             found.push(worker);
             let place = random(found.len());
             found[-1] = found[place];

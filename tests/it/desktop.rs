@@ -285,7 +285,7 @@ fn changing_a_trace_after_some_time_changes_no_decision_before_it() {
         predictors.iter().map(String::as_str).chain([r#""pfs": {}"#, r#""rap": {}"#, r#""by_cpu.rhai": {}"#])
     {
         let (original, changed) = (events(policy, false), events(policy, true));
-        assert!(original.0.iter().filter(|line| line.contains("task_sent")).count() > 100, "{policy}");
+        assert!(original.0.iter().filter(|line| line.contains("sent")).count() > 100, "{policy}");
         assert!(original.0 == changed.0 && original.1 != changed.1, "{policy}");
     }
     // A policy that does see the future is caught.

@@ -199,7 +199,7 @@ fn mistakes_are_named() {
         (sensor, "w.sensed_cpu(-1)", "not a valid length of time"),
         ("", r#"forecaster("a").observe(0.0 / 0.0)"#, "`NaN` is not a valid value to forecast"),
         ("", r#"forecaster("a").error_of("median")"#, "unknown forecasting method `median`"),
-        (r#"sensor: (period: "0s"),"#, "w", "zero"),
+        (r#"sensor: (period: "0s"),"#, "w", "at least a microsecond"),
         (r#"sensor: (period: "1ms"),"#, "w", "over 20000000 samples"),
         (r#"sensor: (history: "1s"),"#, "w", "`history` is shorter than `period`"),
         (r#"sensor: (perod: "1s"),"#, "w", "unknown key `perod`"),

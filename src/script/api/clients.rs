@@ -59,6 +59,9 @@ pub fn declare(t: &mut Table) {
         let joins = h.worker(w).joins;
         Ok(if joins <= h.world.now() { joins.seconds() } else { f64::INFINITY })
     });
+    t.getter("member", "Whether it has joined the project and not left.", |h: &mut Host, w: WorkerRef| {
+        Ok((h.worker(w).joins..h.worker(w).leaves).contains(&h.world.now()))
+    });
     t.getter("credit", "The credit granted to it.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).credit));
     t.getter(
         "empty_replies",
