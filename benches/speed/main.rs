@@ -4,6 +4,7 @@
 //! read from `$SIMDSL_SHARED`, or `../shared`.
 
 mod experiments;
+mod forecasting;
 mod harness;
 mod queues;
 mod reference;
@@ -16,6 +17,7 @@ type Subject = (&'static str, fn(&Bench));
 const SUBJECTS: &[Subject] = &[
     ("reference", reference::run),
     ("experiments", experiments::run),
+    ("forecasting", forecasting::run),
     ("queues", queues::run),
 ];
 

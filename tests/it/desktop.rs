@@ -244,8 +244,8 @@ fn changing_a_trace_after_some_time_changes_no_decision_before_it() {
         let node = |node: u64| {
             let periods = (0..64)
                 .map(|step| (step * 10_800, step * 10_800 + 900 + (step * step + 5 * node) % 11 * 900));
-            // From the change on, the even nodes stay off.
-            let is_cut = is_changed && node.is_multiple_of(2);
+            // From the change on, all nodes but the first stay off.
+            let is_cut = is_changed && node > 0;
             let kept = periods
                 .map(|(on, off)| (on, if is_cut { off.min(CHANGE) } else { off }))
                 .filter(|(on, off)| on < off);
@@ -256,7 +256,7 @@ fn changing_a_trace_after_some_time_changes_no_decision_before_it() {
     };
     let project = Project::scenario(
         r#"Scenario(duration: "7d 12h", sensor: (retrain: "12h"), oracle: true,
-            workers: { "pcs": (availability: "pcs.avt") },
+            workers: { "pcs": (availability: "pcs.avt", cores: 2) },
             workloads: { "jobs": (every: "1h", size: "7 TFLOP", estimate_factor: 1) })"#,
     );
     project.write(
