@@ -1,12 +1,11 @@
 //! Makes a link fail to load the checkpoint that another worker wrote.
 //!
-//! Attach it to workers. The chance is `alike` if the two have the same class and app version, and
-//! otherwise `unlike`. `version` names the text trait that holds the app version, if there is one.
-//! The error comes after the share `after` of the link's run time.
+//! Attach it to workers. The chance is `alike` if the two have the same class and `app_version`, a
+//! trait that they need not have, and otherwise `unlike`. The error comes after the share `after` of the
+//! link's run time.
 
 const ALIKE = param("alike", 0.02);
 const UNLIKE = param("unlike", 1.0);
-const VERSION = param("version", "");
 const AFTER = param("after", 0.01);
 
 require_share("alike", ALIKE);
@@ -19,6 +18,10 @@ fn outcome(worker, task) {
         return "correct";
     }
     let writer = workunit.origin;
-    let alike = writer.class == worker.class && (VERSION == "" || writer.text(VERSION) == worker.text(VERSION));
+    let alike = writer.class == worker.class && version(writer) == version(worker);
     if chance(if alike { ALIKE } else { UNLIKE }) { crash(AFTER) } else { "correct" }
+}
+
+fn version(worker) {
+    if worker.has("app_version") { worker.text("app_version") } else { "" }
 }

@@ -3,7 +3,8 @@
 //! This is the scheme of Bazinet and Cummings (2015). Attach it to a workload, whose `overhead` is
 //! then paid by every link. `initial` and `final` are the shares of the work in those phases, which
 //! cannot checkpoint. A main link stops after `length` of computing, so a fast worker gets further.
-//! Each phase has its own deadline. With `pin`, a chain stays in the class of its first worker.
+//! Each phase has its own deadline. With `pin`, a chain stays in the class of its first worker, and
+//! classes are split by the trait `app_version` where workers have it.
 //!
 //! The server's costs are reported: `links` a chain, `extra_workunits`, and `stored_megabytes`,
 //! which grows by `checkpoint_megabytes` with each link after the first.
@@ -33,12 +34,20 @@ track("chain", "whole_size", 0.0);
 track("chain", "whole_estimate", 0.0);
 track("chain", "usual_checkpoint", 0.0);
 
+fn on_start() {
+    for worker in workers() {
+        if PIN && worker.has("app_version") { worker.split_class(worker.text("app_version")); }
+    }
+}
+
 fn on_create(workunit) {
     if workunit.phase == "" {
         workunit.whole_size = workunit.size;
         workunit.whole_estimate = workunit.estimate;
         workunit.usual_checkpoint = workunit.checkpoint;
         begin(workunit, "initial", INITIAL, INITIAL_DEADLINE);
+    } else if PIN && workunit.resumes {
+        workunit.class = workunit.origin.class;
     }
 }
 
@@ -49,13 +58,11 @@ fn on_done(workunit) {
         return;
     }
     // Only the accepted answer advances the chain, however many copies there were.
-    let answer = workunit.canonical;
-    let left = workunit.size - answer.work;
+    let left = workunit.size - workunit.canonical.work;
     let next = workunit.follow();
     count("extra_workunits");
     count("stored_megabytes", CHECKPOINT_MEGABYTES);
     if phase == "initial" {
-        if PIN { next.class = answer.worker.class; }
         begin(next, "main", MAIN, MAIN_DEADLINE);
     } else if left > 0.0 {
         next.size = left;
