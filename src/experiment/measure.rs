@@ -9,8 +9,8 @@ use super::{Detail, Metric, Metrics, Unit};
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
 use crate::model::{
-    BatchTally, Cpu, CpuUse, CustomMetric, GroupTally, Samples, Spec, Tally, TaskCounts, TaskState,
-    WorkloadTally,
+    BatchTally, Cpu, CpuUse, CustomMetric, GroupTally, NetworkTally, Samples, Spec, Tally, TaskCounts,
+    TaskState, WorkloadTally,
 };
 
 /// All that decides which metrics a run has.
@@ -18,6 +18,8 @@ use crate::model::{
 pub(super) struct Shape {
     pub workloads: Vec<String>,
     pub groups: Vec<String>,
+    /// `None` without a network.
+    links: Option<Vec<String>>,
     /// A curve comes with its axis and points.
     custom: Vec<(String, Discriminant<CustomMetric>, Vec<String>)>,
 }
@@ -27,6 +29,7 @@ impl Shape {
         Shape {
             workloads: spec.workloads.iter().map(|workload| workload.name.clone()).collect(),
             groups: spec.workers.iter().map(|group| group.name.clone()).collect(),
+            links: spec.network.as_ref().map(|network| network.links.keys().cloned().collect()),
             custom: custom
                 .iter()
                 .map(|(name, metric)| (name.clone(), discriminant(metric), labels(metric)))
@@ -52,6 +55,10 @@ impl Meter {
         let blank = Tally {
             workloads: vec![WorkloadTally::default(); shape.workloads.len()],
             groups: vec![GroupTally::default(); shape.groups.len()],
+            network: shape.links.as_ref().map(|links| NetworkTally {
+                links: vec![Default::default(); links.len()],
+                ..NetworkTally::default()
+            }),
             custom,
             ..Tally::default()
         };
@@ -126,6 +133,9 @@ impl<'a> Sheet<'a> {
         }
         for (name, group) in shape.groups.iter().zip(&tally.groups) {
             self.under(&["workers", name], |sheet| sheet.group(group));
+        }
+        if let Some((links, network)) = shape.links.as_ref().zip(tally.network.as_ref()) {
+            self.under(&["network"], |sheet| sheet.network(links, network));
         }
         for (name, metric) in &tally.custom {
             self.under(&["custom"], |sheet| sheet.custom(name, metric));
@@ -216,6 +226,17 @@ impl<'a> Sheet<'a> {
         self.computing(&group.tasks, &group.cpu);
         self.put("credit", Unit::Number, Some(group.credit));
         self.figures("task_turnaround", Unit::Seconds, &group.task_turnaround);
+    }
+
+    fn network(&mut self, links: &'a [String], network: &NetworkTally) {
+        self.put("bytes", Unit::Bytes, Some(network.bytes));
+        self.figures("transfer_time", Unit::Seconds, &network.transfer_time);
+        for (name, link) in links.iter().zip(&network.links) {
+            self.under(&["links", name], |sheet| {
+                sheet.put("bytes", Unit::Bytes, Some(link.bytes));
+                sheet.put("utilisation", Unit::Share, link.utilisation);
+            });
+        }
     }
 
     fn computing(&mut self, tasks: &TaskCounts, cpu: &Cpu) {

@@ -13,6 +13,7 @@ pub enum Unit {
     Share,
     PerSecond,
     Flops,
+    Bytes,
     /// A script's own figure.
     Number,
 }

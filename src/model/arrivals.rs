@@ -82,7 +82,7 @@ impl World {
         self.count_submission()?;
         let arrivals = &mut self.arrivals[workload];
         let settings = arrivals.submitted.settings(&self.spec.workloads[workload], arrivals.settings, None);
-        self.begin_chain(workload, settings)
+        self.begin_chain(workload, settings).inspect(|&id| self.assign_needs(id, Origin::Script))
     }
 
     /// A further draw of the workload's size, as for a submitted workunit.
@@ -183,6 +183,7 @@ impl World {
             let settings = arrivals.arriving.settings(&self.spec.workloads[workload], arrivals.settings, job);
             made.push(self.begin_chain(workload, settings)?);
             self.workunits[made[index - first]].job = job.map(|_| index as u32);
+            self.assign_needs(made[index - first], Origin::Arrival(job.map(|_| index as u32)));
         }
         for (child, parents) in made.iter().zip(jobs.iter().flat_map(|list| list.parents.iter().skip(first)))
         {

@@ -75,6 +75,7 @@ impl World {
             if matches!(worker.demand, Demand::Waiting(_) | Demand::Satisfied) {
                 self.set_demand(id, Demand::Ready);
             }
+            self.pause_transfers(id);
         }
         self.gauges.workers_available += u32::from(activity == Activity::Idle);
         self.end_attribution();

@@ -27,6 +27,7 @@ impl World {
         };
         self.count_submission()?;
         let id = self.create_workunit(workload, settings)?;
+        self.assign_needs(id, Origin::Follows(previous));
         self.workunits[previous].chain = ChainState::Followed;
         let children = std::mem::take(&mut self.workunits[previous].children);
         let next = &mut self.workunits[id];

@@ -42,8 +42,10 @@ impl World {
     pub(super) fn hand_over(&mut self, task: TaskId, id: WorkerId) {
         self.tasks[task].place = Place::Queued;
         self.held += 1;
+        self.queue_inputs(task, id);
+        let uploads = self.network.as_ref().is_some_and(|network| network.uploading(id).next().is_some());
         let worker = &mut self.workers[id];
-        let holds_others = worker.cores_claimed > 0 || !worker.finished.is_empty();
+        let holds_others = uploads || worker.cores_claimed > 0 || !worker.finished.is_empty();
         worker.first_due =
             self.tasks[task].due.min(if holds_others { worker.first_due } else { Time::NEVER });
         worker.queued.push_back(task);
@@ -60,6 +62,7 @@ impl World {
     /// Takes a task off its worker, wherever it is there. Its run time becomes what it has had.
     pub(super) fn take_back(&mut self, task: TaskId) {
         let id = self.tasks[task].worker.expect("a held task has a worker");
+        self.drop_transfers(task, id);
         if self.tasks[task].place == Place::Finished {
             self.workers[id].finished.retain(|finished| *finished != task);
         } else {
@@ -113,6 +116,17 @@ impl World {
         self.free_cores(task, id);
         self.workers[id].empty_replies = 0;
         self.watchdog.task_finished();
+        if self.queue_outputs(task, id) { Ok(()) } else { self.hand_in(policy, task, id) }
+    }
+
+    /// Reports a task that has ended, or keeps it back until later.
+    #[inline]
+    pub(super) fn hand_in(
+        self: &mut Box<Self>,
+        policy: &mut impl Policy,
+        task: TaskId,
+        id: WorkerId,
+    ) -> Decided<()> {
         let now = self.now();
         let due = match self.tasks[task].outcome {
             Outcome::Lost => now,
@@ -174,9 +188,17 @@ impl World {
 
     /// What a worker holds when it leaves the project is never heard of again.
     pub(super) fn desert(&mut self, id: WorkerId) {
-        for task in self.workers[id].tasks().into_iter().chain(self.workers[id].finished.clone()) {
+        for task in self.held_by(id) {
             self.cut_short(task, Outcome::Lost);
         }
+    }
+
+    /// Every task on a worker. One that uploads several things comes once for each.
+    fn held_by(&self, id: WorkerId) -> Vec<TaskId> {
+        let mut tasks = self.workers[id].tasks();
+        tasks.extend(self.network.iter().flat_map(|network| network.uploading(id)));
+        tasks.extend(&self.workers[id].finished);
+        tasks
     }
 
     fn free_cores(&mut self, task: TaskId, worker: WorkerId) {
@@ -222,9 +244,8 @@ impl World {
 
     #[cold]
     fn watch_deadlines(&mut self, id: WorkerId) {
-        let worker = &mut self.workers[id];
-        worker.first_due = Time::NEVER;
-        for task in worker.tasks().into_iter().chain(worker.finished.clone()) {
+        self.workers[id].first_due = Time::NEVER;
+        for task in self.held_by(id) {
             self.watch_deadline(task);
         }
     }

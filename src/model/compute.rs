@@ -55,12 +55,14 @@ impl World {
         self.stir(worker);
     }
 
-    /// Starts queued tasks on an idle worker, until the next one does not fit.
+    /// Starts queued tasks on an idle worker, until the next one does not fit or lacks an input.
     #[inline]
     pub(super) fn start_tasks(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
+        self.download(id)?;
         while !self.workers[id].queued.is_empty() && self.workers[id].cores_running < self.workers[id].cores {
             let task = policy.pick(self, id)?.unwrap_or(self.workers[id].queued[0]);
-            if self.tasks[task].cores > self.workers[id].cores - self.workers[id].cores_running {
+            let Task { cores, lacks_input, .. } = self.tasks[task];
+            if lacks_input || cores > self.workers[id].cores - self.workers[id].cores_running {
                 break;
             }
             if !self.tasks[task].started {

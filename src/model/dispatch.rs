@@ -129,6 +129,7 @@ impl World {
     /// Lets a stirred worker start its tasks and ask for more.
     fn attend(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
         if self.workers[id].activity == Activity::Idle {
+            self.upload(policy, id)?;
             self.start_tasks(policy, id)?;
             let reconsider = std::mem::take(&mut self.workers[id].reconsider);
             let asks = match self.workers[id].demand {

@@ -7,7 +7,9 @@ const KIND_SHIFT: u32 = u32::BITS + SLOT_BITS;
 /// out after them all.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Event {
-    /// Tasks end, availability changes or a poll is due. First, so a report at its deadline is on time.
+    /// Transfers connect or end, or a link changes. A worker that is about to go off still gets them.
+    Network,
+    /// Tasks end, availability changes or a poll is due. Early, so a report at its deadline is on time.
     Worker(WorkerId),
     Deadline(TaskId),
     Arrival(usize),
@@ -20,7 +22,8 @@ impl From<Event> for u64 {
     #[inline(always)]
     fn from(event: Event) -> u64 {
         let (kind, number) = match event {
-            Event::Worker(worker) => (0, worker.0.into()),
+            Event::Network => (0, 0),
+            Event::Worker(worker) => (1, worker.0.into()),
             Event::Deadline(task) => (2, u64::from(task.number()) << SLOT_BITS | task.slot() as u64),
             Event::Arrival(workload) => (3, workload as u64),
             Event::Timer(timer) => (4, timer),
@@ -35,7 +38,8 @@ impl From<u64> for Event {
     fn from(bits: u64) -> Event {
         let number = bits % (1 << KIND_SHIFT);
         match bits >> KIND_SHIFT {
-            0 => Event::Worker(WorkerId(number as u32)),
+            0 => Event::Network,
+            1 => Event::Worker(WorkerId(number as u32)),
             2 => Event::Deadline(TaskId::from_bits(
                 ((number >> SLOT_BITS) << u32::BITS) | (number % (1 << SLOT_BITS)),
             )),

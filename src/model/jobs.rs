@@ -1,5 +1,7 @@
 //! Work that is replayed from a file: a log, a table, a workflow or a matrix of run times.
 
+use indexmap::IndexMap;
+
 use crate::kernel::Time;
 
 /// The speed at which a size in FLOP stands for a run time that is the same on every worker.
@@ -15,6 +17,11 @@ pub struct JobList {
     /// Empty, or for each job the indices of those that must be done first. There is no cycle, and
     /// a job arrives together with its parents.
     pub parents: Vec<Vec<u32>>,
+    /// Each file's size in bytes, by its name.
+    pub files: IndexMap<String, f64>,
+    /// Empty, or for each job the indices of the files that it reads, and of those that it writes.
+    pub inputs: Vec<Vec<u32>>,
+    pub outputs: Vec<Vec<u32>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

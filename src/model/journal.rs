@@ -68,6 +68,9 @@ pub enum Happening {
     TaskReplaced,
     /// The task entered this state; `Unsent` is its creation or recall, and `InProgress` its sending.
     Task(TaskState),
+    /// The last of its inputs reached its worker, or the last of its outputs left.
+    TaskDownloaded,
+    TaskUploaded,
     /// The task took a core. It makes progress only while its worker is idle.
     TaskStarted,
     /// The task left its core, finished, aborted or preempted.

@@ -142,6 +142,7 @@ impl World {
             self.count_step()?;
             if let Some(event) = self.events.pop_due() {
                 match event {
+                    Event::Network => self.ring_network(policy)?,
                     Event::Worker(worker) => self.ring_alarm(policy, worker)?,
                     Event::Deadline(task) => self.expire(task),
                     Event::Arrival(workload) => self.arrive(workload)?,
@@ -149,7 +150,7 @@ impl World {
                     Event::Recovery => self.plan_due = true,
                 }
                 self.work_off_agenda(policy)?;
-            } else if !self.dispatch(policy)? {
+            } else if !self.dispatch(policy)? && !self.settle_network() {
                 return Ok(());
             }
         }
@@ -226,6 +227,7 @@ impl World {
         for (tally, group) in self.tally.groups.iter_mut().zip(&self.groups) {
             tally.computing = group.core_time as f64 / 1e6;
         }
+        self.tally.network = self.network.take().map(|network| network.into_tally(end));
         let makespan = (finished && self.gauges.workunits_created > 0).then_some(self.last_finish);
         let measured_until = self.spec.duration.unwrap_or(self.last_finish).max(self.spec.warmup);
         Tally { end, makespan, measured: measured_until - self.spec.warmup, ..self.tally }

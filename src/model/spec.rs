@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{AvailabilityTrace, Column, HostTable, JobList, SensorSpec};
+use super::{Access, AvailabilityTrace, Column, DataSpec, HostTable, JobList, NetworkSpec, SensorSpec};
 use crate::kernel::Time;
 use crate::quantity::Distribution;
 
@@ -27,6 +27,7 @@ pub struct Spec {
     /// Schedulers see only this many of the unsent tasks, at least one.
     pub cache: Option<u32>,
     pub sensor: Option<SensorSpec>,
+    pub network: Option<Arc<NetworkSpec>>,
     pub workers: Vec<GroupSpec>,
     pub workloads: Vec<WorkloadSpec>,
 }
@@ -88,6 +89,7 @@ pub struct GroupSpec {
     pub runs: Vec<f64>,
     /// Tasks lose nothing while the worker is busy, only when it goes off.
     pub keep_in_memory: bool,
+    pub access: Access,
 }
 
 impl GroupSpec {
@@ -184,4 +186,5 @@ pub struct WorkloadSpec {
     pub batch: Option<u32>,
     /// The workunits to replay, in place of `initial`, `every`, `count` and `cores`.
     pub jobs: Option<Arc<JobList>>,
+    pub data: DataSpec,
 }

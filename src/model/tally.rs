@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use indexmap::IndexMap;
 
-use super::{BATCH_MILESTONES, Curve, Samples, TaskState};
+use super::{BATCH_MILESTONES, Curve, NetworkTally, Samples, TaskState};
 use crate::kernel::Time;
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,7 @@ pub struct Tally {
     pub workloads: Vec<WorkloadTally>,
     /// In the order of [`Spec::workers`](super::Spec).
     pub groups: Vec<GroupTally>,
+    pub network: Option<NetworkTally>,
     /// Scripts' own metrics, in the order declared.
     pub custom: IndexMap<String, CustomMetric>,
 }

@@ -62,8 +62,11 @@ impl World {
             return true;
         }
         let recovering = !self.is_server_up() && self.server_back != Time::NEVER && !self.is_work_finished();
-        let in_sight =
-            self.gauges.workers_computing > 0 || recovering || self.expiring > 0 || self.is_arrival_due();
+        let in_sight = self.gauges.workers_computing > 0
+            || recovering
+            || self.expiring > 0
+            || self.is_arrival_due()
+            || self.is_data_moving();
         let now = self.now();
         if in_sight {
             self.watchdog.stalled_instants = 0;
@@ -107,7 +110,9 @@ impl World {
         ];
         let causes =
             causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{cause}: {count}"));
-        causes.chain(self.why_stranded()).collect::<Vec<_>>().join("; ")
+        let link =
+            self.broken_link().map(|link| format!("transfers wait for the link `{link}`, which is down"));
+        link.into_iter().chain(causes).chain(self.why_stranded()).collect::<Vec<_>>().join("; ")
     }
 
     fn is_arrival_due(&self) -> bool {

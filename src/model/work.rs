@@ -64,7 +64,7 @@ pub enum Place {
     Nowhere,
     Queued,
     Running,
-    /// Waiting to be reported.
+    /// Uploading, or waiting to be reported.
     Finished,
 }
 
@@ -84,6 +84,8 @@ pub struct Task {
     pub(super) watched: bool,
     /// Whether it has ever run. `started_at`, `outcome`, `run_time` and `work` are known from then.
     pub started: bool,
+    /// Its worker has yet to download something that it needs.
+    pub lacks_input: bool,
     pub cores: u32,
     pub sent: Time,
     /// The last instant at which a report is on time.
@@ -110,6 +112,7 @@ impl Task {
             cached: false,
             watched: false,
             started: false,
+            lacks_input: false,
             cores: 1,
             sent: Time::NEVER,
             due: Time::NEVER,

@@ -49,6 +49,7 @@ pub struct World {
     pub workunits: Slab<Workunit>,
     pub tasks: Slab<Task>,
     pub batches: Slab<Batch>,
+    pub network: Option<Box<Network>>,
     pub(super) classes: IndexSet<String>,
     pub(super) events: EventQueue<Event>,
     pub(super) groups: Vec<Group>,
@@ -101,6 +102,7 @@ impl World {
         let mut world = World::empty(spec);
         world.heard = policy.heard();
         let root = Seed::new(seed);
+        world.network = Network::new(spec, root);
         world.workers.reserve_exact(spec.workers.iter().map(|group| group.count as usize).sum());
         for (index, group) in spec.workers.iter().enumerate() {
             let seed = root.named("workers").named(&group.name);

@@ -89,6 +89,8 @@ fn event_name(what: Happening) -> &'static str {
         Happening::Task(TaskState::Pending) => "answered",
         Happening::Task(state) => state.name(),
         Happening::TaskReplaced => "replacement",
+        Happening::TaskDownloaded => "downloaded",
+        Happening::TaskUploaded => "uploaded",
         Happening::TaskStarted => "started",
         Happening::TaskStopped => "stopped",
         Happening::Worker(Activity::Idle) => "worker_idle",

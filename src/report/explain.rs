@@ -246,6 +246,8 @@ fn describe(entry: &Entry, subject: Subject) -> String {
             format!("{task} was {}", state.name())
         }
         Happening::TaskStarted if entry.by.is_some() => format!("{task} started running, its outcome set"),
+        Happening::TaskDownloaded => format!("{task} had all of its inputs"),
+        Happening::TaskUploaded => format!("{task} had uploaded its outputs"),
         Happening::TaskStarted => format!("{task} started running"),
         Happening::TaskStopped => format!("{task} stopped running"),
         Happening::Worker(Activity::Idle) => format!("{worker} was available"),

@@ -34,6 +34,9 @@ impl Scale {
             Unit::PerSecond => {
                 &[("a day", 1.0 / DAY, 0.0), ("an hour", 1.0 / HOUR, 1.0), ("a second", 1.0, 1.0)]
             }
+            Unit::Bytes => {
+                &[("B", 1.0, 0.0), ("kB", 1e3, 1.0), ("MB", 1e6, 1.0), ("GB", 1e9, 1.0), ("TB", 1e12, 1.0)]
+            }
             Unit::Flops => &[
                 ("FLOPS", 1.0, 0.0),
                 ("MFLOPS", 1e6, 1.0),

@@ -36,6 +36,7 @@ impl Report<'_> {
             self.turnaround(),
             self.workloads(),
             self.groups(),
+            self.links(),
             self.custom(),
         ]
     }
@@ -119,6 +120,9 @@ impl Report<'_> {
         if self.amount("workunits.killed") > 0.0 {
             table.row(["Killed at requested time", &self.show("workunits.killed")]);
         }
+        if self.mean("network.bytes").is_some() {
+            table.row(["Data moved", &self.show("network.bytes")]);
+        }
         table.row(["Computing wasted", &self.show("waste")]);
         let mut wrong = self.show("workunits.wrong");
         if self.amount("workunits.wrong") > 0.0 {
@@ -139,6 +143,7 @@ impl Report<'_> {
         if self.0.has_batch_jobs {
             rows.push(("bounded slowdown", "slowdown"));
         }
+        rows.push(("transfers", "network.transfer_time"));
         rows.push(("age of unfinished", "unfinished_age"));
         rows.retain(|(_, prefix)| self.amount(&format!("{prefix}.count")) > 0.0);
         self.distributions("Times", rows.into_iter().map(|(label, prefix)| (label, prefix.to_owned())))
@@ -244,6 +249,23 @@ impl Report<'_> {
         });
         let title = if self.0.runs.len() > 1 { &format!("{title}, means only") } else { title };
         titled(title, columns.iter().map(|(heading, _)| heading.to_string()).collect(), rows)
+    }
+
+    fn links(&self) -> String {
+        let mut table = Table::new([0]);
+        table.row(["Link", "carried", "utilisation"]);
+        let names = self
+            .0
+            .metrics
+            .iter()
+            .filter_map(|(name, ..)| name.strip_prefix("network.links.")?.strip_suffix(".bytes"));
+        let mut any = false;
+        for name in names {
+            let show = |metric| self.show(&format!("network.links.{name}.{metric}"));
+            table.row([format!("  {}", format::printable(name)), show("bytes"), show("utilisation")]);
+            any = true;
+        }
+        if any { table.render() } else { String::new() }
     }
 
     fn custom(&self) -> String {

@@ -8,12 +8,12 @@ use super::tree::Node;
 use crate::diagnostic::Problem;
 use crate::model::JobList;
 use crate::quantity::Distribution;
-use crate::trace::{Replay, oddity, read_workflow};
+use crate::trace::{Replay, oddity, read_etc, read_workflow};
 
 type Reader = fn(&Node, &Context) -> Result<Replay, Problem>;
 
 /// Each key that names a file of jobs. It must also be among the workload's keys.
-const SOURCES: &[(&str, Reader)] = &[("trace", log), ("workflow", workflow)];
+const SOURCES: &[(&str, Reader)] = &[("trace", log), ("workflow", workflow), ("etc", matrix)];
 /// The keys for what such a file settles.
 const REPLACED: [&str; 5] = ["initial", "every", "count", "cores", "estimate"];
 
@@ -48,7 +48,7 @@ pub(super) fn mean_size(list: &JobList) -> Option<Distribution> {
 }
 
 fn workflow(node: &Node, context: &Context) -> Result<Replay, Problem> {
-    let list = context.data_file(node, |path| read_workflow(path))?.jobs.clone();
+    let list = context.data_file(node, read_workflow)?;
     let mut tasks = list.jobs.iter().zip(&list.names);
     if let Some((job, name)) = tasks.find(|(job, _)| context.widest.is_some_and(|widest| job.cores > widest))
     {
@@ -57,6 +57,13 @@ fn workflow(node: &Node, context: &Context) -> Result<Replay, Problem> {
         return Err(node.problem(message).hint("raise the workers' `cores`"));
     }
     Ok(Replay { list, notes: Vec::new() })
+}
+
+fn matrix(node: &Node, context: &Context) -> Result<Replay, Problem> {
+    let matrix = context.data_file(node, read_etc)?;
+    let workers = context.workers.map(|workers| workers as usize).or(matrix.machines).unwrap_or(1);
+    let list = matrix.jobs(workers).map_err(|problem| problem.at(node.span.clone()))?;
+    Ok(Replay { list: Arc::new(list), notes: Vec::new() })
 }
 
 fn log(node: &Node, context: &Context) -> Result<Replay, Problem> {

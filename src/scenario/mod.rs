@@ -9,6 +9,7 @@ mod distributions;
 mod files;
 mod hosts;
 mod jobs;
+mod network;
 mod overrides;
 mod population;
 mod resolve;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scripts::{EXTENSION, short_name};
 use super::tree::{Entry, Node, Value};
-use super::{resolve, syntax, workers, workloads};
+use super::{network, resolve, syntax, workers, workloads};
 use crate::diagnostic::{Problem, Source, Span, nearest};
 
 /// A path such as `workers.steady.count`, and the value to put there. Cloning is cheap.
@@ -131,7 +131,9 @@ impl Override {
             _ if step.is_empty() => {}
             _ if fixed_keys.is_some_and(|keys| keys.contains(&step)) => return Ok(step),
             // A name close to an existing one is more likely a slip than a new group.
-            Place::Groups | Place::Workloads if step == rest && adds_table && near.is_none() => {
+            Place::Groups | Place::Workloads | Place::Links | Place::Files
+                if step == rest && adds_table && near.is_none() =>
+            {
                 return Ok(step);
             }
             Place::Scripts if adds_table && step == rest => return Ok(rest),
@@ -186,6 +188,11 @@ enum Place {
     Group,
     Workloads,
     Workload,
+    Network,
+    Links,
+    Link,
+    Files,
+    File,
     Scripts,
     Params,
     Variants,
@@ -199,6 +206,9 @@ impl Place {
         match self {
             Self::Top => Some(resolve::keys()),
             Self::Group => Some(workers::KEYS.to_vec()),
+            Self::Network => Some(network::KEYS.to_vec()),
+            Self::Link => Some(network::LINK_KEYS.to_vec()),
+            Self::File => Some(network::FILE_KEYS.to_vec()),
             Self::Workload => Some(workloads::KEYS.to_vec()),
             _ => None,
         }
@@ -213,6 +223,11 @@ impl Place {
             (Self::Top | Self::Settings, "scheduler") | (Self::Group | Self::Workload, "scripts") => {
                 Self::Scripts
             }
+            (Self::Top, "network") => Self::Network,
+            (Self::Network, "links") => Self::Links,
+            (Self::Network, "files") => Self::Files,
+            (Self::Links, _) => Self::Link,
+            (Self::Files, _) => Self::File,
             (Self::Groups, _) => Self::Group,
             (Self::Workloads, _) => Self::Workload,
             (Self::Scripts, _) => Self::Params,

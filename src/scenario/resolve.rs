@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::section::{Section, named};
 use super::tree::{Entry, Node, Value, file_path};
-use super::{Files, Scenario, design, scripts, sensor, workers, workloads};
+use super::{Files, Scenario, design, network, scripts, sensor, workers, workloads};
 use crate::diagnostic::{Problem, Problems, Span};
 use crate::kernel::Time;
 use crate::model::{GroupSpec, Spec};
@@ -16,6 +16,7 @@ const RUN_KEYS: &[&str] = &[
     "workers",
     "workloads",
     "scheduler",
+    "network",
     "duration",
     "warmup",
     "arrivals_until",
@@ -45,6 +46,7 @@ pub(super) struct Context<'a> {
     pub workloads: Vec<&'a str>,
     /// The most cores that any worker may have, of those that run the workload being read.
     pub widest: Option<u32>,
+    pub network: network::Known,
     pub scripts: Vec<Attachment>,
     notes: Vec<String>,
 }
@@ -121,9 +123,11 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
         workers: Some(0),
         workloads,
         widest: None,
+        network: network::Known::Absent,
         scripts: Vec::new(),
         notes: Vec::new(),
     };
+    context.network = network::read(&mut top, &context);
     let workers = members(&mut top, "workers", r#"{ "lab": (count: 10) }"#, |index, entry, problems| {
         let group = workers::read(index, entry, &mut context, problems);
         context.workers =
@@ -160,7 +164,8 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     if !has_work && context.scripts.is_empty() && top.problems.is_empty() {
         top.refuse("workloads", "no work ever arrives", "give a workload `initial` or `every`");
     }
-    let model = Spec { duration, warmup, arrivals_until, cache, sensor, workers, workloads };
+    let network = context.network.spec();
+    let model = Spec { network, duration, warmup, arrivals_until, cache, sensor, workers, workloads };
     problems.or_ok(Scenario { model, scripts: context.scripts, seed, oracle, budget, notes: context.notes })
 }
 

@@ -4,7 +4,7 @@ use super::population::{self, Population};
 use super::resolve::Context;
 use super::section::Section;
 use super::tree::{Entry, Node, Value};
-use super::{distributions, traits};
+use super::{distributions, network, traits};
 use crate::diagnostic::Problems;
 use crate::model::{GroupSpec, MAX_CORES};
 use crate::quantity::{Dimension, Distribution};
@@ -25,6 +25,8 @@ pub(super) const KEYS: &[&str] = &[
     "reported",
     "runs",
     "keep_in_memory",
+    "site",
+    "line",
     "scripts",
 ];
 
@@ -53,6 +55,7 @@ pub(super) fn read(
         reported: Vec::new(),
         runs: group.optional("runs", |node| traits::runs(node, &context.workloads)).unwrap_or_default(),
         keep_in_memory: group.optional("keep_in_memory", Node::boolean).unwrap_or(false),
+        access: network::access(&mut group, &context.network),
         count: count?,
         hardware: hardware?,
     };

@@ -3,7 +3,7 @@
 use super::resolve::Context;
 use super::section::Section;
 use super::tree::{Entry, Node};
-use super::{distributions, jobs, workers};
+use super::{distributions, jobs, network, workers};
 use crate::diagnostic::{Problem, Problems};
 use crate::kernel::Time;
 use crate::model::{MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, WorkloadSpec};
@@ -32,6 +32,10 @@ pub(super) const KEYS: &[&str] = &[
     "batch",
     "trace",
     "workflow",
+    "etc",
+    "input",
+    "output",
+    "files",
     "scripts",
 ];
 
@@ -98,6 +102,7 @@ pub(super) fn read(
             .optional("batch", |node| node.whole(1..=MAX_OPEN_WORKUNITS))
             .or(jobs::batch(&workload)),
         jobs,
+        data: network::data(&mut workload, &context.network),
         size: size?,
     })
 }

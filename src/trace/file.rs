@@ -55,6 +55,10 @@ impl TraceFile {
         Ok(file)
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// A problem with the whole file; `predicate` follows its name.
     pub fn problem(&self, predicate: impl Display) -> Problem {
         Problem::new(format!("`{}` {predicate}", self.name))

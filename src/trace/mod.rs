@@ -1,7 +1,9 @@
 //! Readers of formats that other people publish.
 
 mod avt;
+mod bandwidth;
 mod cpu_table;
+mod etc;
 mod file;
 mod format;
 mod history;
@@ -30,3 +32,5 @@ pub use replay::{Replay, oddity};
 pub use swf::read_swf;
 pub use table::{format_date, parse_date};
 pub use workflow::{Workflow, read_workflow};
+pub use bandwidth::read_bandwidth;
+pub use etc::{EtcMatrix, read_etc};

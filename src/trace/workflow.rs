@@ -1,7 +1,6 @@
 //! Workflows in WfFormat, the JSON of the WfCommons project, from its schema 1.5 on.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -13,17 +12,6 @@ use crate::model::{Job, JobList, MAX_CORES, NOMINAL_SPEED, Timing};
 
 /// How many tasks of a cycle its error names.
 const MAX_NAMED: usize = 12;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Workflow {
-    /// All arrive at time zero, and take their recorded run times at [`NOMINAL_SPEED`].
-    pub jobs: Arc<JobList>,
-    /// Each file's name and its size in bytes.
-    pub files: IndexMap<String, f64>,
-    /// For each job, the indices in `files` of those that it reads, and of those that it writes.
-    pub inputs: Vec<Vec<u32>>,
-    pub outputs: Vec<Vec<u32>>,
-}
 
 #[derive(Deserialize)]
 #[serde(expecting = "a WfFormat object")]
@@ -76,11 +64,11 @@ struct Run {
 /// Each task's id, in the order of the file.
 type Ids<'a> = IndexSet<&'a str>;
 
-pub fn read_workflow(path: &Path) -> Result<Workflow, Problem> {
+pub fn read_workflow(path: &Path) -> Result<JobList, Problem> {
     parse(&TraceFile::read(path)?)
 }
 
-fn parse(file: &TraceFile) -> Result<Workflow, Problem> {
+fn parse(file: &TraceFile) -> Result<JobList, Problem> {
     let Instance { workflow } = serde_json::from_str(&file.text)
         .map_err(|error| file.problem(format!("is not a WfFormat workflow: {error}")))?;
     let Specification { tasks, files } = workflow.specification.ok_or_else(|| {
@@ -105,13 +93,15 @@ fn parse(file: &TraceFile) -> Result<Workflow, Problem> {
         tasks.iter().map(|task| file_indices(file, task, names(task), &files)).collect::<Result<_, _>>()
     };
     let (inputs, outputs) = (used(|task| &task.input_files)?, used(|task| &task.output_files)?);
-    let jobs = JobList {
+    Ok(JobList {
         jobs: jobs(file, &execution.tasks, &ids)?,
         timing: Timing::Scaled,
         names: tasks.into_iter().map(|task| task.id).collect(),
         parents,
-    };
-    Ok(Workflow { jobs: Arc::new(jobs), files, inputs, outputs })
+        files,
+        inputs,
+        outputs,
+    })
 }
 
 /// An edge counts whichever of its two tasks lists it.
@@ -251,13 +241,16 @@ mod tests {
 
     #[test]
     fn run_times_edges_and_files_are_matched_by_id() {
-        let Workflow { jobs, files, inputs, outputs } = parse(&TraceFile::new("w", SAMPLE)).unwrap();
+        let jobs = parse(&TraceFile::new("w", SAMPLE)).unwrap();
         assert_eq!(jobs.names, ["join", "left", "right"]);
         assert_eq!(jobs.parents, [vec![1, 2], vec![], vec![]]);
         let work: Vec<_> = jobs.jobs.iter().map(|job| (job.size, job.cores)).collect();
         assert_eq!(work, [(0.0, 1), (2.5e9, 1), (3e9, 2)]);
-        assert_eq!(Vec::from_iter(files), [("raw".to_owned(), 100.0), ("half".to_owned(), 50.0)]);
-        assert_eq!((inputs, outputs), (vec![vec![0, 1], vec![], vec![]], vec![vec![], vec![1], vec![]]));
+        assert_eq!(Vec::from_iter(jobs.files), [("raw".to_owned(), 100.0), ("half".to_owned(), 50.0)]);
+        assert_eq!(
+            (jobs.inputs, jobs.outputs),
+            (vec![vec![0, 1], vec![], vec![]], vec![vec![], vec![1], vec![]])
+        );
     }
 
     #[test]

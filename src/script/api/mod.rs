@@ -4,6 +4,7 @@ mod answers;
 mod batches;
 mod clients;
 mod forecasters;
+mod network;
 mod numbers;
 mod predictions;
 mod profiles;
@@ -30,6 +31,7 @@ pub const SUBJECTS: &[(&str, Declare)] = &[
     ("The sensor", sensor::declare),
     ("Forecasts of numbers", forecasters::declare),
     ("Forecasts of status", predictions::declare),
+    ("Sites, links and files", network::declare),
     ("What hooks return", answers::declare),
     ("The run", run::declare),
     ("Units and random draws", numbers::declare),

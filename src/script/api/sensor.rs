@@ -8,6 +8,9 @@ use crate::script::table::{Table, closed};
 use crate::script::value::{RunRef, TaskRef, WorkerRef};
 
 pub fn declare(t: &mut Table) {
+    t.getter("has_sensor", "Whether the scenario has a `sensor`.", |h: &mut Host, _: RunRef| {
+        Ok(h.world.spec.sensor.is_some())
+    });
     t.getter("sensor_period", "The seconds between samples.", |h: &mut Host, _: RunRef| {
         h.world.spec.sensor.map(|sensor| sensor.period.seconds()).ok_or_else(no_sensor)
     });

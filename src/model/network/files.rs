@@ -1,0 +1,199 @@
+//! Files, the sites that have them, and the data that each workunit needs.
+
+use indexmap::IndexMap;
+use smallvec::SmallVec;
+
+use super::transfers::{Purpose, TransferId};
+use super::{FileId, FileSpec, Network, NetworkSpec, SiteId};
+use crate::diagnostic::Problem;
+use crate::kernel::{Seed, Stream, Time};
+use crate::model::{Decided, WorkerId, WorkloadSpec, WorkunitId};
+
+/// What each task of a workunit moves.
+#[derive(Clone, Debug, Default)]
+pub struct Needs {
+    /// Bytes that it alone downloads from the server, and uploads to it.
+    pub input: f64,
+    pub output: f64,
+    pub reads: SmallVec<[FileId; 4]>,
+    pub writes: SmallVec<[FileId; 4]>,
+}
+
+/// Where a new workunit comes from.
+#[derive(Clone, Copy)]
+pub(in crate::model) enum Origin {
+    /// With the index of the job that it replays.
+    Arrival(Option<u32>),
+    Script,
+    Follows(WorkunitId),
+}
+
+pub(super) struct Demands {
+    /// By the workunit's slot.
+    needs: Vec<Needs>,
+    /// For each workload, the input and output streams of its arrivals, and those of what scripts submit.
+    streams: Vec<[[Stream; 2]; 2]>,
+}
+
+impl Demands {
+    pub fn new(workloads: &[WorkloadSpec], seed: Seed) -> Demands {
+        let pair = |seed: Seed| ["input", "output"].map(|name| seed.named(name).stream());
+        let seeds = workloads.iter().map(|workload| seed.named(&workload.name));
+        let streams = seeds.map(|seed| [pair(seed), pair(seed.named("submitted"))]).collect();
+        Demands { needs: Vec::new(), streams }
+    }
+}
+
+/// A copy on its way to a site.
+struct Fetch {
+    site: SiteId,
+    transfer: TransferId,
+    began: Time,
+    waiting: Vec<WorkerId>,
+}
+
+pub(super) struct Catalogue {
+    /// Each with the sites that have it now.
+    files: IndexMap<String, FileSpec>,
+    fetches: Vec<Vec<Fetch>>,
+    /// For each workload, the number of the first file of its jobs.
+    first_of_jobs: Vec<FileId>,
+}
+
+impl Catalogue {
+    /// A job's file is named `WORKLOAD/FILE`. One that no job writes starts at the server.
+    pub fn new(spec: &NetworkSpec, workloads: &[WorkloadSpec]) -> Catalogue {
+        let (mut files, mut first_of_jobs) = (spec.files.clone(), Vec::new());
+        for workload in workloads {
+            let first = files.len();
+            first_of_jobs.push(first as FileId);
+            let Some(list) = &workload.jobs else { continue };
+            for (name, &size) in &list.files {
+                let mut name = format!("{}/{name}", workload.name);
+                while files.contains_key(&name) {
+                    name.push('\'');
+                }
+                files.insert(name, FileSpec { size, at: vec![spec.server], keep: true });
+            }
+            list.outputs.iter().flatten().for_each(|&file| files[first + file as usize].at.clear());
+        }
+        Catalogue { fetches: files.keys().map(|_| Vec::new()).collect(), files, first_of_jobs }
+    }
+}
+
+impl Network {
+    /// Every file by name and in order of number, with the sites that have it now.
+    pub fn files(&self) -> &IndexMap<String, FileSpec> {
+        &self.catalogue.files
+    }
+
+    pub fn file(&self, file: FileId) -> &FileSpec {
+        &self.catalogue.files[file as usize]
+    }
+
+    pub fn needs(&self, workunit: WorkunitId) -> &Needs {
+        &self.demands.needs[workunit.slot()]
+    }
+
+    /// A change holds for the tasks that have yet to use it.
+    pub fn needs_mut(&mut self, workunit: WorkunitId) -> &mut Needs {
+        &mut self.demands.needs[workunit.slot()]
+    }
+
+    pub(super) fn assign_needs(
+        &mut self,
+        id: WorkunitId,
+        workload: usize,
+        spec: &WorkloadSpec,
+        origin: Origin,
+    ) {
+        let mut needs = Needs::default();
+        if let Origin::Follows(previous) = origin {
+            needs.clone_from(self.needs(previous));
+        } else {
+            let [input, output] =
+                &mut self.demands.streams[workload][usize::from(matches!(origin, Origin::Script))];
+            needs.input = spec.data.input.as_ref().map_or(0.0, |law| law.draw(input));
+            needs.output = spec.data.output.as_ref().map_or(0.0, |law| law.draw(output));
+            needs.reads.extend_from_slice(&spec.data.files);
+        }
+        if let (Origin::Arrival(Some(job)), Some(list)) = (origin, &spec.jobs) {
+            let first = self.catalogue.first_of_jobs[workload];
+            for (files, listed) in [(&mut needs.reads, &list.inputs), (&mut needs.writes, &list.outputs)] {
+                files.extend(listed.get(job as usize).into_iter().flatten().map(|file| first + file));
+            }
+        }
+        if self.demands.needs.len() <= id.slot() {
+            self.demands.needs.resize_with(id.slot() + 1, Needs::default);
+        }
+        *self.needs_mut(id) = needs;
+    }
+
+    /// The site of least latency that has the file.
+    pub fn nearest_copy(&mut self, file: FileId, to: SiteId) -> Decided<SiteId> {
+        let (name, FileSpec { at, .. }) =
+            self.catalogue.files.get_index(file as usize).expect("the file exists");
+        let distance = |&&from: &&SiteId| {
+            let route = self.transfers.route(&self.spec, from, to);
+            (self.transfers.latency(route), self.transfers.sharing.channels(route).len())
+        };
+        at.iter().min_by_key(distance).copied().ok_or_else(|| {
+            Problem::new(format!(
+                "the file `{name}` is needed at `{}`, but no site has it",
+                self.spec.sites[to as usize]
+            ))
+            .hint(
+                "list a site in its `at`, or make the workunit that reads it wait for the one that writes it",
+            )
+        })
+    }
+
+    /// The bytes of a file that have yet to reach a site's storage.
+    pub fn missing(&mut self, now: Time, file: FileId, site: SiteId) -> f64 {
+        match self.catalogue.fetches[file as usize].iter().find(|fetch| fetch.site == site) {
+            _ if self.file(file).at.contains(&site) => 0.0,
+            Some(fetch) => self.transfers.left(now, fetch.transfer),
+            None => self.file(file).size,
+        }
+    }
+
+    /// Starts a copy to a site's storage, unless one is there or on its way. It goes on whatever becomes
+    /// of the worker that waits for it.
+    pub fn stage(
+        &mut self,
+        now: Time,
+        file: FileId,
+        from: Option<SiteId>,
+        to: SiteId,
+        waiting: Option<WorkerId>,
+    ) -> Decided<()> {
+        if let Some(fetch) = self.catalogue.fetches[file as usize].iter_mut().find(|fetch| fetch.site == to) {
+            fetch.waiting.extend(waiting);
+        } else if !self.file(file).at.contains(&to) {
+            let from = from.map_or_else(|| self.nearest_copy(file, to), Ok)?;
+            let (route, size) = (self.route(from, to), self.file(file).size);
+            let transfer = self.transfers.start(now, Purpose::Store(file, to), route, size, f64::INFINITY);
+            let fetch = Fetch { site: to, transfer, began: now, waiting: waiting.into_iter().collect() };
+            self.catalogue.fetches[file as usize].push(fetch);
+            self.stirred = true;
+        }
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self, file: FileId, site: SiteId) {
+        let at = &mut self.catalogue.files[file as usize].at;
+        if !at.contains(&site) {
+            at.push(site);
+        }
+    }
+
+    /// Stores a copy that has arrived, and returns the workers that waited for it.
+    pub(super) fn end_fetch(&mut self, now: Time, file: FileId, site: SiteId) -> Vec<WorkerId> {
+        let fetches = &mut self.catalogue.fetches[file as usize];
+        let fetch =
+            fetches.remove(fetches.iter().position(|fetch| fetch.site == site).expect("it was started"));
+        self.count_transfer(now, fetch.began, self.file(file).size);
+        self.store(file, site);
+        fetch.waiting
+    }
+}

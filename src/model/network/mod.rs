@@ -1,0 +1,161 @@
+//! Where data lies, and how it moves. A scenario without a network has none of this state.
+
+mod bundle;
+mod files;
+mod ports;
+mod routes;
+mod sharing;
+mod spec;
+mod transfers;
+mod wiring;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use files::Needs;
+pub(super) use files::Origin;
+pub use spec::*;
+
+use super::{Samples, Spec};
+use crate::kernel::{Seed, Time};
+use files::{Catalogue, Demands};
+use ports::Port;
+use transfers::Transfers;
+
+/// What moved after the warm-up.
+#[derive(Clone, Debug, Default)]
+pub struct NetworkTally {
+    /// The bytes of the transfers that ended.
+    pub bytes: f64,
+    /// From the start of each to its end, pauses included.
+    pub transfer_time: Samples,
+    /// In the order of [`NetworkSpec::links`].
+    pub links: Vec<LinkTally>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LinkTally {
+    /// In both directions, whether or not the transfers ended.
+    pub bytes: f64,
+    /// What its busier direction carried, over what it could have.
+    pub utilisation: Option<f64>,
+}
+
+pub struct Network {
+    pub spec: Arc<NetworkSpec>,
+    /// Where tasks' own inputs come from, and where their outputs go.
+    pub server: SiteId,
+    transfers: Transfers,
+    catalogue: Catalogue,
+    demands: Demands,
+    /// One for each worker.
+    ports: Vec<Port>,
+    /// The next change of each traced link: its time, the link, and its place in the trace.
+    changes: BTreeSet<(Time, usize, usize)>,
+    /// Each link's bandwidth by the scenario, and the part of it that scripts leave.
+    levels: Vec<(f64, f64)>,
+    /// The times of its events in the queue, the soonest last. One that turns out early does no harm.
+    alarms: Vec<Time>,
+    /// Whether the time of its next event may have changed.
+    stirred: bool,
+    /// Whether a transfer is under way that can end.
+    moving: bool,
+    warmup: Time,
+    tally: NetworkTally,
+}
+
+impl Network {
+    /// The network as it is at time zero, before it has workers.
+    pub(super) fn new(model: &Spec, seed: Seed) -> Option<Box<Network>> {
+        let spec = model.network.clone()?;
+        let mut network = Network {
+            server: spec.server,
+            transfers: Transfers::new(&spec, model.warmup),
+            catalogue: Catalogue::new(&spec, &model.workloads),
+            demands: Demands::new(&model.workloads, seed.named("workloads")),
+            ports: model
+                .workers
+                .iter()
+                .flat_map(|group| Port::of_group(group, seed.named("workers")))
+                .collect(),
+            changes: (0..spec.links.len()).map(|link| (Time::ZERO, link, 0)).collect(),
+            levels: vec![(0.0, 1.0); spec.links.len()],
+            alarms: Vec::new(),
+            stirred: true,
+            moving: false,
+            warmup: model.warmup,
+            tally: NetworkTally::default(),
+            spec,
+        };
+        network.follow_traces(Time::ZERO);
+        Some(Box::new(network))
+    }
+
+    pub fn latency(&mut self, from: SiteId, to: SiteId) -> Time {
+        let route = self.route(from, to);
+        self.transfers.latency(route)
+    }
+
+    /// What a lone transfer would get now. Infinite within a site.
+    pub fn bandwidth(&mut self, from: SiteId, to: SiteId) -> f64 {
+        let route = self.route(from, to);
+        self.transfers.bandwidth(route)
+    }
+
+    /// Leaves a link this multiple of the bandwidth that the scenario gives it. At zero it is down.
+    pub fn scale_link(&mut self, now: Time, link: usize, factor: f64) {
+        self.levels[link].1 = factor;
+        self.apply_level(now, link);
+    }
+
+    fn route(&mut self, from: SiteId, to: SiteId) -> usize {
+        self.transfers.route(&self.spec, from, to)
+    }
+
+    fn follow_traces(&mut self, now: Time) {
+        while let Some(&(at, link, step)) = self.changes.first().filter(|change| change.0 <= now) {
+            self.changes.remove(&(at, link, step));
+            let trace = &self.spec.links[link].bandwidth;
+            self.levels[link].0 = trace[step].1;
+            self.changes.extend(trace.get(step + 1).map(|&(next, _)| (next, link, step + 1)));
+            self.apply_level(now, link);
+        }
+    }
+
+    fn apply_level(&mut self, now: Time, link: usize) {
+        let (bandwidth, factor) = self.levels[link];
+        for channel in [2 * link, 2 * link + 1] {
+            self.transfers.sharing.set_capacity(now, channel, (bandwidth * factor).min(f64::MAX));
+        }
+        self.stirred = true;
+    }
+
+    /// The time of an event to schedule, if those in the queue would be too late.
+    fn new_alarm(&mut self, now: Time) -> Option<Time> {
+        let next = self.transfers.next_event(now);
+        self.moving = next != Time::NEVER;
+        let next = self.changes.first().map_or(next, |change| change.0.min(next));
+        let needed = next < self.alarms.last().copied().unwrap_or(Time::NEVER);
+        self.alarms.extend(needed.then_some(next));
+        needed.then_some(next)
+    }
+
+    fn count_transfer(&mut self, now: Time, began: Time, bytes: f64) {
+        if began >= self.warmup {
+            self.tally.bytes += bytes;
+            self.tally.transfer_time.record(now - began);
+        }
+    }
+
+    pub(super) fn into_tally(mut self, end: Time) -> NetworkTally {
+        let links = (0..self.spec.links.len()).map(|link| {
+            let [(out, offered), (back, _)] =
+                [2 * link, 2 * link + 1].map(|channel| self.transfers.sharing.usage(end, channel));
+            LinkTally {
+                bytes: out + back,
+                utilisation: (offered > 0.0).then(|| (out.max(back) / offered).min(1.0)),
+            }
+        });
+        NetworkTally { links: links.collect(), ..self.tally }
+    }
+}

@@ -1,0 +1,134 @@
+//! Transfers between sites: each waits out its route's latency, and then flows.
+
+use std::collections::BTreeSet;
+
+use super::bundle::Flow;
+use super::routes::Route;
+use super::sharing::Sharing;
+use super::{FileId, NetworkSpec, SiteId};
+use crate::kernel::Time;
+use crate::model::WorkerId;
+
+pub(super) type TransferId = u32;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Purpose {
+    /// The first of a worker's downloads, or of its uploads.
+    Worker(WorkerId, usize),
+    /// A copy for a site's storage.
+    Store(FileId, SiteId),
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    /// Until this time, with these bytes to move.
+    Connecting(Time, f64),
+    Flowing(Flow),
+}
+
+#[derive(Clone, Copy)]
+struct Transfer {
+    purpose: Purpose,
+    route: usize,
+    cap: f64,
+    stage: Stage,
+}
+
+pub(super) struct Transfers {
+    pub sharing: Sharing,
+    /// For each site that has been a source, the number of its route to site 0. The others follow.
+    first_route: Vec<Option<usize>>,
+    latencies: Vec<Time>,
+    slots: Vec<Transfer>,
+    vacant: Vec<TransferId>,
+    connecting: BTreeSet<(Time, TransferId)>,
+}
+
+impl Transfers {
+    pub fn new(spec: &NetworkSpec, measured_from: Time) -> Transfers {
+        Transfers {
+            sharing: Sharing::new(2 * spec.links.len(), measured_from),
+            first_route: vec![None; spec.sites.len()],
+            latencies: Vec::new(),
+            slots: Vec::new(),
+            vacant: Vec::new(),
+            connecting: BTreeSet::new(),
+        }
+    }
+
+    pub fn route(&mut self, spec: &NetworkSpec, from: SiteId, to: SiteId) -> usize {
+        let first = self.first_route[from as usize].get_or_insert_with(|| {
+            for route in spec.routes_from(from) {
+                let Route { latency, channels } = route.expect("a valid network is connected");
+                self.latencies.push(latency);
+                self.sharing.add_route(channels);
+            }
+            self.latencies.len() - spec.sites.len()
+        });
+        *first + to as usize
+    }
+
+    pub fn latency(&self, route: usize) -> Time {
+        self.latencies[route]
+    }
+
+    /// That of its narrowest link.
+    pub fn bandwidth(&self, route: usize) -> f64 {
+        let capacities = self.sharing.channels(route).iter().map(|&channel| self.sharing.capacity(channel));
+        capacities.fold(f64::INFINITY, f64::min)
+    }
+
+    pub fn start(&mut self, now: Time, purpose: Purpose, route: usize, bytes: f64, cap: f64) -> TransferId {
+        let id = self.vacant.pop().unwrap_or(self.slots.len() as TransferId);
+        let stage = match self.latencies[route] {
+            Time::ZERO => Stage::Flowing(self.sharing.start(now, route, id, bytes, cap)),
+            latency => {
+                self.connecting.insert((now + latency, id));
+                Stage::Connecting(now + latency, bytes)
+            }
+        };
+        let transfer = Transfer { purpose, route, cap, stage };
+        match self.slots.get_mut(id as usize) {
+            Some(slot) => *slot = transfer,
+            None => self.slots.push(transfer),
+        }
+        id
+    }
+
+    /// The bytes that it has yet to move.
+    pub fn left(&mut self, now: Time, id: TransferId) -> f64 {
+        let Transfer { route, stage, .. } = self.slots[id as usize];
+        match stage {
+            Stage::Connecting(_, bytes) => bytes,
+            Stage::Flowing(flow) => self.sharing.left(now, route, flow),
+        }
+    }
+
+    pub fn stop(&mut self, now: Time, id: TransferId) -> Purpose {
+        let Transfer { purpose, route, stage, .. } = self.slots[id as usize];
+        match stage {
+            Stage::Connecting(until, _) => drop(self.connecting.remove(&(until, id))),
+            Stage::Flowing(flow) => self.sharing.stop(now, route, flow),
+        }
+        self.vacant.push(id);
+        purpose
+    }
+
+    /// Takes out a transfer that ends now.
+    pub fn pop_ended(&mut self, now: Time) -> Option<Purpose> {
+        while let Some(&(until, id)) = self.connecting.first().filter(|&&(until, _)| until <= now) {
+            self.connecting.remove(&(until, id));
+            let bytes = self.left(now, id);
+            let Transfer { route, cap, stage, .. } = &mut self.slots[id as usize];
+            *stage = Stage::Flowing(self.sharing.start(now, *route, id, bytes, *cap));
+        }
+        let (_, id) = self.sharing.next_end(now).filter(|&(at, _)| at <= now)?;
+        Some(self.stop(now, id))
+    }
+
+    /// When the next transfer connects or ends.
+    pub fn next_event(&mut self, now: Time) -> Time {
+        let events = self.connecting.first().copied().into_iter().chain(self.sharing.next_end(now));
+        events.map(|(at, _)| at).min().unwrap_or(Time::NEVER)
+    }
+}

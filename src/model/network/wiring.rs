@@ -1,0 +1,132 @@
+//! Where the life of a task meets the network. Without one, each of these does nothing.
+
+use super::ports::{DOWN, UP};
+use super::transfers::Purpose;
+use super::{Origin, SiteId};
+use crate::model::world::Event;
+use crate::model::*;
+
+impl World {
+    #[inline]
+    pub(in crate::model) fn assign_needs(&mut self, id: WorkunitId, origin: Origin) {
+        if let Some(network) = &mut self.network {
+            let workload = self.workunits[id].workload;
+            network.assign_needs(id, workload, &self.spec.workloads[workload], origin);
+        }
+    }
+
+    #[inline]
+    pub(in crate::model) fn queue_inputs(&mut self, id: TaskId, worker: WorkerId) {
+        if let Some(network) = &mut self.network {
+            let task = &mut self.tasks[id];
+            task.lacks_input = network.queue_inputs(id, task.workunit, worker);
+        }
+    }
+
+    /// Makes a task that has not started wait for further bytes from a site.
+    pub fn add_input(&mut self, id: TaskId, worker: WorkerId, bytes: f64, from: SiteId) {
+        if let Some(network) = &mut self.network {
+            self.tasks[id].lacks_input |= network.queue_bytes(id, worker, DOWN, bytes, from);
+            self.stir(worker);
+        }
+    }
+
+    /// Whether a task that has just ended must upload something before it can be reported.
+    #[inline]
+    pub(in crate::model) fn queue_outputs(&mut self, id: TaskId, worker: WorkerId) -> bool {
+        let Some(network) = &mut self.network else { return false };
+        let Task { outcome, workunit, .. } = self.tasks[id];
+        matches!(outcome, Outcome::Correct(_) | Outcome::Wrong(_))
+            && network.queue_outputs(id, workunit, worker)
+    }
+
+    #[inline]
+    pub(in crate::model) fn drop_transfers(&mut self, id: TaskId, worker: WorkerId) {
+        if let Some(network) = &mut self.network {
+            network.drop_parcels(self.events.now(), id, worker);
+        }
+    }
+
+    #[inline]
+    pub(in crate::model) fn pause_transfers(&mut self, worker: WorkerId) {
+        if let Some(network) = &mut self.network {
+            network.pause(self.events.now(), worker);
+        }
+    }
+
+    /// Keeps an idle worker's downloads going.
+    #[inline]
+    pub(in crate::model) fn download(&mut self, worker: WorkerId) -> Decided<()> {
+        while let Some(network) = &mut self.network
+            && let Some(task) = network.advance_queue(self.events.now(), worker, DOWN)?
+        {
+            self.tasks[task].lacks_input = false;
+            self.note_task(Happening::TaskDownloaded, task);
+        }
+        Ok(())
+    }
+
+    /// Keeps an idle worker's uploads going, and hands in each task that has no more.
+    #[inline]
+    pub(in crate::model) fn upload(
+        self: &mut Box<Self>,
+        policy: &mut impl Policy,
+        worker: WorkerId,
+    ) -> Decided<()> {
+        let now = self.now();
+        while let Some(network) = &mut self.network
+            && let Some(task) = network.advance_queue(now, worker, UP)?
+        {
+            self.note_task(Happening::TaskUploaded, task);
+            self.hand_in(policy, task, worker)?;
+        }
+        Ok(())
+    }
+
+    pub(in crate::model) fn ring_network(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
+        let now = self.now();
+        if let Some(network) = &mut self.network {
+            network.alarms.pop();
+            network.stirred = true;
+            network.follow_traces(now);
+        }
+        while let Some(network) = &mut self.network
+            && let Some(purpose) = network.transfers.pop_ended(now)
+        {
+            match purpose {
+                Purpose::Store(file, site) => {
+                    network.end_fetch(now, file, site).into_iter().for_each(|worker| self.stir(worker));
+                }
+                Purpose::Worker(worker, way) => {
+                    network.end_parcel(now, worker, way);
+                    self.stir(worker);
+                    if way == UP {
+                        self.upload(policy, worker)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets the rates and the next event, once all of an instant's changes are made. Says whether that
+    /// event may be due already.
+    #[inline]
+    pub(in crate::model) fn settle_network(&mut self) -> bool {
+        let Some(network) = self.network.as_mut().filter(|network| network.stirred) else { return false };
+        network.stirred = false;
+        let alarm = network.new_alarm(self.events.now());
+        alarm.inspect(|&at| self.events.schedule(at, Event::Network)) == Some(self.now())
+    }
+
+    pub(in crate::model) fn is_data_moving(&self) -> bool {
+        self.held > 0 && self.network.as_ref().is_some_and(|network| network.moving)
+    }
+
+    /// A link that is down, and that a transfer waits for.
+    pub(in crate::model) fn broken_link(&self) -> Option<&str> {
+        let network = self.network.as_ref()?;
+        let channel = network.transfers.sharing.blocked().next()?;
+        network.spec.links.get_index(channel / 2).map(|(name, _)| name.as_str())
+    }
+}
