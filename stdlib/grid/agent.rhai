@@ -1,0 +1,109 @@
+//! The six steps of an AppLeS agent, for an application's own scheduler to import: `discover`, `select`,
+//! `generate`, `choose`, `execute` and `adapt`.
+//!
+//! The application brings its performance model. It calls `on_start` and `on_timer` from its own, and
+//! `dispatch` from `plan`. `tolerance` is the share by which a prediction may be off before `adapt` asks
+//! for a new schedule. `jacobi` is a worked example.
+
+import "weather" as weather;
+
+const TOLERANCE = param("tolerance", 0.25);
+
+track("workunit", "host", []);
+
+fn on_start() { weather::on_start(); }
+fn on_timer(name) { weather::on_timer(name); }
+
+// The workers that are available now, and run the workload.
+fn discover(workload) {
+    let hosts = [];
+    for worker in workers() {
+        if worker.state == "idle" && worker.runs(workload) { hosts.push(worker); }
+    }
+    hosts
+}
+
+// Sets of hosts worth trying: each site alone, and then with each later site added in turn.
+fn select(hosts) {
+    let sets = [];
+    for first in 0..run.site_names.len() {
+        let set = [];
+        for site in first..run.site_names.len() {
+            let before = set.len();
+            for host in hosts {
+                if host.site == run.site_names[site] { set.push(host); }
+            }
+            if set.is_empty() { break; }
+            if set.len() > before { sets.push(set); }
+        }
+    }
+    sets
+}
+
+// Time balancing: splits `total` whole units so that all hosts end together. Host i does `rates[i]` units a
+// second after `delays[i]` seconds, and holds at most `limits[i]`. The list is empty if they do not fit.
+fn generate(total, rates, delays, limits) {
+    let room = 0.0;
+    let early = 0.0;
+    let late = 0.0;
+    for i in 0..rates.len() {
+        room += min(limits[i].floor(), total.to_float());
+        late = max(late, delays[i] + total / rates[i]);
+    }
+    if room < total { return []; }
+    for halving in 0..100 {
+        let end = (early + late) / 2.0;
+        let done = 0.0;
+        for i in 0..rates.len() { done += share(end, rates[i], delays[i], limits[i]); }
+        if done < total { early = end; } else { late = end; }
+    }
+    // Rounding the running sum loses no unit.
+    let units = [];
+    let owed = 0.0;
+    let given = 0;
+    for i in 0..rates.len() {
+        owed += share(late, rates[i], delays[i], limits[i]);
+        units.push(min(owed.round().to_int(), total) - given);
+        given += units[-1];
+    }
+    units
+}
+
+// The index of the schedule with the least predicted time, the first of equals.
+fn choose(times) {
+    let best = 0;
+    for index in 0..times.len() {
+        if times[index] < times[best] { best = index; }
+    }
+    best
+}
+
+// Submits a batch, with a workunit of `sizes[i]` FLOP for each host. `on_batch` hears of its end.
+fn execute(workload, hosts, sizes) {
+    let workunits = submit_batch(workload, hosts.len()).workunits;
+    for i in 0..hosts.len() {
+        let workunit = workunits[i];
+        workunit.size = sizes[i];
+        workunit.estimate = sizes[i];
+        workunit.host = [hosts[i]];
+    }
+}
+
+// Sends the tasks of `execute` to their hosts, and returns them.
+fn dispatch() {
+    let sent = [];
+    for task in unsent() {
+        for host in task.workunit.host {
+            send(task, host);
+            sent.push(task);
+        }
+    }
+    sent
+}
+
+// Whether to go back to the first step.
+fn adapt(predicted, actual) {
+    abs(actual - predicted) > TOLERANCE * predicted
+}
+
+private fn share(end, rate, delay, limit) { min(max((end - delay) * rate, 0.0), limit.floor()) }

@@ -1,0 +1,21 @@
+//! Minimum execution time: places each task on the worker that runs it fastest, however long its queue.
+//!
+//! `reschedule` is the time after which unstarted tasks are planned again. By default they never are.
+
+import "gantt" as gantt;
+
+fn plan() {
+    gantt::open(false);
+    while !run.kinds.is_empty() {
+        let kind = run.kinds[0];
+        let times = run.times[kind];
+        let fastest = 0;
+        for slot in 0..times.len() {
+            if times[slot] < times[fastest] { fastest = slot; }
+        }
+        gantt::place(kind, fastest);
+    }
+}
+
+fn on_start() { gantt::on_start(); }
+fn on_timer(name) { gantt::on_timer(name); }

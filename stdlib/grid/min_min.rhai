@@ -1,0 +1,24 @@
+//! Min-min: places next the task that can finish soonest, on the worker where it does.
+//!
+//! `reschedule` is the time after which unstarted tasks are planned again. By default they never are.
+
+import "gantt" as gantt;
+
+fn plan() {
+    gantt::open(false);
+    while !run.kinds.is_empty() {
+        let chosen = run.kinds[0];
+        let soonest = gantt::finish(chosen);
+        for kind in run.kinds {
+            let finish = gantt::finish(kind);
+            if finish < soonest {
+                chosen = kind;
+                soonest = finish;
+            }
+        }
+        gantt::place(chosen, gantt::best_slot(chosen));
+    }
+}
+
+fn on_start() { gantt::on_start(); }
+fn on_timer(name) { gantt::on_timer(name); }

@@ -1,0 +1,24 @@
+//! Sufferage: places next the task that would lose most by taking its second-best worker.
+//!
+//! `reschedule` is the time after which unstarted tasks are planned again. By default they never are.
+
+import "gantt" as gantt;
+
+fn plan() {
+    gantt::open(false);
+    while !run.kinds.is_empty() {
+        let chosen = run.kinds[0];
+        let most = gantt::sufferage(chosen);
+        for kind in run.kinds {
+            let sufferage = gantt::sufferage(kind);
+            if sufferage > most {
+                chosen = kind;
+                most = sufferage;
+            }
+        }
+        gantt::place(chosen, gantt::best_slot(chosen));
+    }
+}
+
+fn on_start() { gantt::on_start(); }
+fn on_timer(name) { gantt::on_timer(name); }
