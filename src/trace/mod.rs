@@ -21,6 +21,8 @@ mod swf;
 mod table;
 mod workflow;
 
+pub use bandwidth::read_bandwidth;
+pub use etc::{EtcMatrix, read_etc};
 pub use format::{HostFile, read_availability, read_history, read_hosts, read_job_log, read_job_table};
 pub use history::{Fates, History, RATES};
 pub use hosts::Hosts;
@@ -31,6 +33,4 @@ pub use recording::{Reading, Recording, Style};
 pub use replay::{Replay, oddity};
 pub use swf::read_swf;
 pub use table::{format_date, parse_date};
-pub use workflow::{Workflow, read_workflow};
-pub use bandwidth::read_bandwidth;
-pub use etc::{EtcMatrix, read_etc};
+pub use workflow::read_workflow;
