@@ -1,5 +1,5 @@
-//! The six steps of an AppLeS agent, for an application's own scheduler to import: `discover`, `select`,
-//! `generate`, `choose`, `execute` and `adapt`.
+//! A module with the six steps of an AppLeS agent, for an application's own scheduler: `discover`,
+//! `select`, `generate`, `choose`, `execute` and `adapt`.
 //!
 //! The application brings its performance model. It calls `on_start` and `on_timer` from its own, and
 //! `dispatch` from `plan`. `tolerance` is the share by which a prediction may be off before `adapt` asks

@@ -1,4 +1,4 @@
-//! The chart on which `min_min` and the other list schedulers plan, for a scheduler to import.
+//! A module with the chart on which `min_min` and the other list schedulers plan.
 //!
 //! Times are seconds from now, by estimates and forecasts. A slot is a core of an available worker.
 //! Neighbours in the queue that would take the same times and data are one kind, and are judged once.

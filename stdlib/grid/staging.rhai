@@ -1,4 +1,4 @@
-//! The part of `gantt` that plans downloads. It has no hooks.
+//! A module with the part of `gantt` that plans downloads.
 //!
 //! A store is a site's storage, or the disk of a worker with its own line. Each is planned to get one
 //! thing at a time. Links that the routes to several stores share are not taken into account.

@@ -1,4 +1,4 @@
-//! Forecasts of processors and links, for schedulers to import.
+//! A module of forecasts of processors and links, for schedulers to import.
 //!
 //! They come from the samples of the scenario's `sensor`. Without one, the forecast is the present
 //! value. The importer calls `on_start` and `on_timer` from its own.
