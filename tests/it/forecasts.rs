@@ -72,6 +72,20 @@ fn the_sensor_samples_at_its_period_and_forgets_what_is_old() {
 }
 
 #[test]
+fn a_log_of_load_is_sensed_as_a_share_or_by_thresholds_as_a_status() {
+    let probe =
+        "fn on_end() { let w = workers()[0]; print(w.sensed_cpu(180)); print(w.sensed_states(180)); }";
+    let log = "time,host,cpu_load,free_memory\n0,pc,0,900\n60,pc,25,900\n120,pc,0,100\n180,pc,0,900\n";
+    let project = project(r#"duration: "150s", sensor: (),"#, "", probe).file("load.csv", log);
+    let sensed = |options: &str| {
+        let setting = format!(r#"workers.pc.availability=(file: "load.csv", {options})"#);
+        project.run(&["scenario.ron", "--set", &setting]).exits(0).stderr.replace('"', "")
+    };
+    assert_eq!(sensed(""), "[1.0, 0.75, 1.0]\n[idle, idle, idle]\n");
+    assert_eq!(sensed("busy_above: 0, min_free_memory: 512"), "[1.0, 0.0, 0.0]\n[idle, busy, busy]\n");
+}
+
+#[test]
 fn a_worker_has_no_samples_from_before_it_joined() {
     let probe = "fn on_start() { print(workers()[0].cpu.next(0.7)); }
         fn on_end() { print(workers()[0].cpu.observations); }";
