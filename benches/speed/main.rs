@@ -8,6 +8,7 @@ mod forecasting;
 mod harness;
 mod queues;
 mod reference;
+mod traces;
 
 use harness::Bench;
 
@@ -17,6 +18,7 @@ type Subject = (&'static str, fn(&Bench));
 const SUBJECTS: &[Subject] = &[
     ("reference", reference::run),
     ("experiments", experiments::run),
+    ("traces", traces::run),
     ("forecasting", forecasting::run),
     ("queues", queues::run),
 ];

@@ -139,6 +139,9 @@ pub enum Command {
         #[command(flatten)]
         choices: Choices,
     },
+    /// Look into a file of hosts, jobs or availability, or fit distributions to it
+    #[command(subcommand)]
+    Trace(super::trace::Command),
     /// Print a script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
 }

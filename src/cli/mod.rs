@@ -9,6 +9,7 @@ mod progress;
 mod run;
 mod snapshot;
 mod test;
+mod trace;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -75,6 +76,7 @@ fn dispatch(cli: Cli) -> Result<Status, Problems> {
             console::print(&explanation.text)?;
             explanation.failure.map_or(Ok(()), Err)?;
         }
+        Command::Trace(command) => trace::run(command)?,
         Command::Completions { shell } => {
             // The generator panics if its writer fails, as a closed pipe does.
             let mut script = Vec::new();

@@ -12,4 +12,5 @@ pub mod html;
 pub mod json;
 pub mod table;
 pub mod text;
+pub mod trace;
 mod watch;

@@ -38,9 +38,9 @@ pub(super) fn read<'a>(
     file_with_options(node, KEYS, |file, options| {
         let contents = options.check(context.data_file(file, trace::read_hosts))?;
         let mut roster = match &*contents {
-            HostFile::Kinds(kinds) => {
+            HostFile::Kinds(table) => {
                 refuse_lives(options);
-                return Some(Computers::Kinds(Arc::new(kinds.clone())));
+                return Some(Computers::Kinds(Arc::clone(&table.kinds)));
             }
             HostFile::Table(hosts) => {
                 Roster { file, hosts: hosts.clone(), is_export: false, is_paired: false }

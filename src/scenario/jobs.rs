@@ -67,7 +67,7 @@ fn matrix(node: &Node, context: &Context) -> Result<Replay, Problem> {
 }
 
 fn log(node: &Node, context: &Context) -> Result<Replay, Problem> {
-    let mut replay = Replay::clone(&*context.data_file(node, crate::trace::read_swf)?);
+    let mut replay = Replay::clone(&*context.data_file(node, crate::trace::read_jobs)?);
     let Some(widest) = context.widest else { return Ok(replay) };
     let too_wide = replay.list.jobs.iter().filter(|job| job.cores > widest).count();
     if too_wide == replay.list.jobs.len() {

@@ -16,6 +16,7 @@ mod resolve;
 mod scripts;
 mod section;
 mod sensor;
+mod sizes;
 mod syntax;
 mod traits;
 mod tree;

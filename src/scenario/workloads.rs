@@ -3,7 +3,7 @@
 use super::resolve::Context;
 use super::section::Section;
 use super::tree::{Entry, Node};
-use super::{distributions, jobs, network, workers};
+use super::{distributions, jobs, network, sizes, workers};
 use crate::diagnostic::{Problem, Problems};
 use crate::kernel::Time;
 use crate::model::{MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, WorkloadSpec};
@@ -51,12 +51,15 @@ pub(super) fn read(
     let count = workload.optional("count", |node| node.whole(0..=u64::MAX));
     let max_unsent = workload.optional("max_unsent", |node| node.whole(1..=u32::MAX));
     let jobs = jobs::read(&mut workload, context);
-    let read_size = |node| distributions::positive(node, "size", Some(Dimension::Work));
     let size = if jobs::are_named(&workload) {
-        workload.optional("size", read_size).or_else(|| jobs::mean_size(jobs.as_ref()?))
+        workload
+            .optional("size", |node| sizes::read(node, context))
+            .or_else(|| jobs::mean_size(jobs.as_ref()?))
     } else {
         check_arrivals(&mut workload, initial.into(), count, context);
-        workload.required("size", r#"say how much work a workunit is, like `size: "10 TFLOP"`"#, read_size)
+        workload.required("size", r#"say how much work a workunit is, like `size: "10 TFLOP"`"#, |node| {
+            sizes::read(node, context)
+        })
     };
     let estimate = workload.optional("estimate", |node| match node.quantity(Dimension::Work)? {
         0.0 => Err(node.problem("`estimate` must be above zero")),

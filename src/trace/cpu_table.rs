@@ -1,5 +1,7 @@
 //! The table of CPU models that every BOINC project publishes.
 
+use std::sync::Arc;
+
 use super::file::{TraceFile, quoted};
 use super::table::{Field, Row, Table};
 use crate::diagnostic::Problem;
@@ -10,15 +12,25 @@ const MAX_HOSTS_A_ROW: f64 = 1e10;
 /// A thousand times any real core, so that a column in FLOPS is caught.
 const MAX_GFLOPS: f64 = 1e5;
 
-pub(super) fn parse(file: &TraceFile) -> Result<Vec<HostKind>, Problem> {
+#[derive(Clone, Debug, PartialEq)]
+pub struct CpuTable {
+    pub kinds: Arc<Vec<HostKind>>,
+    /// The sum over hosts of the column `GFLOPs/computer`, which the model does not use. NaN without it.
+    pub listed_gflops: f64,
+}
+
+pub(super) fn parse(file: &TraceFile) -> Result<CpuTable, Problem> {
     let table = Table::open(file)?;
     let [count, cores, speed] = COLUMNS.map(|name| table.require(&[name]));
     let fields = [count?, cores?, speed?];
-    let mut kinds: Vec<HostKind> = Vec::new();
+    let listed = table.find(&["GFLOPs/computer"])?;
+    let (mut kinds, mut listed_gflops) = (Vec::<HostKind>::new(), 0.0);
     // A project's page ends its table with a row of totals.
     table.each_row_or_total(|row| {
         if !row.is_total() {
-            kinds.push(host_kind(row, fields)?);
+            let kind = host_kind(row, fields)?;
+            listed_gflops += kind.count as f64 * listed.and_then(|it| row.value(it).ok()?).unwrap_or(f64::NAN);
+            kinds.push(kind);
             return Ok(());
         }
         let (stated, hosts) = (row.cell(fields[0]), kinds.iter().map(|kind| kind.count).sum::<u64>());
@@ -31,7 +43,7 @@ pub(super) fn parse(file: &TraceFile) -> Result<Vec<HostKind>, Problem> {
     if kinds.iter().all(|kind| kind.count == 0) {
         return Err(file.problem("lists no computers"));
     }
-    Ok(kinds)
+    Ok(CpuTable { kinds: Arc::new(kinds), listed_gflops })
 }
 
 fn host_kind(row: &Row, [count, cores, speed]: [Field; 3]) -> Result<HostKind, Problem> {
@@ -53,7 +65,7 @@ mod tests {
     /// Reads `text` with `HEADER` standing for the usual header, separated by `separator`.
     fn read(separator: &str, text: &str) -> Result<Vec<HostKind>, Problem> {
         let header = format!("CPU model{separator}{}", COLUMNS.join(separator));
-        parse(&TraceFile::new("t.tsv", text.replace("HEADER", &header)))
+        parse(&TraceFile::new("t.tsv", text.replace("HEADER", &header))).map(|table| table.kinds.to_vec())
     }
 
     #[test]

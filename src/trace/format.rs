@@ -6,14 +6,65 @@ use super::file::{self, TraceFile};
 use super::table::Table;
 use super::*;
 use crate::diagnostic::Problem;
-use crate::model::HostKind;
+use crate::kernel::Time;
+use crate::quantity::{self, Dimension};
+
+const FORMATS: &str = "a table needs a header, such as `id,speed,cores` for hosts, `host,state,start,end` or \
+                       `time,host,cpu_load` for availability, or `arrival,size` for jobs";
 
 /// What the key `hosts` can name.
 #[derive(Clone, Debug, PartialEq)]
 pub enum HostFile {
-    Kinds(Vec<HostKind>),
+    Kinds(CpuTable),
     Table(Hosts),
     Export(Hosts),
+}
+
+/// A file of any format.
+#[derive(Clone, Debug)]
+pub enum Trace {
+    Hosts(HostFile),
+    Availability(Recording),
+    History(History),
+    JobLog(JobLog),
+    /// With the name of its format.
+    Jobs(&'static str, Replay),
+    Matrix(EtcMatrix),
+    Bandwidth(Vec<(Time, f64)>),
+}
+
+pub fn read_any(path: &Path) -> Result<Trace, Problem> {
+    let mut stream = file::open(path)?;
+    if host_export::is_xml(path, &mut stream)? {
+        return Ok(Trace::Hosts(HostFile::Export(host_export::parse(path, stream)?)));
+    }
+    let file = &TraceFile::finish(path, stream)?;
+    if file.text.trim_start().starts_with('{') {
+        return Ok(Trace::Jobs(
+            "WfFormat workflow",
+            Replay { list: workflow::parse(file)?.into(), notes: Vec::new() },
+        ));
+    }
+    let (table, words) = (Table::open(file)?, first_words(file).collect::<Vec<_>>());
+    let is_numbers = !words.is_empty() && words.iter().all(|word| word.parse::<f64>().is_ok());
+    let lists_hosts = has_measure(&table, hosts::SPEED, Dimension::Speed) || table.has(hosts::CORES);
+    Ok(match words[..] {
+        [_, "ue", ..] => Trace::JobLog(job_log::parse(file)?),
+        _ if is_numbers && words.len() > 3 && (words.contains(&"-1") || file.text.contains(';')) => {
+            Trace::Jobs("Standard Workload Format", swf::parse(file)?)
+        }
+        _ if is_numbers && !is_avt(file) => Trace::Matrix(etc::parse(file)?),
+        [_, _, _] if is_numbers => Trace::Matrix(etc::parse(file)?),
+        _ if is_bandwidth(file) => Trace::Bandwidth(bandwidth::parse(file)?),
+        _ if table.has(&history::COLUMNS[1..]) => Trace::History(history::parse(file)?),
+        _ if is_job_table(&table) => Trace::Jobs("table of jobs", job_table::parse(file)?),
+        _ if is_cpu_table(&table) || lists_hosts => Trace::Hosts(parse_hosts(file)?),
+        _ if availability_reader(&table).is_some() => Trace::Availability(parse_availability(file)?),
+        _ if [names::HOST, hosts::CLASS, hosts::JOINS].iter().any(|names| table.has(names)) => {
+            Trace::Hosts(parse_hosts(file)?)
+        }
+        _ => return Err(file.problem("is in no known format").hint(FORMATS)),
+    })
 }
 
 pub fn read_hosts(path: &Path) -> Result<HostFile, Problem> {
@@ -36,8 +87,12 @@ pub fn read_job_log(path: &Path) -> Result<JobLog, Problem> {
     job_log::parse(&TraceFile::read(path)?)
 }
 
-pub fn read_job_table(path: &Path) -> Result<Replay, Problem> {
-    job_table::parse(&TraceFile::read(path)?)
+/// A table of jobs, or a log in the Standard Workload Format.
+pub fn read_jobs(path: &Path) -> Result<Replay, Problem> {
+    let file = &TraceFile::read(path)?;
+    let has_titles = first_words(file).any(|word| word.starts_with(char::is_alphabetic));
+    let is_table = |table: Table| is_job_table(&table) || (has_titles && table.has(job_table::ARRIVAL));
+    if Table::open(file).is_ok_and(is_table) { job_table::parse(file) } else { swf::parse(file) }
 }
 
 fn parse_hosts(file: &TraceFile) -> Result<HostFile, Problem> {
@@ -48,27 +103,49 @@ fn parse_hosts(file: &TraceFile) -> Result<HostFile, Problem> {
 }
 
 fn parse_availability(file: &TraceFile) -> Result<Recording, Problem> {
-    let table = Table::open(file)?;
-    if has_time(&table, intervals::START) || has_time(&table, intervals::END) {
-        intervals::parse(file)
-    } else if has_time(&table, samples::TIME) {
-        samples::parse(file)
-    } else if is_avt(file) {
-        avt::parse(file)
-    } else {
-        Err(file.problem("is not a trace of availability").hint(
+    let reader = availability_reader(&Table::open(file)?).ok_or_else(|| {
+        file.problem("is not a trace of availability").hint(
             "intervals have the columns `host`, `state`, `start` and `end`; samples have `time`, `host`, and \
              `state` or `cpu_load`; a line of `.avt` is a name, a count and that many pairs of times",
-        ))
+        )
+    })?;
+    reader(file)
+}
+
+type Reader<T> = fn(&TraceFile) -> Result<T, Problem>;
+
+fn availability_reader(table: &Table) -> Option<Reader<Recording>> {
+    let has_time = |names| has_measure(table, names, Dimension::Time);
+    if has_time(intervals::START) || has_time(intervals::END) {
+        Some(intervals::parse)
+    } else if has_time(samples::TIME) {
+        Some(samples::parse)
+    } else {
+        is_avt(table.file).then_some(avt::parse)
     }
 }
 
 fn is_cpu_table(table: &Table) -> bool {
-    table.has(&cpu_table::COLUMNS)
+    table.has(&cpu_table::COLUMNS[..2]) || (table.has(&cpu_table::COLUMNS) && table.has(&["CPU model"]))
 }
 
-fn has_time(table: &Table, names: &[&str]) -> bool {
-    !matches!(table.find_measure(names, crate::quantity::Dimension::Time), Ok(None))
+fn is_job_table(table: &Table) -> bool {
+    has_measure(table, job_table::SIZE, Dimension::Work)
+        || has_measure(table, job_table::RUN_TIME, Dimension::Time)
+}
+
+fn is_bandwidth(file: &TraceFile) -> bool {
+    let is_step = |line: &str| match line.split([',', ';', '\t']).collect::<Vec<_>>()[..] {
+        [time, bandwidth] => {
+            time.starts_with('0') && quantity::parse_as(bandwidth, Dimension::Bandwidth).is_ok()
+        }
+        _ => false,
+    };
+    file.text.lines().take(10).any(is_step)
+}
+
+fn has_measure(table: &Table, names: &[&str], dimension: Dimension) -> bool {
+    !matches!(table.find_measure(names, dimension), Ok(None))
 }
 
 fn is_avt(file: &TraceFile) -> bool {

@@ -1,5 +1,6 @@
 //! Computers with a row each, and the plain table that lists them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
@@ -154,6 +155,13 @@ impl Reader {
         let numbers = texts.distinct.iter().filter(|text| text.parse::<f64>().is_ok());
         if self.role == Role::Trait && numbers.count() > 0 {
             notes.push(format!("{} holds both numbers and text, so all of it is text", quoted(name)));
+        }
+        let mut spellings = HashMap::new();
+        for text in texts.distinct.iter().filter(|_| self.role == Role::Class) {
+            if let Some(other) = spellings.insert(trait_name(text), text) {
+                let problem = table.file.problem(format!("has the classes {} and {}", quoted(other), quoted(text)));
+                return Err(problem.hint("spell them alike if they are one class, and less alike if not"));
+            }
         }
         Ok(texts.finish())
     }

@@ -5,6 +5,7 @@ mod bandwidth;
 mod cpu_table;
 mod etc;
 mod file;
+pub mod fit;
 mod format;
 mod history;
 mod host_export;
@@ -17,13 +18,17 @@ mod playback;
 mod recording;
 mod replay;
 mod samples;
+mod summary;
 mod swf;
 mod table;
 mod workflow;
 
 pub use bandwidth::read_bandwidth;
+pub use cpu_table::CpuTable;
 pub use etc::{EtcMatrix, read_etc};
-pub use format::{HostFile, read_availability, read_history, read_hosts, read_job_log, read_job_table};
+pub use format::{
+    HostFile, Trace, read_any, read_availability, read_history, read_hosts, read_job_log, read_jobs,
+};
 pub use history::{Fates, History, RATES};
 pub use hosts::Hosts;
 pub use job_log::{JobLog, LoggedTask};
@@ -31,6 +36,6 @@ pub use names::{matching, origin};
 pub use playback::{Playback, Spell, with_starts};
 pub use recording::{Reading, Recording, Style};
 pub use replay::{Replay, oddity};
-pub use swf::read_swf;
+pub use summary::{Figure, Summary};
 pub use table::{format_date, parse_date};
 pub use workflow::read_workflow;

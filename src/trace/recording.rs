@@ -82,6 +82,10 @@ impl Recording {
         self.nodes.iter().flat_map(|node| &node.stretches)
     }
 
+    pub fn has_loads(&self) -> bool {
+        self.stretches().any(|stretch| matches!(stretch.reading, Reading::Load { .. }))
+    }
+
     pub fn is_dated(&self) -> bool {
         self.start > Time::ZERO
     }

@@ -1,6 +1,5 @@
 //! The Standard Workload Format of the Parallel Workloads Archive: a job a line, in 18 numbers.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::file::{TraceFile, quoted};
@@ -30,10 +29,6 @@ const FIELDS: [&str; 18] = [
     "think time",
 ];
 
-pub fn read_swf(path: &Path) -> Result<Replay, Problem> {
-    parse(&TraceFile::read(path)?)
-}
-
 /// The fields that matter here. The format writes -1 for a value that is unknown.
 struct Record<'a> {
     number: &'a str,
@@ -57,7 +52,7 @@ struct Oddities {
     out_of_order: usize,
 }
 
-fn parse(file: &TraceFile) -> Result<Replay, Problem> {
+pub(super) fn parse(file: &TraceFile) -> Result<Replay, Problem> {
     let (mut jobs, mut odd) = (Vec::new(), Oddities::default());
     for (line, text) in (1..).zip(file.text.lines()) {
         let text = text.split_once(';').map_or(text, |(text, _comment)| text).trim();

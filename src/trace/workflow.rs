@@ -68,7 +68,7 @@ pub fn read_workflow(path: &Path) -> Result<JobList, Problem> {
     parse(&TraceFile::read(path)?)
 }
 
-fn parse(file: &TraceFile) -> Result<JobList, Problem> {
+pub(super) fn parse(file: &TraceFile) -> Result<JobList, Problem> {
     let Instance { workflow } = serde_json::from_str(&file.text)
         .map_err(|error| file.problem(format!("is not a WfFormat workflow: {error}")))?;
     let Specification { tasks, files } = workflow.specification.ok_or_else(|| {

@@ -5,7 +5,7 @@ mod date;
 mod number;
 mod row;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
 
 use csv::{Reader, ReaderBuilder, StringRecord};
@@ -28,6 +28,8 @@ pub struct Table<'a> {
     /// For each column. Worked out when a number could be read in two ways.
     decimal_marks: OnceCell<Vec<Option<char>>>,
     date_order: OnceCell<Option<date::Order>>,
+    /// Whether every moment read so far could be a spreadsheet's count of days. `None` before the first.
+    counts_days: Cell<Option<bool>>,
 }
 
 struct Header {
@@ -69,7 +71,7 @@ impl<'a> Table<'a> {
             (Reverse(found), Reverse(header.titles.len()), header.line, Reverse(*below))
         });
         let (separator, header, _) = best.ok_or_else(|| file.problem("is empty"))?;
-        Ok(Self { file, separator, header, decimal_marks: OnceCell::new(), date_order: OnceCell::new() })
+        Ok(Self { file, separator, header, decimal_marks: OnceCell::new(), date_order: OnceCell::new(), counts_days: Cell::new(None) })
     }
 
     pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
@@ -167,6 +169,10 @@ impl<'a> Table<'a> {
             })?;
             visit(&row)?;
             count += 1;
+        }
+        if self.counts_days.get() == Some(true) {
+            let hint = "format the cells as dates, or if they are seconds, end their columns' names with `_s`";
+            return Err(self.header_problem("the times may be seconds, or a spreadsheet's numbers of days").hint(hint));
         }
         Ok(count)
     }

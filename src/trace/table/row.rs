@@ -1,6 +1,7 @@
 //! Reading the cells of one row.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use csv::StringRecord;
 
@@ -13,6 +14,8 @@ const MISSING: [&str; 8] = ["NULL", "\\N", "NA", "N/A", "#N/A", "NaN", "-", "—
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 /// In the year 5138, so a time beyond it is in some smaller unit.
 const MAX_SECONDS: f64 = 1e11;
+/// What a spreadsheet makes of the dates from 2000 to 2040.
+const SPREADSHEET_DAYS: Range<f64> = 36_526.0..51_136.0;
 /// A speed or a size below this has lost its unit.
 const MIN_BARE_FLOP: f64 = 1e5;
 
@@ -131,6 +134,11 @@ impl Row<'_> {
                 }
             },
         };
+        let counts_days = &self.table.counts_days;
+        if counts_days.get() != Some(false) {
+            let is_bare = field.unit.is_none() && cell.ends_with(|c: char| c.is_ascii_digit()) && !cell.contains(':');
+            counts_days.set(Some(is_bare && moment.is_some_and(|moment| SPREADSHEET_DAYS.contains(&moment))));
+        }
         moment.filter(|&moment| moment >= 0.0).ok_or_else(|| {
             self.refusal(field, "seconds from zero, or a date from 1970 on like `2020-03-04 10:00:00`")
         })

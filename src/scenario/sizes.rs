@@ -1,0 +1,28 @@
+//! A workload's `size`: a distribution, or the tasks of a BOINC client's job log.
+
+use super::availability::file_with_options;
+use super::distributions;
+use super::resolve::Context;
+use super::tree::{Node, Value};
+use crate::diagnostic::Problems;
+use crate::quantity::{Dimension, Distribution};
+use crate::trace;
+
+pub(super) fn read(node: &Node, context: &mut Context) -> Result<Distribution, Problems> {
+    let log = match &node.value {
+        Value::Table(Some(name), _) if name.text() == "JobLog" => node,
+        Value::Tuple(Some(name), items) if name.text() == "JobLog" && items.len() == 1 => &items[0],
+        _ => return distributions::positive(node, "size", Some(Dimension::Work)),
+    };
+    file_with_options(log, &["file", "speed"], |file, options| {
+        let speed = options.optional("speed", |node| match node.quantity(Dimension::Speed)? {
+            0.0 => Err(node.problem("`speed` must be above zero")),
+            speed => Ok(speed),
+        });
+        let log = options.check(context.data_file(file, trace::read_job_log))?;
+        context.note(file, &log.notes);
+        options.check(
+            Distribution::empirical(&log.sizes(speed)).map_err(|problem| problem.at(node.span.clone())),
+        )
+    })
+}

@@ -1,0 +1,233 @@
+//! The counts, span and totals of a trace.
+
+use super::recording::{Reading, Recording, Style};
+use super::{CpuTable, EtcMatrix, History, HostFile, Hosts, JobLog, Playback, RATES, Trace, oddity, origin, with_starts};
+use crate::kernel::Time;
+use crate::model::{Activity, Column, JobList, NOMINAL_SPEED, Timing};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    pub format: &'static str,
+    pub figures: Vec<(&'static str, Figure)>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Figure {
+    Count(usize),
+    Number(f64),
+    Seconds(f64),
+    /// In Unix seconds.
+    Date(f64),
+    Names(Vec<String>),
+}
+
+use Figure::{Count, Date, Names, Number, Seconds};
+
+impl Trace {
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        summary.format = match self {
+            Trace::Hosts(HostFile::Kinds(kinds)) => summary.kinds(kinds),
+            Trace::Hosts(HostFile::Table(hosts)) => summary.hosts(hosts, "table of hosts"),
+            Trace::Hosts(HostFile::Export(hosts)) => summary.hosts(hosts, "BOINC host export"),
+            Trace::Availability(recording) => summary.availability(recording),
+            Trace::History(history) => summary.history(history),
+            Trace::JobLog(log) => summary.job_log(log),
+            Trace::Jobs(format, replay) => {
+                summary.jobs(&replay.list);
+                summary.notes.clone_from(&replay.notes);
+                format
+            }
+            Trace::Matrix(EtcMatrix { machines, seconds, .. }) => {
+                summary.add("run_times", Count(seconds.len()));
+                if let Some(machines) = *machines {
+                    summary.add("tasks", Count(seconds.len() / machines));
+                    summary.add("machines", Count(machines));
+                }
+                summary.add("mean_run_time", Seconds(mean(seconds.iter().copied())));
+                "matrix of expected times to compute"
+            }
+            Trace::Bandwidth(steps) => {
+                summary.add("steps", Count(steps.len()));
+                summary.span(0.0, steps.last().map_or(0.0, |(time, _)| time.seconds()));
+                summary.add("most_bytes_a_second", Number(steps.iter().map(|step| step.1).fold(0.0, f64::max)));
+                "bandwidth of a link"
+            }
+        };
+        summary
+    }
+}
+
+/// Each of the methods for a kind of trace gives the name of its format.
+impl Summary {
+    fn add(&mut self, name: &'static str, figure: Figure) {
+        if !matches!(figure, Number(value) | Seconds(value) if !value.is_finite()) {
+            self.figures.push((name, figure));
+        }
+    }
+
+    fn span(&mut self, first: f64, last: f64) {
+        let zero = origin(first);
+        if zero > 0.0 {
+            self.add("first", Date(first));
+            self.add("last", Date(last));
+        }
+        self.add("span", Seconds(last - zero));
+    }
+
+    /// Means over hosts, given how many have each number of cores and speed. Either may be NaN.
+    fn hardware(&mut self, kinds: impl Iterator<Item = (f64, f64, f64)>) {
+        let [hosts, cores, speed, both] = kinds.fold([0.0; 4], |[n, c, s, b], (count, cores, speed)| {
+            [n + count, c + count * cores, s + count * speed, b + count * cores * speed]
+        });
+        self.add("hosts", Count(hosts as usize));
+        self.add("mean_cores", Number(cores / hosts));
+        self.add("mean_gflops_a_core", Number(speed / hosts / 1e9));
+        self.add("mean_gflops_a_host", Number(both / hosts / 1e9));
+    }
+
+    fn kinds(&mut self, CpuTable { kinds, listed_gflops }: &CpuTable) -> &'static str {
+        self.add("rows", Count(kinds.len()));
+        self.hardware(kinds.iter().map(|kind| (kind.count as f64, kind.cores, kind.speed)));
+        let hosts: f64 = kinds.iter().map(|kind| kind.count as f64).sum();
+        self.add("listed_gflops_a_host", Number(listed_gflops / hosts));
+        self.notes
+            .extend(oddity(kinds.iter().filter(|kind| kind.count == 0).count(), "rows with no computers"));
+        "BOINC CPU table"
+    }
+
+    fn hosts(&mut self, Hosts { table, notes, .. }: &Hosts, format: &'static str) -> &'static str {
+        let [cores, speeds, joins, leaves] =
+            ["cores", "speed", "joins", "leaves"].map(|name| table.numbers(name));
+        let at = |column: Option<&[f64]>, row: usize| column.map_or(f64::NAN, |values| values[row]);
+        self.hardware((0..table.rows).map(|row| (1.0, at(cores, row), at(speeds, row))));
+        let times =
+            || joins.into_iter().chain(leaves).flatten().copied().filter(|&it| it > 0.0 && it.is_finite());
+        if let Some(first) = times().reduce(f64::min) {
+            self.span(first, times().fold(first, f64::max));
+            let lives = (0..table.rows).map(|row| at(leaves, row) - at(joins, row));
+            self.add("mean_lifespan", Seconds(mean(lives)));
+        }
+        if let Some(Column::Texts(classes, _)) = table.columns.get("class").map(|column| &**column) {
+            self.add("classes", Names(classes.iter().cloned().collect()));
+        }
+        self.add("columns", Names(table.columns.keys().cloned().collect()));
+        self.notes.clone_from(notes);
+        format
+    }
+
+    fn availability(&mut self, recording: &Recording) -> &'static str {
+        self.add("nodes", Count(recording.nodes.len()));
+        self.add("records", Count(recording.records));
+        self.span(recording.start.seconds(), recording.end.seconds());
+        self.notes.clone_from(&recording.notes);
+        self.states(recording);
+        self.loads(recording);
+        match recording.style {
+            Style::Intervals => "intervals of availability",
+            Style::OnPeriods => "on periods",
+            Style::Changes => "changes of state",
+            Style::Samples { step, is_regular } => {
+                self.add("usual_step", Seconds(step.seconds()));
+                self.notes.extend(
+                    (!is_regular).then(|| "the samples are not evenly spaced, so it needs `hold`".into()),
+                );
+                "samples"
+            }
+        }
+    }
+
+    fn states(&mut self, recording: &Recording) {
+        let (mut seconds, mut unrecorded) = ([0.0; 3], 0.0);
+        let (mut late, mut early, mut gapped, mut blank) = (0, 0, 0, 0);
+        for node in &recording.nodes {
+            let spells = Playback::default().spells_of(node, recording);
+            for (start, spell) in with_starts(&spells) {
+                *spell.state.map_or(&mut unrecorded, |(activity, _)| &mut seconds[activity as usize]) +=
+                    (spell.until - start).seconds();
+            }
+            match &spells[..] {
+                [only] => blank += usize::from(only.state.is_none()),
+                [first, between @ .., last] => {
+                    late += usize::from(first.state.is_none());
+                    early += usize::from(last.state.is_none());
+                    gapped += usize::from(between.iter().any(|spell| spell.state.is_none()));
+                }
+                [] => {}
+            }
+        }
+        // What a load means is for a scenario to say.
+        if !recording.has_loads() {
+            for (name, activity) in
+                [("idle", Activity::Idle), ("busy", Activity::Busy), ("off", Activity::Off)]
+            {
+                self.add(name, Seconds(seconds[activity as usize]));
+            }
+        }
+        self.add("unrecorded", Seconds(unrecorded));
+        let kinds = [
+            (late, "nodes whose record starts late"),
+            (early, "nodes whose record stops early"),
+            (gapped, "nodes with gaps in their record"),
+            (blank, "nodes with no time recorded"),
+        ];
+        self.notes.extend(kinds.into_iter().filter_map(|(count, what)| oddity(count, what)));
+    }
+
+    fn loads(&mut self, recording: &Recording) {
+        let load =
+            |reading| if let Reading::Load { cpu, .. } = reading { Some(f64::from(cpu)) } else { None };
+        let loads = || recording.stretches().filter_map(|stretch| load(stretch.reading));
+        let pairs = recording.nodes.iter().flat_map(|node| node.stretches.windows(2));
+        let changes = pairs.filter_map(|pair| Some((load(pair[1].reading)? - load(pair[0].reading)?).abs()));
+        self.add("mean_load", Number(mean(loads())));
+        self.add("peak_load", Number(loads().fold(f64::NAN, f64::max)));
+        self.add("mean_change_of_load", Number(mean(changes)));
+    }
+
+    fn history(&mut self, History { hosts, total, rows, notes }: &History) -> &'static str {
+        self.add("rows", Count(*rows));
+        self.add("hosts", Count(hosts.len()));
+        let fates = [
+            ("valid", total.valid),
+            ("invalid", total.invalid),
+            ("errors", total.errors),
+            ("timeouts", total.timeouts),
+        ];
+        fates.into_iter().for_each(|(name, count)| self.add(name, Count(count as usize)));
+        RATES.into_iter().zip(total.rates(total)).for_each(|(name, rate)| self.add(name, Number(rate)));
+        self.notes.clone_from(notes);
+        "BOINC results"
+    }
+
+    fn job_log(&mut self, log: &JobLog) -> &'static str {
+        self.add("tasks", Count(log.tasks.len()));
+        self.span(log.tasks[0].finished, log.tasks[log.tasks.len() - 1].finished);
+        self.add("cpu_time", Seconds(log.tasks.iter().map(|task| task.cpu_time).sum()));
+        self.add("elapsed_time", Seconds(log.tasks.iter().map(|task| task.elapsed).sum()));
+        self.add("mean_gflop", Number(mean(log.sizes(None).into_iter()) / 1e9));
+        self.notes.clone_from(&log.notes);
+        "BOINC job log"
+    }
+
+    fn jobs(&mut self, JobList { jobs, timing, parents, .. }: &JobList) {
+        self.add("jobs", Count(jobs.len()));
+        self.add("span", Seconds(jobs.last().map_or(Time::ZERO, |job| job.arrival).seconds()));
+        self.add("most_cores", Count(jobs.iter().map(|job| job.cores as usize).max().unwrap_or(0)));
+        let size: f64 = jobs.iter().map(|job| job.size).sum();
+        match timing {
+            Timing::Scaled if parents.is_empty() => self.add("total_gflop", Number(size / 1e9)),
+            _ => self.add("total_run_time", Seconds(size / NOMINAL_SPEED)),
+        }
+        if !parents.is_empty() {
+            self.add("edges", Count(parents.iter().map(Vec::len).sum()));
+        }
+    }
+}
+
+/// NaN if there are none.
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
+    sum / count
+}

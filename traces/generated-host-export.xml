@@ -1,0 +1,303 @@
+<?xml version="1.0" encoding="utf-8"?>
+<hosts>
+<host>
+  <id>1</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1578268800</create_time>
+  <rpc_time>1583285074</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>4714511657.393802</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>2</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1578355200</create_time>
+  <rpc_time>1592933718</rpc_time>
+  <ncpus>2</ncpus>
+  <p_fpops>4165693269.796330</p_fpops>
+  <m_nbytes>8589934592.000000</m_nbytes>
+</host>
+<host>
+  <id>3</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Microsoft Windows 11</os_name>
+  <create_time>1578441600</create_time>
+  <rpc_time>1578615630</rpc_time>
+  <ncpus>16</ncpus>
+  <p_fpops>3382012601.732265</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>4</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1578528000</create_time>
+  <rpc_time>1613416916</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>3682338551.556844</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>5</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1578614400</create_time>
+  <rpc_time>1582355687</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>1916874248.867727</p_fpops>
+  <m_nbytes>8589934592.000000</m_nbytes>
+</host>
+<host>
+  <id>6</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1578700800</create_time>
+  <rpc_time>1579232562</rpc_time>
+  <ncpus>2</ncpus>
+  <p_fpops>2733171163.694015</p_fpops>
+  <m_nbytes>8589934592.000000</m_nbytes>
+</host>
+<host>
+  <id>7</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1578787200</create_time>
+  <rpc_time>1579408291</rpc_time>
+  <ncpus>16</ncpus>
+  <p_fpops>1839109998.864000</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>8</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1578873600</create_time>
+  <rpc_time>1583921141</rpc_time>
+  <ncpus>2</ncpus>
+  <p_fpops>2344967116.192504</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>9</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1578960000</create_time>
+  <rpc_time>1579129991</rpc_time>
+  <ncpus>8</ncpus>
+  <p_fpops>1995180351.381967</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>10</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Microsoft Windows 11</os_name>
+  <create_time>1579046400</create_time>
+  <rpc_time>1581005943</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>2198043192.522341</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>11</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1579132800</create_time>
+  <rpc_time>1579624088</rpc_time>
+  <ncpus>8</ncpus>
+  <p_fpops>3772124980.636737</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>12</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Microsoft Windows 11</os_name>
+  <create_time>1579219200</create_time>
+  <rpc_time>1582015077</rpc_time>
+  <ncpus>2</ncpus>
+  <p_fpops>2864537261.906996</p_fpops>
+  <m_nbytes>8589934592.000000</m_nbytes>
+</host>
+<host>
+  <id>13</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Darwin</os_name>
+  <create_time>1579305600</create_time>
+  <rpc_time>1579474883</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>2412470868.870142</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>14</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1579392000</create_time>
+  <rpc_time>1610136844</rpc_time>
+  <ncpus>16</ncpus>
+  <p_fpops>3474849492.289607</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>15</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Darwin</os_name>
+  <create_time>1579478400</create_time>
+  <rpc_time>1591787516</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>2752978738.156086</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>16</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Darwin</os_name>
+  <create_time>1579564800</create_time>
+  <rpc_time>1602041898</rpc_time>
+  <ncpus>2</ncpus>
+  <p_fpops>2551154340.375337</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>17</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1579651200</create_time>
+  <rpc_time>1582691878</rpc_time>
+  <ncpus>16</ncpus>
+  <p_fpops>5036050554.809356</p_fpops>
+  <m_nbytes>8589934592.000000</m_nbytes>
+</host>
+<host>
+  <id>18</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Darwin</os_name>
+  <create_time>1579737600</create_time>
+  <rpc_time>1596740000</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>3876916212.601988</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>19</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Darwin</os_name>
+  <create_time>1579824000</create_time>
+  <rpc_time>1582390040</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>4352161638.079669</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>20</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1579910400</create_time>
+  <rpc_time>1597173198</rpc_time>
+  <ncpus>16</ncpus>
+  <p_fpops>3705287145.696285</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>21</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1579996800</create_time>
+  <rpc_time>1600389656</rpc_time>
+  <ncpus>16</ncpus>
+  <p_fpops>1852882688.796061</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>22</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1580083200</create_time>
+  <rpc_time>1585949959</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>3114048914.361598</p_fpops>
+  <m_nbytes>4294967296.000000</m_nbytes>
+</host>
+<host>
+  <id>23</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Microsoft Windows 11</os_name>
+  <create_time>1580169600</create_time>
+  <rpc_time>1598371926</rpc_time>
+  <ncpus>2</ncpus>
+  <p_fpops>7910873422.321770</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>24</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1580256000</create_time>
+  <rpc_time>1588449597</rpc_time>
+  <ncpus>4</ncpus>
+  <p_fpops>2506764105.056908</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>25</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1580342400</create_time>
+  <rpc_time>1581257880</rpc_time>
+  <ncpus>2</ncpus>
+  <p_fpops>1753707287.640087</p_fpops>
+  <m_nbytes>8589934592.000000</m_nbytes>
+</host>
+<host>
+  <id>26</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Linux Debian</os_name>
+  <create_time>1580428800</create_time>
+  <rpc_time>1589596008</rpc_time>
+  <ncpus>16</ncpus>
+  <p_fpops>3147007202.582956</p_fpops>
+  <m_nbytes>8589934592.000000</m_nbytes>
+</host>
+<host>
+  <id>27</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1580515200</create_time>
+  <rpc_time>1610260692</rpc_time>
+  <ncpus>16</ncpus>
+  <p_fpops>2789553865.361940</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>28</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Microsoft Windows 10</os_name>
+  <create_time>1580601600</create_time>
+  <rpc_time>1590252082</rpc_time>
+  <ncpus>8</ncpus>
+  <p_fpops>2446546022.780308</p_fpops>
+  <m_nbytes>8589934592.000000</m_nbytes>
+</host>
+<host>
+  <id>29</id>
+  <p_vendor>AuthenticAMD</p_vendor>
+  <os_name>Darwin</os_name>
+  <create_time>1580688000</create_time>
+  <rpc_time>1596940321</rpc_time>
+  <ncpus>8</ncpus>
+  <p_fpops>2739686140.172924</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+<host>
+  <id>30</id>
+  <p_vendor>GenuineIntel</p_vendor>
+  <os_name>Darwin</os_name>
+  <create_time>1580774400</create_time>
+  <rpc_time>1592608756</rpc_time>
+  <ncpus>8</ncpus>
+  <p_fpops>3724650857.285161</p_fpops>
+  <m_nbytes>17179869184.000000</m_nbytes>
+</host>
+</hosts>
