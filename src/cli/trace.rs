@@ -118,7 +118,9 @@ fn fit_periods(file: &Path, recording: &Recording, playback: &Playback) -> Resul
 fn fit_speeds(file: &Path, hosts: &HostFile) -> Result<Fitted, Problem> {
     let seen = |value, weight| Observation { value, weight, is_censored: false };
     let speeds: Vec<Observation> = match hosts {
-        HostFile::Kinds(table) => table.kinds.iter().map(|kind| seen(kind.speed, kind.count as f64)).collect(),
+        HostFile::Kinds(table) => {
+            table.kinds.iter().map(|kind| seen(kind.speed, kind.count as f64)).collect()
+        }
         HostFile::Table(hosts) | HostFile::Export(hosts) => {
             let speeds =
                 hosts.table.numbers("speed").ok_or_else(|| refusal(file, "has no column `speed`"))?;

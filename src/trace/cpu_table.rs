@@ -29,7 +29,8 @@ pub(super) fn parse(file: &TraceFile) -> Result<CpuTable, Problem> {
     table.each_row_or_total(|row| {
         if !row.is_total() {
             let kind = host_kind(row, fields)?;
-            listed_gflops += kind.count as f64 * listed.and_then(|it| row.value(it).ok()?).unwrap_or(f64::NAN);
+            listed_gflops +=
+                kind.count as f64 * listed.and_then(|it| row.value(it).ok()?).unwrap_or(f64::NAN);
             kinds.push(kind);
             return Ok(());
         }

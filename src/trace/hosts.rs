@@ -159,7 +159,8 @@ impl Reader {
         let mut spellings = HashMap::new();
         for text in texts.distinct.iter().filter(|_| self.role == Role::Class) {
             if let Some(other) = spellings.insert(trait_name(text), text) {
-                let problem = table.file.problem(format!("has the classes {} and {}", quoted(other), quoted(text)));
+                let problem =
+                    table.file.problem(format!("has the classes {} and {}", quoted(other), quoted(text)));
                 return Err(problem.hint("spell them alike if they are one class, and less alike if not"));
             }
         }

@@ -1,7 +1,10 @@
 //! The counts, span and totals of a trace.
 
 use super::recording::{Reading, Recording, Style};
-use super::{CpuTable, EtcMatrix, History, HostFile, Hosts, JobLog, Playback, RATES, Trace, oddity, origin, with_starts};
+use super::{
+    CpuTable, EtcMatrix, History, HostFile, Hosts, JobLog, Playback, RATES, Trace, oddity, origin,
+    with_starts,
+};
 use crate::kernel::Time;
 use crate::model::{Activity, Column, JobList, NOMINAL_SPEED, Timing};
 
@@ -51,7 +54,8 @@ impl Trace {
             Trace::Bandwidth(steps) => {
                 summary.add("steps", Count(steps.len()));
                 summary.span(0.0, steps.last().map_or(0.0, |(time, _)| time.seconds()));
-                summary.add("most_bytes_a_second", Number(steps.iter().map(|step| step.1).fold(0.0, f64::max)));
+                summary
+                    .add("most_bytes_a_second", Number(steps.iter().map(|step| step.1).fold(0.0, f64::max)));
                 "bandwidth of a link"
             }
         };

@@ -71,7 +71,14 @@ impl<'a> Table<'a> {
             (Reverse(found), Reverse(header.titles.len()), header.line, Reverse(*below))
         });
         let (separator, header, _) = best.ok_or_else(|| file.problem("is empty"))?;
-        Ok(Self { file, separator, header, decimal_marks: OnceCell::new(), date_order: OnceCell::new(), counts_days: Cell::new(None) })
+        Ok(Self {
+            file,
+            separator,
+            header,
+            decimal_marks: OnceCell::new(),
+            date_order: OnceCell::new(),
+            counts_days: Cell::new(None),
+        })
     }
 
     pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
@@ -171,8 +178,11 @@ impl<'a> Table<'a> {
             count += 1;
         }
         if self.counts_days.get() == Some(true) {
-            let hint = "format the cells as dates, or if they are seconds, end their columns' names with `_s`";
-            return Err(self.header_problem("the times may be seconds, or a spreadsheet's numbers of days").hint(hint));
+            let hint =
+                "format the cells as dates, or if they are seconds, end their columns' names with `_s`";
+            return Err(self
+                .header_problem("the times may be seconds, or a spreadsheet's numbers of days")
+                .hint(hint));
         }
         Ok(count)
     }

@@ -136,7 +136,8 @@ impl Row<'_> {
         };
         let counts_days = &self.table.counts_days;
         if counts_days.get() != Some(false) {
-            let is_bare = field.unit.is_none() && cell.ends_with(|c: char| c.is_ascii_digit()) && !cell.contains(':');
+            let is_bare =
+                field.unit.is_none() && cell.ends_with(|c: char| c.is_ascii_digit()) && !cell.contains(':');
             counts_days.set(Some(is_bare && moment.is_some_and(|moment| SPREADSHEET_DAYS.contains(&moment))));
         }
         moment.filter(|&moment| moment >= 0.0).ok_or_else(|| {
