@@ -86,6 +86,7 @@ fn count(
     if let Some(rows) = rows.filter(|&rows| count as usize > rows) {
         let message = format!("`count` is {count}, but there are only {rows} hosts");
         group.refuse("count", message, "leave `count` out to have a worker for each");
+        return None;
     } else if let Some((nodes, _)) = trace.filter(|&(nodes, resample)| !resample && count as usize > nodes) {
         let message = format!("`count` is {count}, but the trace has only {nodes} nodes");
         group.refuse("count", message, "lower `count`, or write `availability: (file: ..., resample: true)`");

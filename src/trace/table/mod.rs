@@ -65,7 +65,7 @@ impl<'a> Table<'a> {
             tops.into_iter().zip(below).map(move |(header, below)| (separator, header, below))
         });
         let best = candidates.min_by_key(|(_, header, below)| {
-            let found = known.iter().filter(|name| header.keys.contains(name)).count();
+            let found = header.keys.iter().filter(|key| known.contains(key)).count();
             // A lone word above wider rows is a title, whatever it says.
             let found = if header.titles.len() == 1 && *below > 1 { 0 } else { found };
             (Reverse(found), Reverse(header.titles.len()), header.line, Reverse(*below))

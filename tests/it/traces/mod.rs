@@ -71,5 +71,5 @@ fn every_format_is_known_by_its_contents() {
 #[test]
 fn inspect_shows_totals_and_oddities() {
     let text = Project::new().file("f", sample("event_trace.tab")).run(&["trace", "inspect", "f"]).success();
-    insta::assert_snapshot!(text, @"");
+    insta::assert_snapshot!(text);
 }
