@@ -45,6 +45,23 @@ impl World {
             .map_or(task.progress, |(worker, end)| task.run_time - (end - worker.clock(self.now()).min(end)))
     }
 
+    /// The core-seconds that a worker's tasks are expected to need still. One that has outrun its
+    /// estimate is expected to end at any moment.
+    pub fn backlog(&self, id: WorkerId) -> f64 {
+        let worker = &self.workers[id];
+        let left = |task: &Task, progress: Time| {
+            let expected = self.expected_seconds(&self.workunits[task.workunit], id);
+            (expected - progress.seconds()).max(0.0) * f64::from(task.cores)
+        };
+        let clock = worker.clock(self.now());
+        let running = worker
+            .running
+            .iter()
+            .map(|&(end, task)| left(&self.tasks[task], self.tasks[task].run_time - (end - clock.min(end))));
+        let queued = worker.queued.iter().map(|&task| left(&self.tasks[task], self.tasks[task].progress));
+        running.chain(queued).fold(0.0, |sum, seconds| sum + seconds)
+    }
+
     /// Puts a running task back at the head of its worker's queue, as of its last checkpoint.
     pub fn preempt(&mut self, id: TaskId) {
         let Task { place: Place::Running, worker: Some(worker), .. } = self.tasks[id] else { return };

@@ -1,5 +1,7 @@
 //! Putting tasks into the server's queue and taking them out, through its cache if it has one.
 
+use smallvec::SmallVec;
+
 use super::*;
 
 impl World {
@@ -22,7 +24,8 @@ impl World {
     pub fn configure(&mut self, id: WorkunitId, after: Settings) {
         let before = self.workunits[id].settings;
         let moves = (before.priority, before.class) != (after.priority, after.class);
-        let moving = if moves { self.tasks_in(id, TaskState::Unsent).collect() } else { Vec::new() };
+        let moving: SmallVec<[TaskId; 4]> =
+            if moves { self.tasks_in(id, TaskState::Unsent).collect() } else { SmallVec::new() };
         moving.iter().for_each(|&task| self.unfile(task));
         self.workunits[id].settings = after;
         moving.iter().for_each(|&task| self.file(task));

@@ -75,6 +75,8 @@ impl World {
         let task = &mut self.tasks[id];
         (task.worker, task.sent, task.due, task.watched) = (None, Time::NEVER, Time::NEVER, false);
         let Task { spare, workunit, .. } = *task;
+        // Scripts that have not heard of its sending yet never do.
+        self.agenda.retain(|step| !matches!(step, Step::Notify(Notice::Sent(sent)) if *sent == id));
         self.enqueue(id);
         self.reopen(workunit);
         if spare || self.workunits[workunit].status != Status::Open {

@@ -43,8 +43,7 @@ impl Report<'_> {
 
     fn heading(&self, seed: u64) -> String {
         let cell = self.0;
-        let workers: f64 =
-            cell.groups.iter().map(|group| self.amount(&format!("workers.{group}.count"))).sum();
+        let workers = self.worker_count();
         let mut lines = vec![
             format::printable(&cell.label()),
             format!("{} for {}, seed {seed}", counted(workers as usize, "worker"), self.show("end")),
@@ -129,7 +128,21 @@ impl Report<'_> {
             wrong += &format!(", or {} of those done", self.share("workunits.wrong", "workunits.done"));
         }
         table.row(["Wrong answers accepted", &wrong]);
+        if self.amount("credit") != 0.0 {
+            table.row(["Credit granted", &self.show("credit")]);
+        }
+        if self.amount("population.left") > 0.0 || self.amount("population.joined") < self.worker_count() {
+            table.row(["Workers that joined", &self.show("population.joined")]);
+            table.row(["Workers that left", &self.show("population.left")]);
+        }
+        if self.amount("population.starved") > 0.0 {
+            table.row(["Workers starved", &self.show("population.starved")]);
+        }
         table.render()
+    }
+
+    fn worker_count(&self) -> f64 {
+        self.0.groups.iter().map(|group| self.amount(&format!("workers.{group}.count"))).sum()
     }
 
     fn times(&self) -> String {

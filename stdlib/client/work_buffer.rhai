@@ -5,8 +5,10 @@
 
 const MIN = param("min", days(0.1));
 const ADDITIONAL = param("additional", days(0.5));
+// BOINC's client looks once a minute.
+const SOONEST = minutes(1);
 
-// The core-seconds that it holds above the minimum.
+// The core-seconds that it held above the minimum when it last asked, with those that have come since.
 track("worker", "slack", 0.0);
 
 fn request(worker) {
@@ -15,24 +17,20 @@ fn request(worker) {
 
 fn on_send(task) {
     let worker = task.worker;
-    worker.slack += worker.expected_time(task) * task.workunit.cores;
-    wake_when_low(worker);
+    let slack = worker.slack + worker.expected_time(task) * task.workunit.cores;
+    worker.slack = slack;
+    if slack > 0.0 { wake_in(worker, max(slack / worker.cores, SOONEST)); }
 }
 
 // The core-seconds to ask for now.
 fn shortfall(worker) {
     let age = now() - worker.joined;
     let rate = worker.cores * if age > 0.0 { max(worker.uptime / age, 0.1) } else { 1.0 };
-    worker.slack = worker.backlog - MIN * rate;
-    if worker.slack > 0.0 && worker.free_cores == 0 {
-        wake_when_low(worker);
-        0.0
-    } else {
-        max(ADDITIONAL * rate - worker.slack, 1.0)
+    let slack = worker.backlog - MIN * rate;
+    if slack > 0.0 && worker.free_cores == 0 {
+        wake_in(worker, max(slack / worker.cores, SOONEST));
+        return 0.0;
     }
-}
-
-// BOINC's client looks once a minute.
-fn wake_when_low(worker) {
-    if worker.slack > 0.0 { wake_in(worker, max(worker.slack / worker.cores, minutes(1))); }
+    worker.slack = slack;
+    max(ADDITIONAL * rate - slack, 1.0)
 }

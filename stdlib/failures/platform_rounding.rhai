@@ -8,10 +8,11 @@ const BY = param("by", ["class"]);
 const SPREAD = param("spread", 0.001);
 
 track("worker", "platform", 0);
-track("run", "platforms", 1);
+track("worker", "offset", 0.0);
 
 // Numbers the platforms over all groups, so that each group's copy of the script agrees.
 fn on_start() {
+    let platforms = 1;
     for name in BY {
         let values = [];
         let pairs = [];
@@ -20,16 +21,17 @@ fn on_start() {
             if value !in values { values.push(value); }
             let index = 0;
             while values[index] != value { index += 1; }
-            let pair = index * run.platforms + worker.platform;
+            let pair = index * platforms + worker.platform;
             if pair !in pairs { pairs.push(pair); }
             worker.platform = pairs.index_of(pair);
         }
-        run.platforms = pairs.len();
+        platforms = pairs.len();
     }
+    for worker in workers() { worker.offset = SPREAD * worker.platform / max(platforms - 1, 1); }
 }
 
 fn outcome(worker, task) {
-    correct(SPREAD * worker.platform / max(run.platforms - 1, 1))
+    correct(worker.offset)
 }
 
 fn feature(worker, name) {

@@ -6,32 +6,40 @@
 //! In place of `lost_rate`, SimBA's traces have a `timeout_rate`, which is a share of the unsuccessful
 //! tasks, not of those sent. It goes with `error_rate`, or with `unsuccessful_rate` as a share of those sent.
 
+// A draw below each is at least that bad. They are worked out for a worker's first task.
+track("worker", "lost_below", 0.0);
+track("worker", "error_below", 0.0);
+track("worker", "wrong_below", 2.0);
+
 fn outcome(worker, task) {
-    let error = 0.0;
-    let lost = 0.0;
+    let draw = random();
+    if draw >= worker.wrong_below { return "correct"; }
+    if worker.wrong_below == 2.0 { read_rates(worker); }
+    if draw < worker.lost_below {
+        "lost"
+    } else if draw < worker.error_below {
+        "error"
+    } else if draw < worker.wrong_below {
+        "wrong"
+    } else {
+        "correct"
+    }
+}
+
+fn read_rates(worker) {
     if worker.has("lost_rate") || !worker.has("timeout_rate") && !worker.has("unsuccessful_rate") {
         if !worker.has("lost_rate") && !worker.has("error_rate") && !worker.has("valid_rate") {
             throw "the worker has none of the traits `error_rate`, `lost_rate` and `valid_rate`";
         }
-        error = rate_or(worker, "error_rate", 0.0);
-        lost = rate_or(worker, "lost_rate", 0.0);
-        require_share("error_rate + lost_rate", error + lost);
+        worker.lost_below = rate_or(worker, "lost_rate", 0.0);
+        worker.error_below = worker.lost_below + rate_or(worker, "error_rate", 0.0);
+        require_share("error_rate + lost_rate", worker.error_below);
     } else {
         let timeout = rate(worker, "timeout_rate");
-        let unsuccessful = unsuccessful_rate(worker, timeout);
-        lost = unsuccessful * timeout;
-        error = unsuccessful - lost;
+        worker.error_below = unsuccessful_rate(worker, timeout);
+        worker.lost_below = worker.error_below * timeout;
     }
-    let draw = random();
-    if draw < lost {
-        "lost"
-    } else if draw < lost + error {
-        "error"
-    } else if chance(rate_or(worker, "valid_rate", 1.0)) {
-        "correct"
-    } else {
-        "wrong"
-    }
+    worker.wrong_below = 1.0 - (1.0 - worker.error_below) * rate_or(worker, "valid_rate", 1.0);
 }
 
 fn unsuccessful_rate(worker, timeout) {

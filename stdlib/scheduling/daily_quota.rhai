@@ -8,35 +8,40 @@
 const QUOTA = param("quota", 500);
 const PUNITIVE = param("punitive", false);
 const MAX_CORES = 64;
+const DAY = days(1);
 
 if QUOTA < 1 { throw "`quota` must be at least 1"; }
 
 track("worker", "per_core", QUOTA);
-track("worker", "sent_today", 0);
 track("worker", "day_ends", 0.0);
+track("worker", "sent_before_today", 0);
+// What `worker.sent` reads once the worker has had all that it may today.
+track("worker", "used_up_at", 0);
 
 fn allowance(worker) {
     if now() >= worker.day_ends {
         let joined = worker.joined.floor();
-        worker.day_ends = joined + days(((now() - joined) / days(1)).floor() + 1.0);
-        worker.sent_today = 0;
+        worker.day_ends = joined + DAY * (((now() - joined) / DAY).floor() + 1.0);
+        worker.sent_before_today = worker.sent;
     }
-    left_today(worker)
+    let used_up_at = worker.sent_before_today + daily_limit(worker);
+    worker.used_up_at = used_up_at;
+    let left = used_up_at - worker.sent;
+    if left <= 0 { come_back_tomorrow(worker); }
+    left
 }
 
 fn on_send(task) {
     let worker = task.worker;
-    worker.sent_today += 1;
-    left_today(worker);
+    if worker.sent == worker.used_up_at { come_back_tomorrow(worker); }
 }
 
 fn on_result(task) {
     let worker = task.worker;
     let allowed = worker.per_core;
-    if task.state == "error" || task.state == "timed_out" || task.state == "aborted" {
-        worker.per_core = max(1, min(allowed, QUOTA) - 1);
-    } else if allowed < QUOTA {
-        worker.per_core = min(2 * allowed, QUOTA);
+    switch task.state {
+        "error" | "timed_out" | "aborted" => { worker.per_core = max(1, min(allowed, QUOTA) - 1); }
+        _ => if allowed < QUOTA { worker.per_core = min(2 * allowed, QUOTA); }
     }
 }
 
@@ -55,9 +60,6 @@ fn daily_limit(worker) {
     if worker.per_core == 1 { 1 } else { worker.per_core * min(worker.cores, MAX_CORES) }
 }
 
-// A worker that has none left is told when to come back.
-fn left_today(worker) {
-    let left = daily_limit(worker) - worker.sent_today;
-    if left <= 0 && worker.day_ends > now() { wake_in(worker, worker.day_ends - now()); }
-    left
+fn come_back_tomorrow(worker) {
+    wake_in(worker, max(worker.day_ends - now(), 0.0));
 }

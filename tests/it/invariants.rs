@@ -24,6 +24,65 @@ const POLICIES: [&str; 5] = [
        }"#,
 ];
 
+/// Marks a line of a scenario that is left out when work is pushed.
+const PULL_ONLY: &str = "// pull";
+
+/// Lines that a scenario may have, at its top level and in each of its parts.
+const TOP: &[&str] = &["cache: 3,"];
+const GROUP: &[&str] = &[
+    r#"joins: Uniform(min: "0s", max: "2d"),"#,
+    r#"lifespan: Exponential(mean: "4d"),"#,
+    "keep_in_memory: true,",
+];
+const CLIENT: &[&str] = &[
+    r#""work_buffer": { "min": "1h", "additional": "6h" }, // pull"#,
+    r#""client_backoff": {}, // pull"#,
+    r#""deferred_reports": { "margin": "1h" },"#,
+    r#""earliest_deadline": {},"#,
+    r#""abort_overdue": { "max_overdue": "3h" },"#,
+    r#""impatient": {},"#,
+    r#""platform_rounding": { "by": ["group"] },"#,
+    r#""group_outages": { "up": Exponential(mean: "1d") },"#,
+    r#""day_and_week": { "from": "6h", "until": "2h", "outside": "busy" },"#,
+    r#""restless.rhai": {},"#,
+];
+const WORKLOAD: &[&str] =
+    &[r#"checkpoint: "25min","#, "max_errors: 1,", "max_successes: 4,", "max_total: 6,"];
+const VALIDATION: &[&str] = &[
+    r#""strict": {},"#,
+    r#""adaptive_replication": { "streak": 2 },"#,
+    r#""spot_checks": { "rate": 0.5 },"#,
+    r#""credit": {},"#,
+];
+const SCHEDULER: &[&str] = &[
+    r#""server_outages": { "up": Exponential(mean: "1d") },"#,
+    r#""homogeneous_redundancy": {},"#,
+    r#""probation": { "availability": 0.7 }, // pull"#,
+    r#""daily_quota": { "quota": 5 }, // pull"#,
+    r#""task_limits": { "per_request": 2, "in_progress": 3 }, // pull"#,
+    r#""reliable_hosts": { "streak": 2, "deadline_factor": 0.5 }, // pull"#,
+    r#""deadline_feasibility": {}, // pull"#,
+    r#""server_abort": {}, // pull"#,
+];
+
+const RESTLESS: &str = "fn on_send(task) {
+    for held in task.worker.tasks {
+        switch random(20) { 0 | 1 | 2 | 3 => held.preempt(), 4 => held.crash(), 5 => { held.recall(); } _ => {} }
+    }
+}";
+
+/// Each line with a chance of one in three.
+fn some_of(lines: &'static [&'static str]) -> impl Strategy<Value = String> {
+    proptest::collection::vec(0..3, lines.len()).prop_map(|draws| {
+        lines
+            .iter()
+            .zip(draws)
+            .filter(|(_, draw)| *draw == 0)
+            .map(|(line, _)| format!("\n{line}\n"))
+            .collect()
+    })
+}
+
 #[derive(Default, PartialEq, Debug)]
 struct Journal {
     entries: Vec<Entry>,
@@ -46,7 +105,9 @@ impl Observer for Journal {
 }
 
 fn run(scenario: &str, policy: &str, interpret: bool) -> (Journal, Tally) {
-    let project = Project::scenario(scenario).file("policy.rhai", policy);
+    let fits = |line: &&str| !(policy.contains("fn plan") && line.contains(PULL_ONLY));
+    let scenario = scenario.lines().filter(fits).collect::<Vec<_>>().join("\n");
+    let project = Project::scenario(&scenario).file("policy.rhai", policy).file("restless.rhai", RESTLESS);
     let scenario = Document::read(project.path("scenario.ron")).unwrap().resolve(&Files::default()).unwrap();
     let options = Options { seed: scenario.seed, interpret, ..Options::default() };
     let mut scripts = Scripts::load(&scenario.model, &scenario.scripts, options).unwrap();
@@ -60,18 +121,19 @@ prop_compose! {
     fn scenarios()(
         seed in 0..1000u32, count in 4..12u32, cores in 1..4u32, polls: bool, failing in 0.0..0.2f64,
         quorum in 1..4u32, spare in 0..2u32, deadline in 2..20u32, gap in 20..200u32,
+        [top, group, client, workload, validation, scheduler] in [TOP, GROUP, CLIENT, WORKLOAD, VALIDATION, SCHEDULER].map(some_of),
     ) -> String {
         let retry = if polls { r#"retry: Uniform(min: "10min", max: "2h"),"# } else { "" };
         format!(
             r#"Scenario(
-                seed: {seed}, duration: "5d",
-                workers: {{ "home": (count: {count}, cores: {cores}, class: {{ "x": 1, "y": 1 }}, {retry} scripts: {{
+                seed: {seed}, duration: "5d", {top}
+                workers: {{ "home": (count: {count}, cores: {cores}, class: {{ "x": 1, "y": 1 }}, {retry} {group} scripts: {{ {client}
                     "on_off": {{ "on": Weibull(shape: 0.6, scale: "3h"), "off": Exponential(mean: "2h") }},
                     "failure_rates": {{ "lost": {failing:?}, "error": {failing:?}, "wrong": {failing:?} }},
                 }}) }},
                 workloads: {{ "job": (initial: 5, every: Exponential(mean: "{gap}min"), size: "7.2 TFLOP",
-                    quorum: {quorum}, replicas: {}, deadline: "{deadline}h") }},
-                scheduler: {{ "policy.rhai": {{}} }},
+                    quorum: {quorum}, replicas: {}, deadline: "{deadline}h", {workload} scripts: {{ {validation} }}) }},
+                scheduler: {{ {scheduler} "policy.rhai": {{}} }},
             )"#,
             quorum + spare
         )
@@ -79,7 +141,7 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 80, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn a_run_repeats_exactly_whether_lowered_or_not(scenario in scenarios(), policy in 0..POLICIES.len()) {
@@ -115,7 +177,8 @@ proptest! {
     fn work_advances_only_on_idle_workers_and_none_answers_twice(scenario in scenarios(), policy in 0..POLICIES.len()) {
         // For each worker, its state, when that began, and its idle time before then.
         let mut workers: BTreeMap<Option<u32>, (Activity, Time, Time)> = BTreeMap::new();
-        let (mut started, mut answers, mut last) = (BTreeMap::new(), BTreeSet::new(), Time::ZERO);
+        // For each task, its computing so far, less its worker's idle time if it is running.
+        let (mut computed, mut answers, mut last) = (BTreeMap::new(), BTreeSet::new(), Time::ZERO);
         for entry in run(&scenario, POLICIES[policy], false).0.entries {
             prop_assert!(entry.time >= std::mem::replace(&mut last, entry.time));
             let (state, since, before) = workers.get(&entry.worker).copied().unwrap_or((Activity::Off, Time::ZERO, Time::ZERO));
@@ -124,10 +187,12 @@ proptest! {
                 Happening::Worker(next) => drop(workers.insert(entry.worker, (next, entry.time, uptime))),
                 Happening::TaskStarted => {
                     prop_assert_eq!(state, Activity::Idle);
-                    started.insert(entry.task, uptime);
+                    *computed.entry(entry.task).or_insert(0) -= uptime.micros() as i64;
                 }
+                Happening::TaskStopped => *computed.entry(entry.task).or_insert(0) += uptime.micros() as i64,
+                Happening::TaskSetBack(undone) => *computed.entry(entry.task).or_insert(0) -= undone.micros() as i64,
                 Happening::Task(TaskState::Pending) => {
-                    prop_assert_eq!((state, (uptime - started[&entry.task]).seconds()), (Activity::Idle, 7200.0));
+                    prop_assert_eq!((state, computed[&entry.task]), (Activity::Idle, 7_200_000_000));
                     prop_assert!(answers.insert((entry.worker, entry.workunit)));
                 }
                 _ => {}

@@ -59,6 +59,20 @@ fn workloads_groups_chains_and_a_script_s_metrics() {
 }
 
 #[test]
+fn workers_that_come_go_and_starve_with_credit_and_work_redone() {
+    assert_snapshot!(report(
+        r#"Scenario(
+            duration: "5d",
+            workers: { "home": (count: 20, joins: Uniform(min: "0s", max: "6d"), lifespan: Exponential(mean: "5d"),
+                scripts: { "on_off": {}, "failure_rates": { "error": 0.1 } }) },
+            workloads: { "job": (every: "1h", size: "10 TFLOP", deadline: "1d", checkpoint: "1h", scripts: { "credit": {} }) },
+            scheduler: { "threshold": { "availability": 0.8 } },
+        )"#,
+        &[]
+    ));
+}
+
+#[test]
 fn replications() {
     assert_snapshot!(report(MIXED, &["--replications", "5"]));
 }

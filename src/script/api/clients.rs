@@ -1,7 +1,7 @@
 //! What goes on inside a worker: its traits, its buffer and the tasks in it.
 
 use super::handles;
-use crate::model::{Column, Outcome, Place, TaskId, TaskState, WorkerId};
+use crate::model::{Column, Outcome, Place, TaskState};
 use crate::script::code::Fault;
 use crate::script::host::{Host, Stage, duration, not_a};
 use crate::script::table::{Table, closed};
@@ -74,11 +74,7 @@ pub fn declare(t: &mut Table) {
     t.getter(
         "backlog",
         "The core-seconds that its tasks are expected to need still.",
-        |h: &mut Host, w: WorkerRef| {
-            let core_seconds =
-                |task: TaskId| remaining(h, task, w.into()) * f64::from(h.world.tasks[task].cores);
-            Ok(h.worker(w).tasks().into_iter().map(core_seconds).fold(0.0, |sum, seconds| sum + seconds))
-        },
+        |h: &mut Host, w: WorkerRef| Ok(h.world.backlog(w.into())),
     );
     t.method(
         "runs(workload)",
@@ -168,12 +164,6 @@ fn classify(h: &mut Host, worker: WorkerRef, name: Symbol) -> Result<(), Fault> 
         h.names.classes.push(name);
     }
     Ok(())
-}
-
-/// A task that has outrun its estimate is expected to end at any moment.
-fn remaining(h: &Host, task: TaskId, worker: WorkerId) -> f64 {
-    let expected = h.world.expected_seconds(&h.world.workunits[h.world.tasks[task].workunit], worker);
-    (expected - h.world.progress(task).seconds()).max(0.0)
 }
 
 fn trait_index(h: &Host, worker: WorkerRef, name: Symbol) -> Result<usize, Fault> {

@@ -33,7 +33,7 @@ pub fn declare(t: &mut Table) {
         "require_share(name, value)",
         "Fails, naming the value, unless it is from 0 to 1.",
         |h: &mut Host, name: Symbol, value: f64| {
-            share(&format!("`{}`", h.symbols.text(name)), value).map(drop)
+            share(format_args!("`{}`", h.symbols.text(name)), value).map(drop)
         },
     );
 
@@ -112,10 +112,10 @@ pub fn declare(t: &mut Table) {
 }
 
 #[inline]
-pub(super) fn share(what: &str, value: f64) -> Result<f64, Fault> {
+pub(super) fn share(what: impl std::fmt::Display, value: f64) -> Result<f64, Fault> {
     if (0.0..=1.0 + ROUNDING).contains(&value) {
         Ok(value.min(1.0))
     } else {
-        Err(not_a(what, value).hint("it must be from 0 to 1"))
+        Err(not_a(&what.to_string(), value).hint("it must be from 0 to 1"))
     }
 }

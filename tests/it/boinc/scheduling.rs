@@ -69,7 +69,7 @@ fn probation_accepts_no_answer_on_a_suspects_word() {
         .script("liar", r#"fn outcome(worker, task) { if now() == 0 { "error" } else { "wrong" } }"#)
         .run(&[]);
     assert_eq!(run.counts(["workunits.done", "workunits.wrong"]), [30, 0]);
-    assert!(run.get("custom.trials") > 3.0);
+    assert_eq!(run.counts(["custom.trials", "workers.liar.tasks.invalid"]), [1, 1]);
 }
 
 /// Answers differ between all platforms, so they match only if the scheduler keeps them apart.
