@@ -3,6 +3,7 @@
 //! `cargo bench` runs every subject, and `cargo bench -- reference` one. The reference project is
 //! read from `$SIMDSL_SHARED`, or `../shared`.
 
+mod chains;
 mod experiments;
 mod forecasting;
 mod harness;
@@ -19,6 +20,7 @@ const SUBJECTS: &[Subject] = &[
     ("reference", reference::run),
     ("experiments", experiments::run),
     ("traces", traces::run),
+    ("chains", chains::run),
     ("forecasting", forecasting::run),
     ("queues", queues::run),
 ];

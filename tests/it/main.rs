@@ -2,6 +2,7 @@
 
 mod boinc;
 mod browser;
+mod chains;
 mod cli;
 mod common;
 mod curves;
@@ -21,6 +22,8 @@ mod ranking;
 mod reference;
 mod snapshot_testing;
 mod swf;
+mod tails;
 mod text_report;
 mod theory;
 mod traces;
+mod workflows;

@@ -1,0 +1,18 @@
+//! A volunteer's computer, which gives the project the share of its time in its trait `gives`.
+//!
+//! Periods on and off are exponential, and add up to `cycle` on average. A task is dropped without
+//! a word at a constant rate: on average after `dropped_after` of computing.
+
+const CYCLE = param("cycle", hours(12));
+const DROPPED_AFTER = exponential(param("dropped_after", hours(300)));
+const PERIOD = exponential(CYCLE);
+
+fn next_state(worker) {
+    let gives = worker.number("gives");
+    let comes_on = if last_state() == "" { chance(gives) } else { last_state() == "off" };
+    if comes_on { idle(gives * PERIOD.draw()) } else { off((1.0 - gives) * PERIOD.draw()) }
+}
+
+fn outcome(worker, task) {
+    if DROPPED_AFTER.draw() < worker.true_time(task) { "lost" } else { "correct" }
+}
