@@ -38,13 +38,15 @@ pub(super) fn columns(results: &Results) -> Vec<(&str, Scale)> {
     let cells = &results.cells;
     let values = |metric| cells.iter().filter_map(move |cell| cell.metrics.get(metric));
     let occasional = OCCASIONAL_COLUMNS.into_iter().filter(|metric| values(metric).any(|value| value > 0.0));
-    let failed_chains = Some("chains.failed")
-        .filter(|metric| Level::Chains.applies_to_any(cells) && values(metric).any(|value| value > 0.0));
+    let has_chains = Level::Chains.applies_to_any(cells);
+    let failed_chains =
+        Some("chains.failed").filter(|metric| has_chains && values(metric).any(|value| value > 0.0));
     let goal = results.best.iter().map(|best| best.metric.as_str());
     let usual = if cells.iter().any(|cell| cell.has_batch_jobs) { &QUEUE_COLUMNS[..] } else { &COLUMNS };
     let metrics: IndexSet<&str> = goal
         .chain(headline_times(cells))
-        .chain(usual.iter().copied())
+        // Shorter links multiply the workunits done without getting any more work done.
+        .chain(usual.iter().copied().filter(|&metric| !has_chains || metric != "throughput"))
         .chain(failed_chains)
         .chain(occasional)
         .collect();
