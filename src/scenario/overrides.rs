@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scripts::{EXTENSION, short_name};
 use super::tree::{Entry, Node, Value};
-use super::{network, resolve, syntax, workers, workloads};
+use super::{network, resolve, sensor, syntax, workers, workloads};
 use crate::diagnostic::{Problem, Source, Span, nearest};
 
 /// A path such as `workers.steady.count`, and the value to put there. Cloning is cheap.
@@ -184,6 +184,7 @@ fn longest_match(entries: &[Entry], path: &str) -> Option<(usize, usize)> {
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Top,
+    Sensor,
     Groups,
     Group,
     Workloads,
@@ -205,6 +206,7 @@ impl Place {
     fn keys(self) -> Option<Vec<&'static str>> {
         match self {
             Self::Top => Some(resolve::keys()),
+            Self::Sensor => Some(sensor::KEYS.to_vec()),
             Self::Group => Some(workers::KEYS.to_vec()),
             Self::Network => Some(network::KEYS.to_vec()),
             Self::Link => Some(network::LINK_KEYS.to_vec()),
@@ -216,6 +218,7 @@ impl Place {
 
     fn inside(self, key: &str) -> Self {
         match (self, key) {
+            (Self::Top, "sensor") => Self::Sensor,
             (Self::Top, "workers") => Self::Groups,
             (Self::Top, "workloads") => Self::Workloads,
             (Self::Top, "variants") => Self::Variants,

@@ -6,7 +6,7 @@ use crate::diagnostic::{Problem, Problems};
 use crate::kernel::Time;
 use crate::model::SensorSpec;
 
-const KEYS: &[&str] = &["period", "history", "retrain"];
+pub(super) const KEYS: &[&str] = &["period", "history", "retrain"];
 /// Of one worker, so that a script can hold them all in a list.
 const MAX_SAMPLES: u64 = 20_000_000;
 

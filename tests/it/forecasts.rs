@@ -176,8 +176,8 @@ fn a_predictor_is_trained_again_only_when_the_sensor_says() {
         fn on_timer(name) { on_end(); }
         fn on_end() { print(workers()[0].predict("majority", 1, 3600).statuses[0]); }"#;
     for (retrain, expected) in [("never", "idle\nidle\n"), ("8d", "idle\nidle\n"), ("1d", "idle\nbusy\n")] {
-        let keys = format!(r#"duration: "10d", sensor: (retrain: "{retrain}"),"#);
-        assert_eq!(project(&keys, owner, probe).run(&["scenario.ron"]).stderr, expected);
+        let args = ["scenario.ron", "--set", &format!("sensor.retrain={retrain}")];
+        assert_eq!(project(r#"duration: "10d", sensor: (),"#, owner, probe).run(&args).stderr, expected);
     }
 }
 
