@@ -1,11 +1,12 @@
 //! What can be typed. The comments here are the text of `--help`.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use crate::experiment::Options;
+use crate::experiment::{Options, Shard};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,18 +73,72 @@ pub struct Run {
     /// Runs at once [default: one a core]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     pub threads: Option<NonZeroUsize>,
-    /// What to print
+    /// Store each run here as it finishes, and skip those already there
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub out: Option<PathBuf>,
+    /// Do only share I of N, counted from 0, for `simdsl merge` to report
+    #[arg(long, value_name = "I/N", requires = "out", conflicts_with_all = ["output", "report", "histograms"])]
+    pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub output: Output,
+    /// Also write every event of a single run
+    #[arg(long, value_name = "FILE.csv", help_heading = "Output", conflicts_with = "out")]
+    pub events: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Output {
+    /// The form of the results
     #[arg(long, value_enum, default_value_t = Format::Text, help_heading = "Output")]
     pub format: Format,
+    /// Write the results to this file
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub output: Option<PathBuf>,
     /// Also write a page of charts
     #[arg(long, value_name = "FILE.html", help_heading = "Output")]
     pub report: Option<PathBuf>,
-    /// Also write every event of a single run
-    #[arg(long, value_name = "FILE.csv", help_heading = "Output")]
-    pub events: Option<PathBuf>,
     /// Also write the histograms as an HdrHistogram log
     #[arg(long, value_name = "FILE.hlog", help_heading = "Output")]
     pub histograms: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// What `--out` named
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub folder: PathBuf,
+    /// Threads that read the runs and confirm `best` [default: one a core]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Slurm {
+    /// The scenario to run
+    #[arg(value_name = "SCENARIO.ron", value_hint = ValueHint::FilePath)]
+    pub scenario: PathBuf,
+    /// A folder that every node sees, for the runs, logs and results
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub out: PathBuf,
+    /// Jobs in the array, and never more than there are runs
+    #[arg(long, value_name = "N", value_parser = at_least_one, default_value = "32")]
+    pub shards: NonZeroUsize,
+    /// The most shards to run at one time
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub at_once: Option<NonZeroUsize>,
+    /// Runs of each cell, in place of the scenario's number
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub replications: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub choices: Choices,
+    #[command(flatten)]
+    pub output: Output,
+    /// Passed to `sbatch` for both jobs, as in `-- --time=2:00:00 --cpus-per-task=8`
+    #[arg(last = true, value_name = "SBATCH_OPTION")]
+    pub sbatch: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -142,6 +197,10 @@ pub enum Command {
     /// Look into a file of hosts, jobs or availability, or fit distributions to it
     #[command(subcommand)]
     Trace(super::trace::Command),
+    /// Report the runs that `--out` stored, as one process would have
+    Merge(Merge),
+    /// Submit an experiment to Slurm as a job array and a merge
+    Slurm(Slurm),
     /// Print a script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -22,8 +22,12 @@ pub fn print(text: &str) -> Result<(), Problem> {
 
 pub fn report(problems: &Problems) {
     let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+    note(&problems.render(colour));
+}
+
+pub fn note(text: &str) {
     // If standard error is gone there is nobody left to tell.
-    let _ = io::stderr().write_all(problems.render(colour).as_bytes());
+    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 pub fn warn(sentences: &[String]) {

@@ -3,10 +3,12 @@
 mod args;
 mod check;
 mod console;
+mod interrupt;
 mod new;
-mod output_file;
+mod outputs;
 mod progress;
 mod run;
+mod slurm;
 mod snapshot;
 mod test;
 mod trace;
@@ -51,6 +53,7 @@ pub fn main() -> ExitCode {
         Ok(command) => Status::of(command.join().unwrap_or_else(|panic| panic::resume_unwind(panic))),
         Err(error) => Status::of(Err(Problem::new(format!("cannot start a thread: {error}")).into())),
     };
+    interrupt::pass_on();
     ExitCode::from(status as u8)
 }
 
@@ -67,6 +70,8 @@ fn dispatch(cli: Cli) -> Result<Status, Problems> {
     match command {
         Command::Check { files } => return Ok(check::check(&files)),
         Command::Test { paths, update, overrides } => return test::test(&paths, update, &overrides),
+        Command::Merge(args) => return run::merge(&args),
+        Command::Slurm(args) => slurm::submit(args)?,
         Command::New { folder } => new::create(&folder)?,
         Command::Stdlib { name } => console::print(&library(name.as_deref())?)?,
         Command::Explain { scenario, workunit, worker, choices } => {

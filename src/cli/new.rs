@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use super::console;
-use super::output_file::{Destination, unwritable};
 use crate::diagnostic::Problem;
+use crate::output_file::{Destination, unwritable};
 
 const FILES: [(&str, &str); 2] = [
     ("scenario.ron", include_str!("starter/scenario.ron")),

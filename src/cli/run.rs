@@ -1,79 +1,97 @@
-//! `simdsl SCENARIO.ron`.
+//! `simdsl SCENARIO.ron` and `simdsl merge`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use super::args::{Format, Run};
-use super::output_file::Destination;
+use super::args::{Merge, Run};
+use super::outputs::{Outputs, claim};
 use super::progress::Progress;
-use super::{Status, console, has_extension};
+use super::{Status, console, interrupt};
 use crate::diagnostic::{Problem, Problems};
-use crate::experiment::{Experiment, Options, Results};
+use crate::experiment::{Experiment, Failure, Options, Shard, Store};
+use crate::output_file::Destination;
 use crate::report::events::EventLog;
-use crate::report::html::{self, Recordings};
-use crate::report::{csv, hlog, json, text};
+use crate::report::format::counted;
+use crate::report::html::Recordings;
 
 pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, Problems> {
     options.replications = args.replications.map(NonZeroUsize::get);
     options.threads = args.threads.map(NonZeroUsize::get);
-    if args.histograms.is_some() {
+    if args.output.histograms.is_some() && args.out.is_none() {
         options.detailed_cells = usize::MAX;
     }
-    let experiment = Experiment::prepare(scenario, options)?;
+    let experiment = Experiment::prepare(scenario, options.clone())?;
+    interrupt::watch(Arc::clone(&options.stop))?;
+    let store = args.out.as_deref().map(|folder| Store::start(folder, &experiment)).transpose()?;
+    if let (Some(store), Some(shard)) = (&store, args.shard) {
+        return run_shard(&experiment, store, shard);
+    }
 
     let mut taken = experiment.data_paths();
-    let mut claim = |path: &Option<PathBuf>| path.as_deref().map(|path| claim(path, &mut taken)).transpose();
-    let (report, events, histograms) = (claim(&args.report)?, claim(&args.events)?, claim(&args.histograms)?);
+    let outputs = Outputs::claim(&args.output, store.as_ref(), &mut taken)?;
+    let events = args.events.as_deref().map(|path| claim(path, &mut taken)).transpose()?;
     let mut event_file = events.as_ref().map(Destination::open).transpose()?;
     let log = event_file.as_mut().map(|file| EventLog::new(&experiment, file)).transpose()?;
-    let recordings = report.as_ref().map(|_| Recordings::new(&experiment));
+    let recordings =
+        args.output.report.as_ref().map(|_| Recordings::new(experiment.text(), experiment.cells()));
 
-    let results = experiment.run(&(&Progress::new(experiment.runs()), &(&recordings, &log)));
-
-    // Each output is attempted whatever became of the others, so that a long run is not lost.
-    let logged = log.map_or(Ok(()), EventLog::close);
-    let written = [
-        events.zip(event_file).map(|(events, file)| events.finish(logged.map(|()| file))),
-        Some(print(&results, args.format)),
-        report
-            .zip(recordings)
-            .map(|(report, recordings)| report.write(|out| html::write(&results, recordings, out))),
-        histograms.map(|histograms| histograms.write(|out| hlog::write(&results, out))),
-    ];
-    if matches!(args.format, Format::Csv) {
-        // A table has no place for them.
-        console::warn(&results.notes);
-    }
-    console::warn(&results.warnings);
-    let mut problems = failures(&results);
-    problems.extend(written.into_iter().flatten().filter_map(Result::err));
-    problems.or_ok(if results.expectations_hold() { Status::Success } else { Status::Mismatch })
-}
-
-pub fn failures(results: &Results) -> Problems {
-    results.failures.iter().flat_map(|failure| failure.problems.iter().cloned()).collect()
-}
-
-/// A destination that replaces no scenario or script, and none of the files `taken`, which it joins.
-fn claim(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Destination, Problem> {
-    let refusal = |cause| {
-        Problem::new(format!("cannot write `{}`: {cause}", path.display())).hint("choose another name")
+    let (results, fault) = {
+        let progress = Progress::new(store.as_ref().map_or(experiment.runs(), |it| it.absent(Shard::WHOLE)));
+        let monitor = (&progress, &(&recordings, &log));
+        match &store {
+            Some(store) => store.run(&experiment, &monitor),
+            None => (experiment.run(&monitor), None),
+        }
     };
-    if has_extension(path, "ron") || has_extension(path, "rhai") {
-        return Err(refusal("that is the name of a scenario or script"));
+
+    let mut problems = Problems::from_iter(fault);
+    if results.not_run == 0 {
+        let logged = log.map_or(Ok(()), EventLog::close);
+        let finished = events.zip(event_file).map(|(events, file)| events.finish(logged.map(|()| file)));
+        problems.extend(finished.and_then(Result::err));
+    } else if problems.is_empty() && store.is_some() {
+        return Err(interrupted_with_store().into());
+    } else if problems.is_empty() {
+        let finished: usize = results.cells.iter().map(|cell| cell.runs.len()).sum();
+        let mut problem =
+            Problem::new(format!("interrupted after {finished} of {}", counted(experiment.runs(), "run")));
+        if experiment.runs() > 1 {
+            problem = problem
+                .hint("with `--out DIR`, finished runs are kept and the same command goes on from them");
+        }
+        problems.push(problem);
+        if finished == 0 && results.failures.is_empty() {
+            return Err(problems);
+        }
     }
-    let destination = Destination::new(path)?;
-    if taken.iter().any(|other| destination.replaces(other)) {
-        return Err(refusal("this run already reads or writes it"));
-    }
-    taken.push(path.to_owned());
-    Ok(destination)
+    outputs.write(&results, recordings, problems)
 }
 
-fn print(results: &Results, format: Format) -> Result<(), Problem> {
-    match format {
-        Format::Text => console::print(&text::render(results)),
-        Format::Json => console::write(|out| json::write(results, out)),
-        Format::Csv => console::write(|out| csv::write(results, out)),
+fn run_shard(experiment: &Experiment, store: &Store, shard: Shard) -> Result<Status, Problems> {
+    let absent = store.absent(shard);
+    let kept = store.run_shard(experiment, shard, &Progress::new(absent));
+    let mut problems = Failure::problems(&kept.failures);
+    problems.extend(kept.fault.or_else(|| (kept.not_run > 0).then(interrupted_with_store)));
+    problems.or_ok(())?;
+    let (runs, threads) = (counted(kept.finished, "run"), counted(experiment.threads(), "thread"));
+    console::note(&format!("Shard {shard} has its {runs}, {absent} of them new, on {threads}.\n"));
+    Ok(Status::Success)
+}
+
+pub fn merge(args: &Merge) -> Result<Status, Problems> {
+    let options = Options { threads: args.threads.map(NonZeroUsize::get), ..Options::default() };
+    let store = Store::open(&args.folder)?;
+    interrupt::watch(Arc::clone(&options.stop))?;
+    let outputs = Outputs::claim(&args.output, Some(&store), &mut Vec::new())?;
+    let results = store.merge(&options)?;
+    if results.not_run > 0 {
+        return Err(interrupted_with_store().into());
     }
+    console::warn(&store.changed_inputs());
+    outputs.write(&results, Some(Recordings::new(store.text(), store.cells())), Problems::new())
+}
+
+fn interrupted_with_store() -> Problem {
+    Problem::new("interrupted").hint("every run that finished is stored; repeat the command to go on")
 }

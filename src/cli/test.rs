@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::output_file::Destination;
 use super::progress::Progress;
 use super::snapshot::Snapshot;
-use super::{Status, console, has_extension, run};
+use super::{Status, console, has_extension};
 use crate::diagnostic::{Problem, Problems};
-use crate::experiment::{Experiment, Options, Results};
+use crate::experiment::{Experiment, Failure, Options, Results};
+use crate::output_file::Destination;
 use crate::report::comparison;
 use crate::report::format::{counted, printable};
 
@@ -84,7 +84,7 @@ fn test_one(scenario: &Path, update: bool, overrides: &[String]) -> Result<Teste
     let options = Options { overrides: overrides.clone(), detailed_cells: 0, ..Options::default() };
     let experiment = Experiment::prepare(scenario, options)?;
     let results = experiment.run(&Progress::new(experiment.runs()));
-    run::failures(&results).or_ok(())?;
+    Failure::problems(&results.failures).or_ok(())?;
 
     let mut now = Snapshot::of(&results, &overrides);
     if let (Some(stored), false) = (&stored, update) {

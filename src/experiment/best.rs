@@ -1,11 +1,13 @@
 //! Choosing the best cell without being fooled by luck or by left-out work.
 
+use serde::{Deserialize, Serialize};
+
 use super::condition::{Condition, Evaluator};
 use super::left_out::{PartialMetric, YARDSTICKS};
 use super::statistics::{Estimator, RISK};
 use super::{Best, Cell, Confirmation, Metrics};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Goal {
     pub metric: String,
     pub maximise: bool,

@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 use rhai::{AST, Dynamic, Engine, EvalAltResult, OptimizationLevel, Position, Scope};
+use serde::{Deserialize, Serialize};
 
 use super::Expectation;
 use crate::diagnostic::{Problem, nearest};
@@ -13,7 +14,8 @@ const MAX_OPERATIONS: u64 = 1_000_000;
 
 /// An expression in which each metric has become a variable, so that a name may hold any
 /// character and a misspelt one is found without evaluating anything.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub(super) struct Condition {
     pub text: String,
     pub metrics: IndexSet<String>,
@@ -80,6 +82,20 @@ impl Condition {
     /// Apart from the condition itself, since Rhai's engine cannot be shared between threads.
     pub fn compile(&self) -> Evaluator<'_> {
         self.evaluator().expect("the condition compiled when it was made")
+    }
+}
+
+impl From<Condition> for String {
+    fn from(condition: Condition) -> String {
+        condition.text
+    }
+}
+
+impl TryFrom<String> for Condition {
+    type Error = Problem;
+
+    fn try_from(text: String) -> Result<Condition, Problem> {
+        Condition::new(&text, None)
     }
 }
 

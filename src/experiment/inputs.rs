@@ -39,14 +39,27 @@ impl Inputs {
 
     /// With names relative to `folder`.
     pub fn list(&self, folder: &Path) -> Vec<Input> {
-        // The same text has the same hash however an editor saved it.
-        let sources = self.sources.values().map(|source| {
-            (Path::new(source.name()), hex(Sha256::new_with_prefix(source.text().replace("\r\n", "\n"))))
-        });
+        let sources = self.sources.values().map(|source| (Path::new(source.name()), text_hash(source)));
         let data = self.data.iter().map(|(path, hash)| (path.as_path(), hash.clone()));
         let name = |path: &Path| path.strip_prefix(folder).unwrap_or(path).display().to_string();
         sources.chain(data).map(|(path, sha256)| Input { name: name(path), sha256 }).collect()
     }
+}
+
+/// Whether there is a file at `path` that would not be listed with this hash.
+pub(super) fn differs(path: &Path, listed: &str) -> bool {
+    path.is_file()
+        && File::open(path).and_then(sha256).is_ok_and(|hash| hash != listed)
+        && !Source::read(path).is_ok_and(|source| text_hash(&source) == listed)
+}
+
+/// The same text has the same hash however an editor saved it.
+fn text_hash(source: &Source) -> String {
+    hash(source.text().replace("\r\n", "\n"))
+}
+
+pub(super) fn hash(bytes: impl AsRef<[u8]>) -> String {
+    hex(Sha256::new_with_prefix(bytes))
 }
 
 fn sha256(file: impl Read) -> io::Result<String> {

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a metric is measured in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Unit {
     Count,
     Seconds,
@@ -18,7 +21,8 @@ pub enum Unit {
     Number,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What a metric is, apart from its value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Metric {
     /// The parts of the dotted name. A user's name is one part, even if it holds dots.
     pub path: Vec<String>,
@@ -28,6 +32,7 @@ pub struct Metric {
 /// Which metrics a cell has. Cells with the same workloads, groups and custom metrics share one.
 pub(super) type Schema = IndexMap<String, Metric>;
 
+/// Figures by dotted name, such as `turnaround.p90`. Times are in seconds.
 #[derive(Clone, Debug, Default)]
 pub struct Metrics {
     schema: Arc<Schema>,
@@ -61,11 +66,28 @@ impl Metrics {
         self.schema.get(name)
     }
 
+    /// Each metric's name, description and value.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Metric, Option<f64>)> {
         self.schema.iter().enumerate().map(|(index, (name, metric))| (name.as_str(), metric, self.at(index)))
     }
 
     pub(super) fn at(&self, index: usize) -> Option<f64> {
         Some(self.values[index]).filter(|value| value.is_finite())
+    }
+}
+
+/// Stores which metrics there are, and none of their values.
+pub(super) mod schema {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{Metric, Metrics};
+
+    pub fn serialize<S: Serializer>(metrics: &Metrics, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(metrics.schema.values())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Metrics, D::Error> {
+        let metrics = Vec::<Metric>::deserialize(deserializer)?;
+        Ok(Metrics::without_data(metrics.into_iter().map(|metric| (metric.path.join("."), metric)).collect()))
     }
 }

@@ -3,24 +3,30 @@
 //! Runs go to threads in order and are folded in order, so no result depends on the threads.
 
 mod best;
+mod command;
 mod compare;
 mod condition;
+mod gather;
 mod grid;
 mod inputs;
 mod left_out;
 mod level;
 mod measure;
 mod metrics;
+mod plan;
 mod prepare;
 mod results;
 mod run;
 mod statistics;
+mod store;
 mod threads;
 mod warnings;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use command::{operand, shell_line};
 pub use left_out::left_out;
 pub use level::{Level, headline_times};
 pub use metrics::{Metric, Metrics, Unit};
@@ -28,26 +34,41 @@ pub use results::{
     Best, Cell, Comparison, Confirmation, Detail, Difference, Expectation, Failure, Input, Results, Run,
     Setting, Verdict,
 };
+pub use store::{Kept, Shard, Store};
 
 use crate::diagnostic::Problems;
 use crate::model::Observer;
 use crate::scenario::Scenario;
 use crate::script::HookReport;
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The command line's choices. Start from the default, since later versions may add fields.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Each as `PATH=VALUE`.
     pub overrides: Vec<String>,
+    /// Replaces the scenario's seed.
     pub seed: Option<u64>,
+    /// Replaces the scenario's number of runs of each cell.
     pub replications: Option<usize>,
     /// Runs only the cell with this number, and leaves out `best`.
     pub cell: Option<usize>,
     /// One for each core by default.
     pub threads: Option<usize>,
+    /// Runs every hook in Rhai's interpreter: the same results, more slowly.
     pub interpret: bool,
-    /// About how many cells keep their [`Detail`], which can take megabytes: the first points of the
+    /// About how many cells keep their histograms and series, which can take megabytes: the first points of the
     /// sweep, in every variant.
     pub detailed_cells: usize,
+    /// Raising it, from any thread, abandons the runs that have not finished.
+    pub stop: Arc<AtomicBool>,
+}
+
+impl Options {
+    fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Acquire)
+    }
 }
 
 impl Default for Options {
@@ -60,6 +81,7 @@ impl Default for Options {
             threads: None,
             interpret: false,
             detailed_cells: 64,
+            stop: Arc::default(),
         }
     }
 }
@@ -98,6 +120,10 @@ impl Experiment {
 
     pub fn runs(&self) -> usize {
         self.cells() * self.grid.design.replications
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads.count()
     }
 
     /// `cell` is an index into [`Results::cells`].

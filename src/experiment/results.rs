@@ -3,7 +3,7 @@
 use std::fmt;
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Metrics, Unit};
 use crate::diagnostic::Problems;
@@ -13,7 +13,8 @@ use crate::model::Samples;
 /// A single run is an experiment of one cell with one run.
 #[derive(Clone, Debug, Default)]
 pub struct Results {
-    pub version: &'static str,
+    /// Of the program that did the runs.
+    pub version: String,
     /// The seed of the first replication, from which the others derive.
     pub seed: u64,
     /// How many runs each cell was to have.
@@ -27,7 +28,10 @@ pub struct Results {
     /// Each later variant against the first, at each point of the sweep.
     pub comparisons: Vec<Comparison>,
     pub best: Option<Best>,
+    #[doc(hidden)]
     pub failures: Vec<Failure>,
+    /// Runs that were not done, because the experiment was stopped.
+    pub not_run: usize,
     /// Worded as diagnostics are, each naming its cell if there are several.
     pub warnings: Vec<String>,
     /// The oddities of the data files, and what was done about them.
@@ -35,12 +39,14 @@ pub struct Results {
 }
 
 impl Results {
+    /// Whether every cell met the scenario's `expect`.
     pub fn expectations_hold(&self) -> bool {
         self.cells.iter().flat_map(|cell| &cell.expectations).all(|expectation| expectation.passed)
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// A file that the results rest on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
     /// Relative to the scenario's folder, if it lies there.
     pub name: String,
@@ -69,6 +75,7 @@ pub struct Cell {
     /// Half-widths of the means' 95% intervals, which need two runs.
     pub ci95: Metrics,
     /// Kept for some cells only: see [`Options::detailed_cells`](super::Options).
+    #[doc(hidden)]
     pub detail: Option<Detail>,
     pub expectations: Vec<Expectation>,
 }
@@ -90,7 +97,7 @@ impl Cell {
 }
 
 /// The value of one swept path.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setting {
     pub path: String,
     /// A number, a boolean or a string as such; anything else as its RON text.
@@ -115,6 +122,7 @@ impl fmt::Display for Setting {
     }
 }
 
+/// One replication of a cell.
 #[derive(Clone, Debug)]
 pub struct Run {
     pub replication: usize,
@@ -126,7 +134,7 @@ pub struct Run {
 }
 
 /// What charts need beyond single numbers.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Detail {
     /// Pooled over the cell's runs, by the prefix of their metrics: `turnaround`, `wait`,
     /// `chain_turnaround`, `unfinished_age`, `workloads.<name>.turnaround` and `custom.<name>`.
@@ -136,6 +144,7 @@ pub struct Detail {
     pub series: IndexMap<String, Vec<(Time, f64)>>,
 }
 
+/// One of the scenario's `expect` conditions, on a cell's means.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Expectation {
     pub expression: String,
@@ -167,6 +176,7 @@ pub struct Difference {
     pub ci95: Option<f64>,
 }
 
+/// How a cell compares with its baseline, at 95% confidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
@@ -179,6 +189,7 @@ pub enum Verdict {
     Unknown,
 }
 
+/// The answer to the scenario's `best`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Best {
     pub metric: String,
@@ -214,4 +225,11 @@ pub struct Failure {
     pub command: String,
     /// In an experiment of several runs, their hints name the run and `command`.
     pub problems: Problems,
+}
+
+impl Failure {
+    /// The problems of them all, in order.
+    pub fn problems(failures: &[Failure]) -> Problems {
+        failures.iter().flat_map(|failure| failure.problems.iter().cloned()).collect()
+    }
 }

@@ -23,6 +23,10 @@ impl Threads {
         })
     }
 
+    pub fn count(&self) -> usize {
+        self.0.current_num_threads()
+    }
+
     /// Hands the result of each job to `fold`, in order, until that fails. Jobs start in order too, so
     /// few results ever wait.
     pub fn in_order<T: Send, E: Send>(

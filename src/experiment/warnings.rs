@@ -3,7 +3,7 @@
 
 use super::Cell;
 
-pub(super) fn warnings(cells: &[Cell]) -> Vec<String> {
+pub(super) fn warnings(cells: &[Cell], not_run: usize) -> Vec<String> {
     let kinds: [fn(&Cell) -> Option<String>; 4] = [stuck, unfinished, patchy, oracle];
     let warning = |kind: fn(&Cell) -> Option<String>| {
         let mut found = cells.iter().filter_map(|cell| Some((cell, kind(cell)?)));
@@ -14,7 +14,12 @@ pub(super) fn warnings(cells: &[Cell]) -> Vec<String> {
             more => format!("in {}, {text} (likewise in {more} more)", first.title()),
         })
     };
-    kinds.into_iter().filter_map(warning).collect()
+    let stopped = (not_run > 0).then(|| {
+        format!(
+            "these results are incomplete: the experiment was stopped with {not_run} of its runs still to do"
+        )
+    });
+    stopped.into_iter().chain(kinds.into_iter().filter_map(warning)).collect()
 }
 
 fn stuck(cell: &Cell) -> Option<String> {

@@ -2,7 +2,9 @@ use std::fmt;
 use std::ops::{Add, AddAssign, Sub};
 
 /// An instant or a duration, in whole microseconds. Sums stop at [`Time::NEVER`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Time(u64);
 
 impl Time {

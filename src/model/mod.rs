@@ -46,7 +46,7 @@ pub use journal::{Entry, Gauges, Happening, Observer};
 pub use network::*;
 pub use policy::{Amount, Decided, GroupTraits, Heard, Notice, Outcome, Policy, Request, Verdict};
 pub use profile::Profile;
-pub use run::{rehearse, simulate};
+pub use run::{rehearse, simulate, simulate_until};
 pub use samples::Samples;
 pub use sensor::{History, Reading, SensorSpec};
 pub use slab::{Id, Slab};

@@ -1,5 +1,7 @@
 //! The main loop.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::hint::black_box;
 
 use super::world::{Event, Step};
@@ -16,9 +18,20 @@ pub fn simulate<O: Observer + ?Sized>(
     policy: &mut impl Policy,
     observer: &mut O,
 ) -> Result<Tally, Problem> {
+    simulate_until(&AtomicBool::new(false), spec, seed, policy, observer)
+}
+
+/// Like [`simulate`], but fails at the end of the instant in which `abandon` is raised.
+pub fn simulate_until<O: Observer + ?Sized>(
+    abandon: &AtomicBool,
+    spec: &Spec,
+    seed: u64,
+    policy: &mut impl Policy,
+    observer: &mut O,
+) -> Result<Tally, Problem> {
     let mut world = Box::new(World::new(spec, seed, policy));
     world.journal = observer.wants_journal().then(Vec::new);
-    let ran = world.run(policy, observer);
+    let ran = world.run(policy, observer, abandon);
     // What led up to a failure is worth seeing too.
     world.flush_journal(observer);
     ran?;
@@ -38,7 +51,7 @@ pub fn rehearse(spec: &Spec, seed: u64, policy: &mut impl Policy) -> Result<Futu
         (workload.initial, workload.every, workload.jobs) = (0, None, None);
     }
     let mut world = Box::new(World::new(&spec, seed, policy));
-    world.run(policy, &mut () as &mut dyn Observer)?;
+    world.run(policy, &mut () as &mut dyn Observer, &AtomicBool::new(false))?;
     Ok(Future::of(*world))
 }
 
@@ -47,6 +60,7 @@ impl World {
         self: &mut Box<Self>,
         policy: &mut impl Policy,
         observer: &mut O,
+        abandon: &AtomicBool,
     ) -> Decided<()> {
         let traces = self.spec.workers.iter().filter_map(|group| group.availability.as_ref());
         let end = self.spec.duration.or(traces.map(|trace| trace.end).min());
@@ -55,6 +69,9 @@ impl World {
         for instant in 1u64.. {
             self.play_instant(policy)?;
             self.flush_journal(observer);
+            if abandon.load(Ordering::Acquire) {
+                return Err(Problem::new("the run was abandoned"));
+            }
             if instant.is_multiple_of(INSTANTS_PER_PROGRESS) {
                 observer.progress(&self.gauges());
             }

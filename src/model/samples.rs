@@ -1,4 +1,5 @@
 use hdrhistogram::Histogram;
+use serde::{Deserialize, Serialize};
 
 use crate::kernel::Time;
 
@@ -6,9 +7,10 @@ use crate::kernel::Time;
 ///
 /// The histogram rounds even its extremes and mean, so exact ones are kept beside it. Every figure
 /// is in whole units (seconds, for times), and `None` without data.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Samples {
     /// Made on first use, since many are never used.
+    #[serde(with = "buckets")]
     histogram: Option<Histogram<u64>>,
     min: u64,
     max: u64,
@@ -23,7 +25,7 @@ impl Samples {
         let value = value.micros();
         let histogram = self.histogram.get_or_insert_with(|| {
             (self.min, self.origin) = (value, value as f64);
-            Histogram::new(3).expect("three digits are allowed")
+            empty_histogram()
         });
         histogram.record(value).expect("the histogram grows to hold any time");
         self.min = self.min.min(value);
@@ -83,6 +85,36 @@ impl Samples {
 
     fn squares_about_mean(&self) -> f64 {
         (self.squares - self.count() as f64 * self.mean_from(self.origin).powi(2)).max(0.0)
+    }
+}
+
+fn empty_histogram() -> Histogram<u64> {
+    Histogram::new(3).expect("three digits are allowed")
+}
+
+/// Stores a histogram as each bucket's highest value and its count.
+mod buckets {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{Histogram, empty_histogram};
+
+    pub fn serialize<S: Serializer>(
+        histogram: &Option<Histogram<u64>>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        let buckets = histogram.iter().flat_map(Histogram::iter_recorded);
+        serializer.collect_seq(buckets.map(|bucket| (bucket.value_iterated_to(), bucket.count_at_value())))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<Histogram<u64>>, D::Error> {
+        let mut histogram = None;
+        for (value, count) in Vec::<(u64, u64)>::deserialize(deserializer)? {
+            histogram.get_or_insert_with(empty_histogram).record_n(value, count).map_err(D::Error::custom)?;
+        }
+        Ok(histogram)
     }
 }
 

@@ -80,6 +80,9 @@ pub(super) fn heading(results: &Results) -> String {
     if !results.failures.is_empty() {
         heading += &format!(" ({} failed)", counted(results.failures.len(), "run"));
     }
+    if results.not_run > 0 {
+        heading += &format!(" (stopped with {} still to do)", counted(results.not_run, "run"));
+    }
     heading += &format!(", seed {}", results.seed);
     if results.replications > 1 {
         heading += "; means with 95% intervals";

@@ -7,12 +7,17 @@ use indexmap::IndexSet;
 
 use crate::experiment::Results;
 
+/// Writes a row for each run and a column for each metric.
 pub fn write(results: &Results, out: impl Write) -> io::Result<()> {
-    write_rows(results, csv::Writer::from_writer(out)).map_err(|error| match error.into_kind() {
-        // Unwrapped, so that callers can tell a closed pipe from a fault.
+    write_rows(results, csv::Writer::from_writer(out)).map_err(io_error)
+}
+
+/// Unwrapped, so that callers can tell a closed pipe or a full disk from another fault.
+pub(super) fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
-    })
+    }
 }
 
 fn write_rows(results: &Results, mut table: csv::Writer<impl Write>) -> csv::Result<()> {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Mutex;
 
-use super::csv::text_field;
+use super::csv::{io_error, text_field};
 use crate::diagnostic::Problem;
 use crate::experiment::{Experiment, Monitor, RunInfo};
 use crate::model::{Activity, Entry, Failure, Happening, Observer, TaskState};
@@ -32,7 +32,7 @@ impl<W: Write> EventLog<W> {
     pub fn close(self) -> io::Result<()> {
         let writer = self.0.into_inner().expect("no run panics");
         let EventWriter { mut csv, written, .. } = writer.expect("the run has handed the file back");
-        written?;
+        written.map_err(io_error)?;
         csv.flush()
     }
 }

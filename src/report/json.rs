@@ -27,6 +27,7 @@ struct Report<'a> {
     notes: &'a [String],
 }
 
+/// Writes one shape for a single run and for a sweep.
 pub fn write(results: &Results, out: impl Write) -> io::Result<()> {
     let failures = results.failures.iter().map(|failure| {
         let errors: Vec<&str> = failure.problems.iter().map(|problem| problem.message()).collect();
@@ -34,7 +35,7 @@ pub fn write(results: &Results, out: impl Write) -> io::Result<()> {
     });
     let report = Report {
         format: FORMAT,
-        version: results.version,
+        version: &results.version,
         seed: results.seed,
         replications: results.replications,
         overrides: &results.overrides,

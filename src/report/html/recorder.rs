@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::chart::PALETTE;
 use super::gantt::Gantt;
 use super::spread;
-use crate::experiment::{Experiment, Monitor, RunInfo};
+use crate::experiment::{Monitor, RunInfo};
 use crate::kernel::Time;
 use crate::model::{Entry, Gauges, Happening, Observer, Spec};
 
@@ -25,10 +25,11 @@ pub struct Recordings {
 }
 
 impl Recordings {
-    pub fn new(experiment: &Experiment) -> Recordings {
+    /// `scenario` is the file's text.
+    pub fn new(scenario: &str, cells: usize) -> Recordings {
         Recordings {
-            scenario: experiment.text().to_owned(),
-            cells: spread(&Vec::from_iter(0..experiment.cells()), PALETTE.len()),
+            scenario: scenario.to_owned(),
+            cells: spread(&Vec::from_iter(0..cells), PALETTE.len()),
             by_cell: Mutex::default(),
         }
     }

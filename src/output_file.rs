@@ -8,6 +8,8 @@ use tempfile::TempPath;
 
 use crate::diagnostic::Problem;
 
+const DRAFT_PREFIX: &str = ".simdsl-";
+
 /// A place that has been found writable. It holds nothing open, so an interrupted run leaves no litter.
 pub struct Destination {
     /// As the user wrote it.
@@ -108,16 +110,26 @@ fn resolve(name: &Path) -> io::Result<Option<PathBuf>> {
 fn draft_of(target: &Path) -> io::Result<(File, TempPath)> {
     let mut builder = tempfile::Builder::new();
     let draft =
-        builder.prefix(".simdsl-").make_in(target.with_file_name(""), |path| File::create_new(path))?;
+        builder.prefix(DRAFT_PREFIX).make_in(target.with_file_name(""), |path| File::create_new(path))?;
     if let Ok(existing) = target.metadata() {
         draft.as_file().set_permissions(existing.permissions())?;
     }
     Ok(draft.into_parts())
 }
 
+/// Removes, as far as it may, the drafts that killed processes left in a folder.
+pub fn remove_drafts(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 pub fn unwritable(name: &Path, error: &io::Error) -> Problem {
     let cause = match error.kind() {
         io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
+        io::ErrorKind::StorageFull => "the disk is full".to_owned(),
         io::ErrorKind::IsADirectory => "it is a folder".to_owned(),
         io::ErrorKind::PermissionDenied => "permission denied".to_owned(),
         io::ErrorKind::AlreadyExists | io::ErrorKind::NotADirectory => "a file is in the way".to_owned(),
@@ -140,7 +152,7 @@ mod tests {
             file.write_all(&[b'x'; 100_000])?;
             Err(io::ErrorKind::StorageFull.into())
         });
-        assert!(failed.unwrap_err().message().contains("report.html`: no storage space"));
+        assert!(failed.unwrap_err().message().contains("report.html`: the disk is full"));
         assert_eq!(fs::read_to_string(&path).unwrap(), "old");
         destination.write_text("new").unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "new");

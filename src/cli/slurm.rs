@@ -1,0 +1,139 @@
+//! `simdsl slurm`: a job array of shards, and a merge that waits for it.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs, io};
+
+use super::args::{Format, Output, Slurm};
+use super::console;
+use super::outputs::Outputs;
+use crate::diagnostic::{Problem, Problems};
+use crate::experiment::{Experiment, Options, Store, operand, shell_line};
+use crate::output_file::unwritable;
+use crate::report::format::counted;
+
+/// Slurm sets it to the processors that a job was given on its node.
+const THREADS: &str = r#"--threads "${SLURM_CPUS_ON_NODE:-1}""#;
+
+pub fn submit(mut args: Slurm) -> Result<(), Problems> {
+    refuse_own_options(&args.sbatch)?;
+    let options =
+        Options { replications: args.replications.map(NonZeroUsize::get), ..args.choices.options() };
+    let experiment = Experiment::prepare(&args.scenario, options.clone())?;
+    // From here on the folder refuses other inputs, so an edit cannot reach jobs that wait in the queue.
+    let store = Store::start(&args.out, &experiment)?;
+    let default = args.out.join("results").with_extension(extension(args.output.format));
+    let results = args.output.output.get_or_insert(default).clone();
+    Outputs::claim(&args.output, Some(&store), &mut Vec::new())?;
+    let logs = args.out.join("logs");
+    fs::create_dir_all(&logs).map_err(|error| unwritable(&logs, &error))?;
+
+    let (start, out) = (start_of_script()?, word(&args.out)?);
+    let shards = args.shards.get().min(experiment.runs());
+    word(&args.scenario)?;
+    let run = shell_line(&options.arguments(&args.scenario));
+    let shard = format!(r#"{start} {run} --out {out} --shard "$SLURM_ARRAY_TASK_ID/{shards}" {THREADS}"#);
+    let merge = format!("merge {out} {}", output_options(&args.output)?);
+
+    let limit = args.at_once.map(|most| format!("%{most}")).unwrap_or_default();
+    let mut array = sbatch(&shard, "shard-%A_%a", &logs)?;
+    let array = job_id(array.arg(format!("--array=0-{}{limit}", shards - 1)).args(&args.sbatch))?;
+    // With `afterok`, a killed shard would leave the merge pending for ever. This way it says what is missing.
+    let mut last = sbatch(&format!("{start} {merge} {THREADS}"), "merge-%j", &logs)?;
+    let last = job_id(last.args(&args.sbatch).arg(format!("--dependency=afterany:{array}")));
+    let last = last.map_err(|problem| {
+        problem.hint(format!("the shards are queued as job {array}; when they end, run\nsimdsl {merge}"))
+    })?;
+    Ok(console::print(&format!(
+        "Submitted job {array}: {} in {}, with logs in {}\nSubmitted job {last}: the merge, which writes {}\n",
+        counted(experiment.runs(), "run"),
+        counted(shards, "shard"),
+        logs.display(),
+        results.display()
+    ))?)
+}
+
+/// `sbatch` takes any unambiguous start of a long option.
+fn refuse_own_options(options: &[OsString]) -> Result<(), Problem> {
+    let is_own =
+        |option: &str| option.starts_with("-a") || option.starts_with("--ar") || option.starts_with("--wr");
+    match options.iter().map(|option| option.to_string_lossy()).find(|option| is_own(option)) {
+        Some(option) => Err(Problem::new(format!("`{option}` cannot be passed to `sbatch`"))
+            .hint("simdsl sets the array and its command; see `--shards` and `--at-once`")),
+        None => Ok(()),
+    }
+}
+
+fn extension(format: Format) -> &'static str {
+    match format {
+        Format::Text => "txt",
+        Format::Json => "json",
+        Format::Csv => "csv",
+    }
+}
+
+/// This very program, in this folder, so that paths mean what they did when they were typed.
+fn start_of_script() -> Result<String, Problem> {
+    let place = |what, found: io::Result<PathBuf>| {
+        word(&found.map_err(|error| Problem::new(format!("cannot find {what}: {error}")))?)
+    };
+    let folder = place("the working folder", env::current_dir())?;
+    Ok(format!("cd {folder} && exec {}", place("this program", env::current_exe())?))
+}
+
+fn output_options(args: &Output) -> Result<String, Problem> {
+    let format = clap::ValueEnum::to_possible_value(&args.format).expect("no format is hidden");
+    let mut options = format!("--format {}", format.get_name());
+    for (flag, path) in [("output", &args.output), ("report", &args.report), ("histograms", &args.histograms)]
+    {
+        if let Some(path) = path {
+            options += &format!(" --{flag} {}", word(path)?);
+        }
+    }
+    Ok(options)
+}
+
+fn word(path: &Path) -> Result<String, Problem> {
+    let path = operand(path);
+    let text =
+        path.to_str().ok_or_else(|| Problem::new(format!("the path `{}` is not UTF-8", path.display())))?;
+    Ok(shell_line(&[text]))
+}
+
+fn sbatch(script: &str, log: &str, logs: &Path) -> Result<Command, Problem> {
+    let folder = path::absolute(logs).map_err(|error| unwritable(logs, &error))?.display().to_string();
+    // Slurm reads `%` in this path as a pattern, unless there is a `\`, which turns all patterns off.
+    let log = match folder.contains('\\') {
+        true => format!("{}/all.log", folder.replace('\\', r"\\")),
+        false => format!("{}/{log}.log", folder.replace('%', "%%")),
+    };
+    let mut command = Command::new("sbatch");
+    command.args([
+        "--parsable",
+        "--job-name=simdsl",
+        "--wrap",
+        script,
+        "--output",
+        &log,
+        "--open-mode=append",
+    ]);
+    command.env_remove("SBATCH_ARRAY_INX");
+    Ok(command)
+}
+
+fn job_id(sbatch: &mut Command) -> Result<u64, Problem> {
+    let output = sbatch.stderr(Stdio::inherit()).output().map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => Problem::new("cannot find `sbatch`")
+            .hint("submit from a machine with Slurm, or run the shards yourself with `--shard`"),
+        _ => Problem::new(format!("cannot run `sbatch`: {}", error.to_string().to_lowercase())),
+    })?;
+    if !output.status.success() {
+        return Err(Problem::new("`sbatch` refused the job"));
+    }
+    // The last line is the id, then perhaps `;` and the cluster. Sites may print notices before it.
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let id = printed.lines().next_back().and_then(|line| line.split(';').next()?.trim().parse().ok());
+    id.ok_or_else(|| Problem::new("`sbatch` printed no job id"))
+}

@@ -1,0 +1,86 @@
+//! The results of a folder that has every run.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, OnceLock};
+
+use super::keeper::Keeper;
+use super::{REPEAT, Store, Unusable};
+use crate::diagnostic::{Problem, Problems};
+use crate::experiment::gather::gather;
+use crate::experiment::plan::Job;
+use crate::experiment::threads::Threads;
+use crate::experiment::{Options, Results, inputs};
+
+const MAX_FILES_NAMED: usize = 5;
+
+impl Store {
+    /// No shard can know which cells `best` will have to confirm. So the first merge does those runs and
+    /// stores them, which is the only time that it needs the scenario.
+    pub fn merge(&self, options: &Options) -> Result<Results, Problems> {
+        let plan = self.plan();
+        let threads = Threads::new(options.threads, plan.runs())?;
+        let (keeper, experiment) = (Keeper::new(self), OnceLock::new());
+        let unusable = Mutex::new(BTreeMap::new());
+        let results = gather(plan, &threads, |job| {
+            if options.is_stopped() {
+                return None;
+            }
+            match self.load(job) {
+                Ok(outcome) => Some(outcome),
+                Err(Unusable::Missing | Unusable::Damaged(_)) if plan.confirms_best(job) => {
+                    let prepared = experiment.get_or_init(|| self.manifest.prepare(&self.folder, options));
+                    keeper.outcome(job, prepared.as_ref().ok()?, &())
+                }
+                Err(cause) => {
+                    unusable.lock().expect("no run panics").insert(job, cause);
+                    None
+                }
+            }
+        });
+        let mut problems = self.refusal(unusable.into_inner().expect("no run panics"));
+        problems.extend(keeper.fault.into_inner());
+        if let Some(Err(causes)) = experiment.into_inner() {
+            let hint =
+                "`best` is still to be confirmed on fresh seeds, which takes the original files and version";
+            problems.extend(causes.iter().map(|cause| cause.clone().hint(hint)));
+        }
+        if results.not_run == 0 {
+            self.sweep_drafts();
+        }
+        problems.or_ok(results)
+    }
+
+    /// A warning for each input that is still where it was, and is no longer the same.
+    pub fn changed_inputs(&self) -> Vec<String> {
+        let changed = self.manifest.inputs().filter(|(path, input)| inputs::differs(path, &input.sha256));
+        let warning =
+            |name| format!("`{name}` has changed since these runs, whose results are of the old one");
+        changed.map(|(_, input)| warning(&input.name)).collect()
+    }
+
+    fn refusal(&self, unusable: BTreeMap<Job, Unusable>) -> Problems {
+        let (mut missing, mut problems) = (Vec::new(), Vec::new());
+        for (job, cause) in unusable {
+            match cause {
+                Unusable::Missing => missing.push(job),
+                Unusable::Damaged(problem) => problems.push(problem.hint(REPEAT)),
+                Unusable::Refused(problem) => problems.push(problem),
+            }
+        }
+        let (folder, runs) = (self.folder.display(), self.plan().runs());
+        if problems.len() > MAX_FILES_NAMED {
+            let message = format!("{} files in `{folder}` cannot be used", problems.len());
+            problems.truncate(MAX_FILES_NAMED);
+            problems.push(Problem::new(message));
+        }
+        if let Some(first) = missing.first() {
+            let (count, cell) = (missing.len(), self.plan().empty_cell(first.cell).title());
+            let message = format!(
+                "`{folder}` is missing {count} of {runs} runs, starting with replication {} of {cell}",
+                first.replication
+            );
+            problems.push(Problem::new(message).hint(REPEAT));
+        }
+        problems.into()
+    }
+}

@@ -1,0 +1,81 @@
+//! One run as it is stored. A field that is added needs a default.
+
+use indexmap::IndexMap;
+use miette::Diagnostic;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Problem;
+use crate::experiment::gather::Outcome;
+use crate::experiment::plan::{Job, Plan};
+use crate::experiment::{Detail, Failure, Run};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    pub version: String,
+    /// The manifest's id.
+    pub experiment: String,
+    pub job: Job,
+    seed: u64,
+    outcome: StoredOutcome,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredOutcome {
+    Finished { metrics: IndexMap<String, Option<f64>>, stuck: Option<String>, detail: Option<Box<Detail>> },
+    Failed { command: String, errors: Vec<StoredError> },
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredError {
+    message: String,
+    hints: Vec<String>,
+}
+
+impl Record {
+    pub fn new(version: &str, experiment: &str, job: Job, outcome: &Outcome) -> Record {
+        let (seed, outcome) = match outcome {
+            Ok((run, detail)) => {
+                let metrics = run.metrics.iter().map(|(name, _, value)| (name.to_owned(), value)).collect();
+                let detail = detail.clone().map(Box::new);
+                (run.seed, StoredOutcome::Finished { metrics, stuck: run.stuck.clone(), detail })
+            }
+            Err(Failure { seed, command, problems, .. }) => {
+                let errors = problems.iter().map(StoredError::new).collect();
+                (*seed, StoredOutcome::Failed { command: command.clone(), errors })
+            }
+        };
+        Record { version: version.to_owned(), experiment: experiment.to_owned(), job, seed, outcome }
+    }
+
+    /// The error says what the record lacks.
+    pub fn outcome(self, plan: &Plan) -> Result<Outcome, String> {
+        let Record { job: Job { cell, replication }, seed, .. } = self;
+        Ok(match self.outcome {
+            StoredOutcome::Finished { metrics, stuck, detail } => {
+                let names = plan.metrics(cell);
+                let value = |(name, ..): (&str, _, _)| {
+                    metrics.get(name).copied().ok_or_else(|| format!("it lacks `{name}`"))
+                };
+                let metrics = names.with_values(names.iter().map(value).collect::<Result<Vec<_>, _>>()?);
+                Ok((Run { replication, seed, metrics, stuck }, detail.map(|detail| *detail)))
+            }
+            StoredOutcome::Failed { command, errors } => {
+                let problems = errors.into_iter().map(StoredError::problem).collect();
+                Err(Failure { cell, seed, command, problems })
+            }
+        })
+    }
+}
+
+impl StoredError {
+    fn new(problem: &Problem) -> StoredError {
+        let place = problem.span().map(|span| format!("at {span}"));
+        let hints = place.into_iter().chain(problem.help().map(|help| help.to_string())).collect();
+        StoredError { message: problem.message().to_owned(), hints }
+    }
+
+    fn problem(self) -> Problem {
+        self.hints.into_iter().fold(Problem::new(self.message), Problem::hint)
+    }
+}
