@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use rhai::{Dynamic, EvalAltResult, Position};
+use rhai::{Dynamic, EvalAltResult, ImmutableString, Position};
 
 use super::host::Host;
 use super::value::{Fit, Type, Value};
@@ -16,8 +16,10 @@ pub fn thrown(fault: Fault, position: Position) -> Box<EvalAltResult> {
     Box::new(EvalAltResult::ErrorRuntime(Dynamic::from(fault), position))
 }
 
-/// Why code ended early. What goes with it is in the [`Cx`].
+/// Why code ended early. What goes with it is in the [`Cx`]. It is as wide as a word, so that a result
+/// comes back in two registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
 pub enum Stop {
     Break,
     Continue,
@@ -68,7 +70,7 @@ impl Code {
 pub struct Lowered {
     /// Finds its arguments in the first slots, and ends with its result or [`Stop::Failed`].
     pub code: Code,
-    pub returns: Type,
+    pub returns: &'static Type,
 }
 
 /// A place in one of a script's units.
@@ -87,8 +89,10 @@ pub struct Cx {
     pub values: Vec<Value>,
     /// The result of the last code whose type is not a word.
     pub acc: Value,
-    /// The type of the last `Mixed` result.
-    pub tag: Type,
+    /// The keys with which maps are about to be reached.
+    pub keys: Vec<ImmutableString>,
+    /// The elements added to lists and maps since one was last measured against the limit.
+    pub growth: usize,
     /// The word that goes with [`Stop::Return`] or [`Stop::Break`].
     pub carried: u64,
     /// What is left of this call's operation budget.
@@ -107,7 +111,8 @@ impl Cx {
             slots: vec![0; Cx::ARGUMENT_SLOTS],
             values: Vec::new(),
             acc: Value::default(),
-            tag: Type::Unit,
+            keys: Vec::new(),
+            growth: 0,
             carried: 0,
             fuel: 0,
             failure: None,

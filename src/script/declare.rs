@@ -9,6 +9,7 @@ use rhai::{AST, Dynamic, Engine, ImmutableString, Module};
 use super::attachment::Attachment;
 use super::code::Fault;
 use super::host::Host;
+use super::nesting;
 use super::params::{self, Dimensions, Kind};
 use super::runtime::{self, MAX_NESTING, RhaiResult, refusal, register, with_host};
 use super::state::Cell;
@@ -180,18 +181,11 @@ fn register_property(module: &mut Module, id: usize, owner: Type, name: &Immutab
     register(module, &setter, &[receiver, TypeId::of::<Dynamic>()], move |args| {
         with_host(|host| {
             let (column, cell) = locate(host, args[0])?;
-            if is_deeper(args[1], MAX_NESTING) {
+            if nesting::is_too_deep(args[1]) {
                 return Err(Fault::new(format!("tracked state is nested over the limit of {MAX_NESTING}")));
             }
             host.state.write(column, cell, args[1].flatten_clone(), &mut host.symbols);
             Ok(Dynamic::UNIT)
         })
     });
-}
-
-/// State that gained a level with each call would in time overflow the stack when it is copied.
-fn is_deeper(value: &Dynamic, levels: usize) -> bool {
-    let holds_too_deep = |item: &Dynamic| levels == 0 || is_deeper(item, levels - 1);
-    value.as_array_ref().is_ok_and(|items| items.iter().any(holds_too_deep))
-        || value.as_map_ref().is_ok_and(|map| map.values().any(holds_too_deep))
 }

@@ -4,6 +4,7 @@ use rhai::{EvalAltResult, ParseError, ParseErrorType};
 
 use super::code::Fault;
 use super::load::Unit;
+use super::nesting;
 use super::runtime::{MAX_CALL_DEPTH, MAX_LIST_LENGTH, MAX_NESTING, MAX_TEXT_BYTES};
 use crate::diagnostic::{Problem, Span};
 
@@ -36,6 +37,21 @@ fn describe(error: EvalAltResult, budget: u64) -> Problem {
             Problem::new(format!("calls are nested over the limit of {MAX_CALL_DEPTH}"))
                 .hint("look for a recursion that never ends")
         }
+        Error::ErrorDataTooLarge(what, _) if what == nesting::DEPTH => {
+            Problem::new(format!("a value is nested over the limit of {MAX_NESTING}"))
+                .hint("look for a list, map or closure that is put into a new one again and again")
+        }
+        Error::ErrorDataRace(..) => in_use("a variable"),
+        Error::ErrorDotExpr(ref message, _) if let Some((name, owner)) = missing_getter(message) => {
+            Problem::new(format!("`{}` has no property `{name}`", our_name(owner)))
+        }
+        Error::ErrorIndexingType(types, _) => Problem::new(format!(
+            "`{}` cannot be indexed",
+            our_name(types.split(" [").next().unwrap_or_default())
+        )),
+        Error::ErrorMismatchDataType(wanted, found, _) if !wanted.is_empty() && !found.is_empty() => {
+            Problem::new(format!("expected `{}`, but found `{}`", our_name(&wanted), our_name(&found)))
+        }
         Error::ErrorDataTooLarge(..) => Problem::new("a value is too large")
             .hint(format!("the limits are {MAX_LIST_LENGTH} elements and {MAX_TEXT_BYTES} bytes of text")),
         Error::ErrorVariableNotFound(name, _) => Problem::new(format!("unknown variable `{name}`"))
@@ -46,6 +62,33 @@ fn describe(error: EvalAltResult, budget: u64) -> Problem {
             Problem::new(format!("no function fits `{}`", our_types(&call)))
         }
         other => Problem::new(uncapitalised(&other.to_string())),
+    }
+}
+
+/// Rhai locks the variable that a chain of properties and methods starts with, even against reading.
+pub(super) fn in_use(variable: &str) -> Problem {
+    Problem::new(format!("a closure cannot use {variable} in a chain that starts with it"))
+        .hint("give the list another name first, as in `let tasks = worker.tasks;`")
+}
+
+/// The property and the type that Rhai's message names.
+fn missing_getter(message: &str) -> Option<(&str, &str)> {
+    let quoted = message.strip_prefix("Unknown property '")?.strip_suffix('\'')?;
+    quoted.split_once("' - a getter is not registered for type '")
+}
+
+/// A type from Rhai, as the reference names it.
+fn our_name(ty: &str) -> String {
+    match ty {
+        "i64" => "int".to_owned(),
+        "f64" => "float".to_owned(),
+        path => path
+            .rsplit("::")
+            .next()
+            .unwrap_or(path)
+            .trim_end_matches('>')
+            .trim_end_matches("Ref")
+            .to_lowercase(),
     }
 }
 

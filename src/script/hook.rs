@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rhai::{Dynamic, EvalAltResult, ScriptFuncDef};
+use rhai::{Dynamic, EvalAltResult, Position, ScriptFuncDef};
 use smallvec::SmallVec;
 
 use super::attachment::Role;
@@ -107,25 +107,36 @@ impl Hook {
             let (unit, error) = cx.failure.take().expect("only a failure stops a whole hook");
             return Err(self.failed(unit, *error));
         };
-        let ty = if matches!(lowered.returns, Type::Mixed) { cx.tag } else { lowered.returns };
-        self.checked(ty, if ty.is_word() { Value::Word(word) } else { std::mem::take(&mut cx.acc) })
+        if lowered.returns.is_word() {
+            return self.checked(*lowered.returns, Value::Word(lowered.returns, word));
+        }
+        match std::mem::take(&mut cx.acc) {
+            value @ (Value::Word(..) | Value::Outcome(_)) => self.checked(value.kind(), value),
+            _ if self.spec.returns.is_empty() => Ok((Type::Unit, Value::default())),
+            compound => self.read(&compound.to_dynamic(&cx.host.symbols), cx),
+        }
     }
 
     #[inline(never)]
     fn interpret(&self, cx: &mut Cx, args: &[u64]) -> Result<(Type, Value), Problem> {
         let args = args.iter().zip(self.spec.params);
         let mut args: SmallVec<[Dynamic; 4]> =
-            args.map(|(&word, &ty)| Value::Word(word).to_dynamic(ty, &cx.host.symbols)).collect();
+            args.map(|(&word, ty)| Value::Word(ty, word).to_dynamic(&cx.host.symbols)).collect();
         let mut args: SmallVec<[&mut Dynamic; 4]> = args.iter_mut().collect();
         let result = self.script.interpret(cx, self.spec.name, &mut args, self.budget);
         let result = result.map_err(|error| self.failed(self.script.root(), *error))?.flatten();
         if self.spec.returns.is_empty() {
             return Ok((Type::Unit, Value::default()));
         }
-        let ty = Type::of(&result);
-        match Value::from_dynamic(&result, ty, Fit::Exact, &mut cx.host.symbols) {
+        self.read(&result, cx)
+    }
+
+    #[inline(never)]
+    fn read(&self, result: &Dynamic, cx: &mut Cx) -> Result<(Type, Value), Problem> {
+        let ty = Type::of(result);
+        match Value::from_dynamic(result, ty, Fit::Exact, &mut cx.host.symbols) {
             Some(value) => self.checked(ty, value),
-            None => Err(self.spec.mismatch(kind(&result)).at(self.span.clone())),
+            None => Err(self.spec.mismatch(kind(result)).at(self.span.clone())),
         }
     }
 
@@ -160,6 +171,11 @@ impl Hook {
     #[cold]
     fn failed(&self, unit: usize, mut error: EvalAltResult) -> Problem {
         // Rhai forgets where a limit was passed, so lowered code must not tell either.
+        while let EvalAltResult::ErrorInFunctionCall(_, _, inner, _) = &mut error
+            && inner.unwrap_inner().is_system_exception()
+        {
+            error = std::mem::replace(inner, EvalAltResult::ErrorStackOverflow(Position::NONE));
+        }
         if error.is_system_exception() {
             error.clear_position();
         }

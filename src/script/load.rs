@@ -15,8 +15,7 @@ use super::attachment::{Attachment, Origin, Role};
 use super::code::Cx;
 use super::declare::Declarations;
 use super::runtime::{self, MAX_NESTING, RhaiResult};
-use super::value::Type;
-use super::{failure, stdlib, syntax};
+use super::{failure, nesting, stdlib, syntax};
 use crate::diagnostic::{Problem, Problems, Source, Span};
 
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +31,13 @@ pub struct Options {
     pub quiet: bool,
 }
 
+impl Options {
+    pub const DEFAULT_BUDGET: u64 = 1_000_000;
+}
+
 impl Default for Options {
     fn default() -> Self {
-        Options { seed: 0, interpret: false, oracle: false, budget: 1_000_000, quiet: false }
+        Options { seed: 0, interpret: false, oracle: false, budget: Options::DEFAULT_BUDGET, quiet: false }
     }
 }
 
@@ -133,6 +136,7 @@ impl Script {
         let Interpreter { engine, global, caches } = &mut *self.interpreter.borrow_mut();
         engine.set_max_operations(budget);
         global.num_operations.set(0);
+        nesting::restart();
         runtime::lend(cx, || {
             EvalContext::new(engine, global, caches, &mut Scope::new(), None)
                 .call_fn_raw(name, false, false, args)
@@ -288,17 +292,13 @@ impl Loader {
             Ok(true)
         });
 
+        nesting::restart();
         match Module::eval_ast_as_new(Scope::new(), &unit.ast, &self.engine) {
             Ok(mut module) => {
-                // For `a::b`. An array is left out, as Rhai locks a shared one while a method runs.
-                let seal = |value: &Dynamic| {
-                    Type::of(value).is_word().then(|| runtime::sealed(value.flatten_clone()))
-                };
-                for constant in constants.borrow_mut().values_mut() {
-                    *constant = seal(constant).unwrap_or_else(|| constant.take());
-                }
-                let exports =
-                    module.iter_var().filter_map(|(name, value)| Some((name.to_owned(), seal(value)?)));
+                // For `a::b`.
+                let seal = |value: &Dynamic| runtime::sealed(value.flatten_clone());
+                constants.borrow_mut().values_mut().for_each(|constant| *constant = seal(constant));
+                let exports = module.iter_var().map(|(name, value)| (name.to_owned(), seal(value)));
                 for (name, value) in exports.collect::<Vec<_>>() {
                     module.set_var(name, value);
                 }

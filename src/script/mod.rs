@@ -13,6 +13,7 @@ pub mod host;
 pub mod load;
 mod lower;
 mod metrics;
+mod nesting;
 mod params;
 mod policy;
 pub mod runtime;
@@ -23,6 +24,7 @@ mod strict;
 mod syntax;
 pub mod table;
 mod timers;
+mod types;
 pub mod value;
 
 pub use attachment::{Attachment, Origin, Param, ParamValue, Role};

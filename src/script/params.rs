@@ -170,7 +170,7 @@ fn common(a: Type, b: Type) -> Option<Type> {
     match (a, b) {
         (Type::Int, Type::Float) | (Type::Float, Type::Int) => Some(Type::Float),
         (Type::List(a), Type::List(b)) => common(*a, *b).map(Type::list),
-        _ => a.join(b),
+        _ => Some(a.join(b)).filter(|both| !both.is_union()),
     }
 }
 

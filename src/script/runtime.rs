@@ -8,8 +8,8 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rhai::packages::{Package, StandardPackage};
 use rhai::{
-    Dynamic, Engine, EvalAltResult, EvalContext, FuncRegistration, Module, NativeCallContext,
-    OptimizationLevel, Position, RhaiFunc,
+    Caches, Dynamic, Engine, EvalAltResult, EvalContext, FuncRegistration, GlobalRuntimeState, Module,
+    NativeCallContext, OptimizationLevel, Position, RhaiFunc, Scope,
 };
 use smallvec::SmallVec;
 
@@ -17,7 +17,7 @@ use super::code::{Cx, Fault, HostBox, thrown};
 use super::host::Host;
 use super::table::{Entry, Table};
 use super::value::{self, Fit, RunRef, Type, Value};
-use super::{api, strict};
+use super::{api, nesting, strict};
 
 /// The most elements in one value: enough for a list of all workers.
 pub const MAX_LIST_LENGTH: usize = 20_000_000;
@@ -48,6 +48,12 @@ thread_local! {
     /// The second holder that [`sealed`] needs.
     static LAST_CONSTANT: RefCell<Option<Dynamic>> = const { RefCell::new(None) };
     static LENT: RefCell<HostBox> = RefCell::default();
+    static LIBRARY: RefCell<(Engine, GlobalRuntimeState, Caches)> = {
+        let mut engine = engine();
+        unmute(&mut engine);
+        let global = engine.new_global_runtime_state();
+        RefCell::new((engine, global, Caches::new()))
+    };
 }
 
 pub fn table() -> Rc<Table> {
@@ -65,6 +71,17 @@ pub(super) fn lend<T>(cx: &mut Cx, interpret: impl FnOnce() -> T) -> T {
     let result = interpret();
     cx.host = LENT.take();
     result
+}
+
+/// Calls one of the native functions that all engines have, which may change its first argument.
+pub(super) fn call_native(cx: &mut Cx, name: &str, args: &mut [Dynamic]) -> RhaiResult {
+    let mut args: SmallVec<[&mut Dynamic; 4]> = args.iter_mut().collect();
+    LIBRARY.with_borrow_mut(|(engine, global, caches)| {
+        lend(cx, || {
+            EvalContext::new(engine, global, caches, &mut Scope::new(), None)
+                .call_native_fn_raw(name, true, &mut args)
+        })
+    })
 }
 
 /// Runs the body of a native function on the lent host.
@@ -95,7 +112,7 @@ pub(super) fn engine() -> Engine {
         .set_max_string_size(MAX_TEXT_BYTES)
         .disable_symbol("eval");
     #[allow(deprecated, reason = "Rhai marks its volatile functions as deprecated")]
-    engine.on_var(|name, index, context| Ok(global(name, index, &context)));
+    engine.on_var(|name, index, context| nesting::watch(&context).map(|()| global(name, index, &context)));
     engine
 }
 
@@ -133,8 +150,25 @@ pub(super) fn register(
     params: &[TypeId],
     body: impl Fn(&[&mut Dynamic]) -> RhaiResult + 'static,
 ) {
-    let func = Rc::new(move |_: Option<NativeCallContext>, args: &mut [&mut Dynamic]| body(args));
-    let func = RhaiFunc::Pure { func, has_context: false, is_pure: true, is_volatile: true };
+    register_charged(module, name, params, false, body);
+}
+
+/// If it is `charged_by_length`, each element of its result counts as an operation.
+fn register_charged(
+    module: &mut Module,
+    name: &str,
+    params: &[TypeId],
+    charged_by_length: bool,
+    body: impl Fn(&[&mut Dynamic]) -> RhaiResult + 'static,
+) {
+    let func = Rc::new(move |context: Option<NativeCallContext>, args: &mut [&mut Dynamic]| {
+        let result = body(args)?;
+        if let (Some(context), Ok(items)) = (context, result.as_array_ref()) {
+            context.global_runtime_state().num_operations.update(|count| count + items.len() as u64);
+        }
+        Ok(result)
+    });
+    let func = RhaiFunc::Pure { func, has_context: charged_by_length, is_pure: true, is_volatile: true };
     FuncRegistration::new(name).set_into_module_raw(module, params, func);
 }
 
@@ -151,7 +185,8 @@ pub(super) fn bind(table: &Rc<Table>) -> Module {
     value::name_types(&mut module);
     for ((name, params), overloads) in calls {
         let table = table.clone();
-        register(&mut module, &name, &params, move |args| {
+        let is_charged = overloads.iter().any(|&index| table.entries()[index].is_charged_by_length());
+        register_charged(&mut module, &name, &params, is_charged, move |args| {
             with_host(|host| dispatch(overloads.iter().map(|&index| &table.entries()[index]), host, args))
         });
     }
@@ -179,7 +214,7 @@ fn dispatch<'a>(
             let values = args.iter().zip(&entry.params);
             let values = values.map(|(arg, &param)| Value::from_dynamic(arg, param, fit, &mut host.symbols));
             if let Some(mut values) = values.collect::<Option<SmallVec<[Value; 4]>>>() {
-                return Ok(entry.call(host, &mut values)?.to_dynamic(entry.returns, &host.symbols));
+                return Ok(entry.call(host, &mut values)?.to_dynamic(&host.symbols));
             }
         }
     }

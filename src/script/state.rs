@@ -154,9 +154,7 @@ impl State {
         let cells = &mut self.columns[column].cells;
         match cells {
             Cells::Typed(ty, _) if ty.fits(refined, Fit::Exact) => *ty = refined,
-            Cells::Typed(ty, store) => {
-                *cells = Cells::Untyped(store.map(|value| value.to_dynamic(*ty, symbols)))
-            }
+            Cells::Typed(_, store) => *cells = Cells::Untyped(store.map(|value| value.to_dynamic(symbols))),
             Cells::Untyped(_) => {}
         }
     }
@@ -191,7 +189,7 @@ impl State {
 
     pub(super) fn read(&self, column: usize, cell: Cell, symbols: &Symbols) -> Dynamic {
         match &self.columns[column].cells {
-            Cells::Typed(ty, store) => store.get(cell).to_dynamic(*ty, symbols),
+            Cells::Typed(_, store) => store.get(cell).to_dynamic(symbols),
             Cells::Untyped(store) => store.get(cell).clone(),
         }
     }

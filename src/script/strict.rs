@@ -18,6 +18,15 @@ pub(super) fn module() -> Module {
     // What `catch` receives from a function of the table.
     module.set_custom_type::<Fault>("fault");
     module.set_native_fn("to_string", |fault: &mut Fault| Ok(fault.message().to_owned()));
+    // Rhai's own takes the string for the name of a function to call.
+    register(&mut module, "index_of", &[TypeId::of::<Array>(), TypeId::of::<ImmutableString>()], |args| {
+        let is_wanted =
+            |item: &Dynamic| item.is_string() && compare_keys(item, args[1]).is_ok_and(Ordering::is_eq);
+        let found = args[0].as_array_ref().ok().and_then(|items| items.iter().position(is_wanted));
+        Ok(found.map_or(-1, |index| index as i64).into())
+    });
+    // Rhai's own counts as a change, so `workunit.cores.to_string()` would set `cores`.
+    module.set_native_fn("to_string", |int: i64| Ok(int.to_string()));
     module
 }
 
@@ -91,31 +100,54 @@ fn sorting(module: &mut Module) {
             by_comparer(&context, items, &comparer)
         });
     }
-    for (name, better) in [("min_by", Ordering::Less), ("max_by", Ordering::Greater)] {
+    for name in ["min_by", "max_by"] {
         module.set_native_fn(name, move |context: NativeCallContext, items: &mut Array, key: FnPtr| {
-            let mut rest = keyed(&context, items, &key)?.into_iter();
-            let first =
-                rest.next().ok_or_else(|| refusal(Fault::new(format!("`{name}` of an empty list"))))?;
-            let best = rest.try_fold(first, |best, next| {
-                compare_keys(&next.0, &best.0).map(|order| if order == better { next } else { best })
-            });
-            Ok(best?.1)
+            extreme(name, keyed(&context, items, &key)?).map_err(refusal)
         });
     }
 }
 
 fn by_comparer(context: &NativeCallContext, items: &[Dynamic], comparer: &FnPtr) -> RhaiResult<Array> {
-    merge_sort(items.to_vec(), &|a, b| {
-        let answer = comparer.call_raw(context, None, [a.clone(), b.clone()])?;
-        answer.as_bool().ok().or_else(|| number(&answer).map(|sign| sign < 0.0)).ok_or_else(|| {
-            refusal(Fault::new(format!("a comparer must return a number or a bool, not `{answer:?}`")))
-        })
+    merge_sort(items.to_vec(), &mut |a, b| {
+        says_first(&comparer.call_raw(context, None, [a.clone(), b.clone()])?).map_err(refusal)
     })
 }
 
+/// Whether a comparer's answer puts its first argument before its second.
+pub(super) fn says_first(answer: &Dynamic) -> Result<bool, Fault> {
+    answer
+        .as_bool()
+        .ok()
+        .or_else(|| number(answer).map(|sign| sign < 0.0))
+        .ok_or_else(|| Fault::new(format!("a comparer must return a number or a bool, not `{answer:?}`")))
+}
+
 fn by_key(context: &NativeCallContext, items: &[Dynamic], key: &FnPtr) -> RhaiResult<Array> {
-    let sorted = merge_sort(keyed(context, items, key)?, &|a, b| Ok(compare_keys(&a.0, &b.0)?.is_lt()))?;
-    Ok(sorted.into_iter().map(|(_, item)| item).collect())
+    in_order(keyed(context, items, key)?).map_err(refusal)
+}
+
+/// The items in the order of their keys.
+pub(super) fn in_order<T>(mut keyed: Vec<(Dynamic, T)>) -> Result<Vec<T>, Fault> {
+    // The order of plain numbers is total, which lets the faster sort be used.
+    if keyed.iter().all(|(key, _)| key.is_int()) {
+        keyed.sort_by_key(|(key, _)| key.as_int().ok());
+    } else if keyed.iter().all(|(key, _)| key.as_float().is_ok_and(|key| !key.is_nan())) {
+        keyed.sort_by(|a, b| a.0.as_float().partial_cmp(&b.0.as_float()).unwrap_or(Ordering::Equal));
+    } else {
+        keyed = merge_sort(keyed, &mut |a, b| compare_keys(&a.0, &b.0).map(Ordering::is_lt))?;
+    }
+    Ok(keyed.into_iter().map(|(_, item)| item).collect())
+}
+
+/// The first item with the least key, or with the greatest if the `method` is `max_by`.
+pub(super) fn extreme<T>(method: &str, keyed: Vec<(Dynamic, T)>) -> Result<T, Fault> {
+    let better = if method == "max_by" { Ordering::Greater } else { Ordering::Less };
+    let mut rest = keyed.into_iter();
+    let first = rest.next().ok_or_else(|| Fault::new(format!("`{method}` of an empty list")))?;
+    let best = rest.try_fold(first, |best, next| {
+        compare_keys(&next.0, &best.0).map(|order| if order == better { next } else { best })
+    });
+    Ok(best?.1)
 }
 
 /// Each item after its key, which is computed once and in order.
@@ -132,7 +164,7 @@ fn number(value: &Dynamic) -> Option<f64> {
 }
 
 /// Exact, unlike Rhai's `<`, whose tolerance is not transitive. Lists compare element by element.
-fn compare_keys(a: &Dynamic, b: &Dynamic) -> RhaiResult<Ordering> {
+fn compare_keys(a: &Dynamic, b: &Dynamic) -> Result<Ordering, Fault> {
     if let (Ok(a), Ok(b)) = (a.as_array_ref(), b.as_array_ref()) {
         let mut orders = a.iter().zip(b.iter()).map(|(a, b)| compare_keys(a, b));
         return orders
@@ -145,12 +177,15 @@ fn compare_keys(a: &Dynamic, b: &Dynamic) -> RhaiResult<Ordering> {
     let texts = || Some(a.as_immutable_string_ref().ok()?.cmp(&*b.as_immutable_string_ref().ok()?));
     ints().or_else(numbers).or_else(bools).or_else(texts).ok_or_else(|| {
         let is_nan = [a, b].iter().any(|key| key.as_float().is_ok_and(f64::is_nan));
-        refusal(if is_nan { Fault::new("a key is NaN") } else { unordered(a, b) })
+        if is_nan { Fault::new("a key is NaN") } else { unordered(a, b) }
     })
 }
 
 /// Stable. The standard sort cannot stop at an error, and may panic if a script's order is not total.
-fn merge_sort<T>(mut items: Vec<T>, precedes: &impl Fn(&T, &T) -> RhaiResult<bool>) -> RhaiResult<Vec<T>> {
+pub(super) fn merge_sort<T, E>(
+    mut items: Vec<T>,
+    precedes: &mut impl FnMut(&T, &T) -> Result<bool, E>,
+) -> Result<Vec<T>, E> {
     if items.len() < 2 {
         return Ok(items);
     }

@@ -65,7 +65,21 @@ impl Entry {
     pub fn lower(&self, args: Vec<(Code, Type)>, site: Site) -> Code {
         let args =
             args.into_iter().zip(&self.params).map(|((code, given), wanted)| code.widen(given, *wanted));
-        self.body.lower(args.collect(), self.guard(), site)
+        let call = self.body.lower(args.collect(), self.guard(), site);
+        if !self.is_charged_by_length() {
+            return call;
+        }
+        Code::new(move |cx| {
+            call.run(cx)?;
+            cx.fuel = cx.fuel.saturating_sub(cx.acc.items().len() as u64);
+            Ok(0)
+        })
+    }
+
+    /// Whether each element of its result counts as an operation. Otherwise an endless loop over
+    /// `unsent()` would take hours to reach the budget.
+    pub fn is_charged_by_length(&self) -> bool {
+        matches!(self.returns, Type::List(_))
     }
 
     /// Makes the call with values of the types in `params`.

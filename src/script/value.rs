@@ -1,177 +1,28 @@
-//! The values that pass between scripts and the model, and their types.
+//! The values that pass between scripts and the model.
 
 use std::any::TypeId;
-use std::cell::RefCell;
-use std::fmt;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
-use rhai::{Array, Dynamic, ImmutableString};
+use rhai::{Dynamic, ImmutableString};
 
+pub use super::types::{Fit, Shape, Type};
 use crate::forecast::Forecast;
 use crate::model::{Outcome, Profile};
 use crate::quantity::Distribution;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    /// Has no values: the type of `throw`, and of the elements of `[]`.
-    Never,
-    Unit,
-    Bool,
-    Int,
-    Float,
-    Text,
-    Run,
-    Worker,
-    Task,
-    Workunit,
-    Batch,
-    Record,
-    Verdict,
-    Period,
-    Request,
-    Outcome,
-    Distribution,
-    Profile,
-    Forecaster,
-    Forecast,
-    List(&'static Type),
-    /// One of the other types, named at run time by `Cx::tag`.
-    Mixed,
-    /// Anything, including what only the interpreter can hold.
-    Unknown,
-}
+/// In the order of the keys, as Rhai's maps are.
+pub type Entries = BTreeMap<ImmutableString, Value>;
 
-impl Type {
-    /// Element types are interned, which keeps `Type` small and `Copy`.
-    pub fn list(element: Type) -> Type {
-        thread_local!(static ELEMENTS: RefCell<Vec<&'static Type>> = const { RefCell::new(Vec::new()) });
-        ELEMENTS.with_borrow_mut(|known| {
-            let index = known.iter().position(|known| **known == element).unwrap_or_else(|| {
-                known.push(Box::leak(Box::new(element)));
-                known.len() - 1
-            });
-            Type::List(known[index])
-        })
-    }
-
-    /// Whether a value of this type is one `u64`.
-    #[inline]
-    pub fn is_word(self) -> bool {
-        !matches!(
-            self,
-            Type::Outcome
-                | Type::Distribution
-                | Type::Profile
-                | Type::Forecast
-                | Type::List(_)
-                | Type::Mixed
-                | Type::Unknown
-        )
-    }
-
-    /// The type that holds the values of both unchanged, if there is one.
-    pub fn join(self, other: Type) -> Option<Type> {
-        match (self, other) {
-            (Type::Never, either) | (either, Type::Never) => Some(either),
-            (Type::List(a), Type::List(b)) => a.join(*b).map(Type::list),
-            _ => (self == other).then_some(self),
-        }
-    }
-
-    /// Whether a value of this type will do for `wanted`.
-    pub fn fits(self, wanted: Type, fit: Fit) -> bool {
-        match (self, wanted) {
-            (Type::Never, _) => true,
-            (Type::Int, Type::Float) => fit == Fit::Widening,
-            (Type::List(given), Type::List(wanted)) => given.fits(*wanted, fit),
-            _ => self == wanted,
-        }
-    }
-
-    /// `Unknown` for what no [`Value`] can hold, such as a map or a list of unlike things.
-    pub fn of(value: &Dynamic) -> Type {
-        let Ok(items) = value.as_array_ref() else {
-            let id = Some(value.type_id());
-            return Type::SIMPLE.into_iter().find(|ty| ty.rhai_id() == id).unwrap_or(Type::Unknown);
-        };
-        match items.iter().try_fold(Type::Never, |so_far, item| so_far.join(Type::of(item))) {
-            None | Some(Type::Unknown) => Type::Unknown,
-            Some(element) => Type::list(element),
-        }
-    }
-
-    /// Every type of a value but the lists.
-    pub const SIMPLE: [Type; 19] = {
-        use Type::*;
-        [
-            Unit,
-            Bool,
-            Int,
-            Float,
-            Text,
-            Run,
-            Worker,
-            Task,
-            Workunit,
-            Batch,
-            Record,
-            Verdict,
-            Period,
-            Request,
-            Outcome,
-            Distribution,
-            Profile,
-            Forecaster,
-            Forecast,
-        ]
-    };
-
-    /// The Rust type that Rhai holds for this type.
-    pub fn rhai_id(self) -> Option<TypeId> {
-        Some(match self {
-            Type::Never | Type::Mixed | Type::Unknown => return None,
-            Type::Unit => TypeId::of::<()>(),
-            Type::Bool => TypeId::of::<bool>(),
-            Type::Int => TypeId::of::<i64>(),
-            Type::Float => TypeId::of::<f64>(),
-            Type::Text => TypeId::of::<ImmutableString>(),
-            Type::Outcome => TypeId::of::<Outcome>(),
-            Type::Distribution => TypeId::of::<Rc<Distribution>>(),
-            Type::Profile => TypeId::of::<Rc<Profile>>(),
-            Type::Forecast => TypeId::of::<Rc<Forecast>>(),
-            Type::List(_) => TypeId::of::<Array>(),
-            handle => return handle_id(handle),
-        })
-    }
-}
-
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Type::Unit => f.write_str("()"),
-            Type::Text => f.write_str("string"),
-            Type::Mixed | Type::Unknown => f.write_str("any"),
-            Type::List(Type::Never) => f.write_str("[]"),
-            Type::List(element) => write!(f, "[{element}]"),
-            other => f.write_str(&format!("{other:?}").to_lowercase()),
-        }
-    }
-}
-
-/// Whether an integer may stand for a float.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fit {
-    Exact,
-    Widening,
-}
-
-/// A value without its type, which is known from where it is found.
+/// It says what kind it is, so it is unchanged as a value of any type that holds its own.
 #[derive(Clone, Debug)]
 pub enum Value {
-    Word(u64),
-    /// Copied on write, since Rhai's arrays are values.
+    Word(&'static Type, u64),
+    Built(ImmutableString),
+    /// Copied on write, since Rhai's arrays and maps are values.
     List(Rc<Vec<Value>>),
+    Map(Rc<Entries>),
     Distribution(Rc<Distribution>),
     Profile(Rc<Profile>),
     Forecast(Rc<Forecast>),
@@ -179,40 +30,82 @@ pub enum Value {
 }
 
 impl Default for Value {
+    #[inline]
     fn default() -> Self {
-        Value::Word(0)
+        Value::Word(&Type::Unit, 0)
+    }
+}
+
+impl From<Vec<Value>> for Value {
+    fn from(items: Vec<Value>) -> Value {
+        Value::List(Rc::new(items))
     }
 }
 
 impl Value {
+    /// A type that is [like](Type::is_like) its own.
     #[inline]
-    pub fn word(&self) -> u64 {
+    pub fn kind(&self) -> Type {
         match self {
-            Value::Word(word) => *word,
-            _ => mistyped(),
+            Value::Word(ty, _) => **ty,
+            Value::Built(_) => Type::Built,
+            Value::List(_) => Type::List(&Type::Never),
+            Value::Map(_) => Type::Map(Shape::EMPTY),
+            Value::Distribution(_) => Type::Distribution,
+            Value::Profile(_) => Type::Profile,
+            Value::Forecast(_) => Type::Forecast,
+            Value::Outcome(_) => Type::Outcome,
         }
     }
 
+    #[inline(always)]
+    pub fn word(&self) -> u64 {
+        let Value::Word(_, word) = self else { mistyped() };
+        *word
+    }
+
     #[inline]
-    pub fn into_list(self) -> Rc<Vec<Value>> {
-        match self {
-            Value::List(items) => items,
-            _ => mistyped(),
-        }
+    pub fn text<'a>(&'a self, symbols: &'a Symbols) -> &'a ImmutableString {
+        if let Value::Built(text) = self { text } else { &symbols.0[self.word() as usize] }
+    }
+
+    #[inline(always)]
+    pub fn items(&self) -> &Vec<Value> {
+        let Value::List(items) = self else { mistyped() };
+        items
+    }
+
+    #[inline(always)]
+    pub fn items_mut(&mut self) -> &mut Vec<Value> {
+        let Value::List(items) = self else { mistyped() };
+        Rc::make_mut(items)
+    }
+
+    #[inline]
+    pub fn entries(&self) -> &Entries {
+        let Value::Map(entries) = self else { mistyped() };
+        entries
+    }
+
+    #[inline]
+    pub fn entries_mut(&mut self) -> &mut Entries {
+        let Value::Map(entries) = self else { mistyped() };
+        Rc::make_mut(entries)
     }
 
     /// Turns the integers of a value, at any depth, into floats.
     pub fn widened(&self) -> Value {
         match self {
-            Value::List(items) => Value::List(Rc::new(items.iter().map(Value::widened).collect())),
-            word => (word.word() as i64 as f64).into_value(),
+            Value::List(items) => items.iter().map(Value::widened).collect::<Vec<_>>().into(),
+            Value::Word(Type::Int, word) => (word.cast_signed() as f64).into_value(),
+            other => other.clone(),
         }
     }
 
     /// `None` if `value` is not of type `ty`.
     pub fn from_dynamic(value: &Dynamic, ty: Type, fit: Fit, symbols: &mut Symbols) -> Option<Value> {
         Some(match ty {
-            Type::Never | Type::Mixed | Type::Unknown => return None,
+            Type::Never | Type::Unknown => return None,
             Type::Unit => value.as_unit().ok()?.into_value(),
             Type::Bool => value.as_bool().ok()?.into_value(),
             Type::Int => value.as_int().ok()?.into_value(),
@@ -221,35 +114,44 @@ impl Value {
             }
             Type::Float => value.as_float().ok()?.into_value(),
             Type::Text => symbols.intern(&value.as_immutable_string_ref().ok()?).into_value(),
-            Type::Outcome => Value::Outcome(*value.read_lock()?),
-            Type::Distribution => Value::Distribution(value.read_lock::<Rc<Distribution>>()?.clone()),
-            Type::Profile => Value::Profile(value.read_lock::<Rc<Profile>>()?.clone()),
-            Type::Forecast => Value::Forecast(value.read_lock::<Rc<Forecast>>()?.clone()),
+            Type::Built => Value::Built(value.as_immutable_string_ref().ok()?.clone()),
             Type::List(element) => {
                 let items = value.as_array_ref().ok()?;
                 let items = items.iter().map(|item| Value::from_dynamic(item, *element, fit, symbols));
-                Value::List(Rc::new(items.collect::<Option<_>>()?))
+                items.collect::<Option<Vec<_>>>()?.into()
             }
-            handle => Value::Word(handle_word(value, handle)?),
+            Type::Map(shape) => {
+                let map = value.as_map_ref().ok()?;
+                let entries = map.iter().map(|(key, item)| {
+                    Some((
+                        key.as_str().into(),
+                        Value::from_dynamic(item, shape.get(Some(key)), fit, symbols)?,
+                    ))
+                });
+                Value::Map(Rc::new(entries.collect::<Option<_>>()?))
+            }
+            Type::Union(members) => {
+                members.iter().find_map(|&member| Value::from_dynamic(value, member, Fit::Exact, symbols))?
+            }
+            other => handle_value(value, other).or_else(|| object_value(value, other))?,
         })
     }
 
-    pub fn to_dynamic(&self, ty: Type, symbols: &Symbols) -> Dynamic {
-        match (self, ty) {
-            (Value::Word(_), Type::Unit) => Dynamic::UNIT,
-            (Value::Word(word), Type::Bool) => (*word != 0).into(),
-            (Value::Word(word), Type::Int) => (*word as i64).into(),
-            (Value::Word(word), Type::Float) => f64::from_bits(*word).into(),
-            (Value::Word(word), Type::Text) => symbols.0[*word as usize].clone().into(),
-            (Value::Word(word), handle) => handle_dynamic(*word, handle),
-            (Value::Outcome(outcome), _) => Dynamic::from(*outcome),
-            (Value::Distribution(distribution), _) => Dynamic::from(distribution.clone()),
-            (Value::Profile(profile), _) => Dynamic::from(profile.clone()),
-            (Value::Forecast(forecast), _) => Dynamic::from(forecast.clone()),
-            (Value::List(items), Type::List(element)) => {
-                Dynamic::from_array(items.iter().map(|item| item.to_dynamic(*element, symbols)).collect())
+    pub fn to_dynamic(&self, symbols: &Symbols) -> Dynamic {
+        match self {
+            Value::Word(Type::Unit, _) => Dynamic::UNIT,
+            Value::Word(Type::Bool, word) => (*word != 0).into(),
+            Value::Word(Type::Int, word) => word.cast_signed().into(),
+            Value::Word(Type::Float, word) => f64::from_bits(*word).into(),
+            Value::Word(Type::Text, _) | Value::Built(_) => self.text(symbols).clone().into(),
+            Value::Word(handle, word) => handle_dynamic(*word, **handle),
+            Value::List(items) => {
+                Dynamic::from_array(items.iter().map(|item| item.to_dynamic(symbols)).collect())
             }
-            (Value::List(_), _) => mistyped(),
+            Value::Map(entries) => Dynamic::from_map(
+                entries.iter().map(|(key, item)| (key.as_str().into(), item.to_dynamic(symbols))).collect(),
+            ),
+            object => object_dynamic(object.clone()),
         }
     }
 }
@@ -314,7 +216,7 @@ macro_rules! word {
             }
             #[inline]
             fn into_value(self) -> Value {
-                Value::Word($into(self))
+                Value::Word(&Type::$ty, $into(self))
             }
             #[inline]
             fn take(word: u64, _: &mut Value) -> Self {
@@ -348,7 +250,7 @@ macro_rules! handles {
             pub const HANDLES: &[Type] = &[$(Type::$ty),*];
         }
 
-        fn handle_id(ty: Type) -> Option<TypeId> {
+        pub(super) fn handle_id(ty: Type) -> Option<TypeId> {
             match ty {
                 $(Type::$ty => Some(TypeId::of::<$name>()),)*
                 _ => None,
@@ -356,8 +258,12 @@ macro_rules! handles {
         }
 
         pub(super) fn handle_word(value: &Dynamic, ty: Type) -> Option<u64> {
+            handle_value(value, ty).map(|handle| handle.word())
+        }
+
+        fn handle_value(value: &Dynamic, ty: Type) -> Option<Value> {
             match ty {
-                $(Type::$ty => Some(value.read_lock::<$name>()?.0),)*
+                $(Type::$ty => Some(value.read_lock::<$name>()?.into_value()),)*
                 _ => None,
             }
         }
@@ -372,10 +278,7 @@ macro_rules! handles {
         /// Gives Rhai the names that scripts know these types by.
         pub(super) fn name_types(module: &mut rhai::Module) {
             $(module.set_custom_type::<$name>(&Type::$ty.to_string());)*
-            module.set_custom_type::<Outcome>(&Type::Outcome.to_string());
-            module.set_custom_type::<Rc<Distribution>>(&Type::Distribution.to_string());
-            module.set_custom_type::<Rc<Profile>>(&Type::Profile.to_string());
-            module.set_custom_type::<Rc<Forecast>>(&Type::Forecast.to_string());
+            name_objects(module);
         }
     };
 }
@@ -396,38 +299,64 @@ handles! {
     ForecasterRef: Forecaster,
 }
 
-macro_rules! compound {
-    ($native:ty, $variant:ident) => {
-        impl Native for $native {
+/// The model's own types that are more than a word.
+macro_rules! objects {
+    ($($variant:ident: $native:ty,)*) => {
+        $(impl Native for $native {
             fn ty() -> Type {
                 Type::$variant
             }
             #[inline]
             fn from_value(value: Value) -> Self {
-                match value {
-                    Value::$variant(inner) => inner,
-                    _ => mistyped(),
-                }
+                let Value::$variant(inner) = value else { mistyped() };
+                inner
             }
             #[inline]
             fn into_value(self) -> Value {
                 Value::$variant(self)
             }
+        })*
+
+        pub(super) fn object_id(ty: Type) -> Option<TypeId> {
+            match ty {
+                $(Type::$variant => Some(TypeId::of::<$native>()),)*
+                _ => None,
+            }
+        }
+
+        fn object_value(value: &Dynamic, ty: Type) -> Option<Value> {
+            match ty {
+                $(Type::$variant => Some(<$native>::clone(&*value.read_lock()?).into_value()),)*
+                _ => None,
+            }
+        }
+
+        fn object_dynamic(object: Value) -> Dynamic {
+            match object {
+                $(Value::$variant(inner) => Dynamic::from(inner),)*
+                _ => mistyped(),
+            }
+        }
+
+        fn name_objects(module: &mut rhai::Module) {
+            $(module.set_custom_type::<$native>(&Type::$variant.to_string());)*
         }
     };
 }
 
-compound!(Outcome, Outcome);
-compound!(Rc<Distribution>, Distribution);
-compound!(Rc<Profile>, Profile);
-compound!(Rc<Forecast>, Forecast);
+objects! {
+    Outcome: Outcome,
+    Distribution: Rc<Distribution>,
+    Profile: Rc<Profile>,
+    Forecast: Rc<Forecast>,
+}
 
 impl<T: Native> Native for Vec<T> {
     fn ty() -> Type {
         Type::list(T::ty())
     }
     fn from_value(value: Value) -> Self {
-        value.into_list().iter().cloned().map(T::from_value).collect()
+        value.items().iter().cloned().map(T::from_value).collect()
     }
     fn into_value(self) -> Value {
         Value::List(Rc::new(self.into_iter().map(T::into_value).collect()))

@@ -82,19 +82,25 @@ fn excess(x: f64, y: f64) -> f64 {
     }
 }
 
+/// Whether two floats are too far apart for the tolerance to matter, which saves a division.
+#[inline]
+fn are_apart(x: f64, y: f64) -> bool {
+    (x - y).abs() > 1e-9 * (1.0 + x.abs())
+}
+
 #[inline]
 pub(super) fn equal(x: f64, y: f64) -> bool {
-    excess(x, y).abs() <= f64::EPSILON
+    !are_apart(x, y) && excess(x, y).abs() <= f64::EPSILON
 }
 
 #[inline]
 pub(super) fn greater(x: f64, y: f64) -> bool {
-    excess(x, y) > f64::EPSILON
+    if are_apart(x, y) { x > y } else { excess(x, y) > f64::EPSILON }
 }
 
 #[inline]
 pub(super) fn at_least(x: f64, y: f64) -> bool {
-    excess(x, y) > -f64::EPSILON
+    if are_apart(x, y) { x > y } else { excess(x, y) > -f64::EPSILON }
 }
 
 /// The place in an array that an index names; negative ones count from the end.

@@ -1,14 +1,12 @@
 //! Calls, operators and properties: finds what each one reaches, in the order that Rhai looks.
 
-use rhai::{Expr, FnCallExpr, FnPtr, Position};
+use rhai::{Expr, FnCallExpr, Position};
 
-use super::library;
-use super::lists::Method;
 use super::mistakes::listed;
 use super::pass::{Holds, Pass};
 use super::place::{Holder, Subject};
-use super::scalars;
 use super::typed::{Prelude, Typed};
+use super::{borrowed, library, lists, maps, scalars, strings};
 use crate::script::table::{self, Entry, Form};
 use crate::script::value::{Fit, Type};
 
@@ -24,6 +22,18 @@ pub(super) struct Call<'a> {
 impl Call<'_> {
     pub fn is_operator(&self) -> bool {
         !rhai::is_valid_identifier(self.name)
+    }
+
+    /// Whether it may be one of Rhai's own functions that are lowered, of which few are properties too.
+    fn may_be_rhai_s(&self, types: &[Type]) -> bool {
+        match (self.form, types) {
+            (Form::Call, _) => true,
+            (Form::Get, [Type::List(_) | Type::Text | Type::Built]) => {
+                lists::Method::PROPERTIES.contains(&self.name)
+            }
+            (Form::Get, _) => scalars::PROPERTIES.contains(&self.name),
+            (Form::Set, _) => false,
+        }
     }
 
     pub fn is_ordering(&self) -> bool {
@@ -54,7 +64,11 @@ impl<'a> Pass<'a> {
             self.imported_call(call, args, position)
         } else {
             let call = Call { form: Form::Call, is_method: false, name: &call.name, position };
-            self.apply(call, first, rest, &mut prelude)
+            let writes = self.frame.writes.len();
+            let typed = self.apply(call, first, rest, &mut prelude);
+            let frame = &mut self.frame;
+            frame.lent.extend(frame.writes[writes..].iter().map(|&variable| (variable, position)));
+            typed
         };
         prelude.then(typed)
     }
@@ -66,10 +80,6 @@ impl<'a> Pass<'a> {
         }
         match (call.name.as_str(), &call.args[..]) {
             _ if call.is_qualified() => None,
-            // This is how Rhai writes a closure that captures variables.
-            ("curry", [Expr::DynamicConstant(closure, _), captured @ ..]) => {
-                Some(self.closure(closure.read_lock::<FnPtr>()?.fn_name(), captured, position))
-            }
             ("contains", [range, number]) if !self.is_defined_anywhere("contains", 2) => {
                 let (range, number) = (self.range(range)?, self.value(number));
                 if !matches!(number.ty, Type::Int | Type::Never | Type::Unknown) {
@@ -93,7 +103,6 @@ impl<'a> Pass<'a> {
     ) -> Typed {
         let types: Vec<Type> = first.iter().map(Subject::ty).chain(rest.iter().map(|arg| arg.ty)).collect();
         let holder = if let Some(Subject::Place(place)) = &first { place.holder } else { Holder::Nobody };
-        let list_method = Method::find(call.name, &types).filter(|_| !types.contains(&Type::Unknown));
         let args = |first: Option<Subject>, rest| -> Vec<Typed> {
             first.map(Subject::read).into_iter().chain(rest).collect()
         };
@@ -113,34 +122,78 @@ impl<'a> Pass<'a> {
             }
             return Typed::UNREACHABLE.after(args(first, rest));
         }
-        if let Some(entry) = self.table.resolve(call.form, call.name, &types) {
+        if types.contains(&Type::Unknown) {
+            return self.interpreted_call(call, &types, holder);
+        }
+        if types.iter().any(|ty| ty.is_union()) {
+            return self.by_cases(call, first.expect("there are arguments"), rest, &types);
+        }
+        let interned: Vec<_> = types.iter().copied().map(strings::interned_type).collect();
+        if let Some(entry) = self.table.resolve(call.form, call.name, &interned) {
             self.check_open(entry, call.position);
-            let args = args(first, rest).into_iter().map(|arg| (arg.code, arg.ty));
+            let args = args(first, rest).into_iter().map(strings::interned);
             return Typed { ty: entry.returns, code: entry.lower(args.collect(), site) };
         }
-        let is_own = match call.form {
-            Form::Call => true,
-            Form::Get => scalars::PROPERTIES.contains(&call.name) || Method::PROPERTIES.contains(&call.name),
-            Form::Set => false,
-        };
-        let needs_content = !matches!(call.name, "type_of" | "==" | "!=");
-        match (first.map(|first| if needs_content { first } else { first.without_content() }), list_method) {
-            (Some(list), Some(method)) if is_own => {
+        if !call.may_be_rhai_s(&types) {
+            return self.interpreted_call(call, &types, holder);
+        }
+        let name = call.name;
+        match (first, &types[..]) {
+            (Some(list), _) if let Some(method) = lists::Method::find(name, &types) => {
                 let list = list.into_place(self.cx, prelude);
                 self.list_method(method, list, rest, call.position)
             }
-            (first, _) if is_own && let Some(build) = scalars::find(call.name, &types) => {
-                build(args(first, rest), site)
+            (Some(map), _) if let Some(method) = maps::Method::find(name, &types) => {
+                let map = map.into_place(self.cx, prelude);
+                self.map_method(method, map, rest.into_iter().next(), call.position)
             }
-            (first, _)
-                if call.name == "type_of"
-                    && let [ty] = types[..]
+            (first, _) if let Some(build) = scalars::find(name, &types) => {
+                let is_settled =
+                    matches!((name, &types[..]), ("==" | "!=", [a, b]) if !a.is_word() && !a.is_like(*b));
+                build(args(if is_settled { first.map(Subject::without_content) } else { first }, rest), site)
+            }
+            (first, &[ty])
+                if name == "type_of"
                     && let Some(name) = library::type_name(ty) =>
             {
-                Typed::word(self.cx.host.symbols.intern(&name)).after(args(first, rest))
+                Typed::word(self.cx.host.symbols.intern(&name))
+                    .after(args(first.map(Subject::without_content), rest))
             }
+            (first, [Type::List(_), Type::List(_)]) if name == "+" => lists::concatenated(args(first, rest)),
+            (first, [a, b]) if name == "+" && (a.is_string() || b.is_string()) => {
+                strings::joined(args(first, rest), site)
+            }
+            (first, _) if let Some((ty, is_change)) = borrowed::find(name, &types) => match first {
+                Some(receiver) if is_change => self.borrowed_change(call, receiver, rest, ty, prelude),
+                first => borrowed::lower(name.to_owned(), args(first, rest), ty, site),
+            },
             _ => self.interpreted_call(call, &types, holder),
         }
+    }
+
+    /// Whether any native function takes arguments of these types, of which none is a union.
+    pub fn is_answered(&self, call: Call, types: &[Type]) -> bool {
+        !self.entries(call, types).is_empty()
+            || (call.may_be_rhai_s(types) && scalars::find(call.name, types).is_some())
+            || matches!(call.name, "==" | "!=")
+            || library::has(call, types)
+    }
+
+    /// The functions of the table that may take arguments of these types.
+    fn entries(&self, call: Call, types: &[Type]) -> Vec<&'a Entry> {
+        fn may_fit(ty: Type, param: Type) -> bool {
+            match (ty, param) {
+                (Type::List(element), Type::List(wanted)) if *element != Type::Never => {
+                    element.members().into_iter().any(|member| may_fit(member, *wanted))
+                }
+                _ => ty == Type::Unknown || strings::interned_type(ty).fits(param, Fit::Widening),
+            }
+        }
+        let suits = |entry: &&Entry| {
+            entry.params.len() == types.len()
+                && types.iter().zip(&entry.params).all(|(ty, param)| may_fit(*ty, *param))
+        };
+        self.table.named(call.form, call.name).filter(suits).collect()
     }
 
     fn check_open(&mut self, entry: &Entry, position: Position) {
@@ -151,11 +204,9 @@ impl<'a> Pass<'a> {
 
     /// Checks a call that is not lowered, as far as the known types allow.
     fn interpreted_call(&mut self, call: Call<'a>, types: &[Type], holder: Holder<'a>) -> Typed {
-        let suits = |entry: &&Entry| {
-            let fits = |(ty, param): (&Type, &Type)| *ty == Type::Unknown || ty.fits(*param, Fit::Widening);
-            entry.params.len() == types.len() && types.iter().zip(&entry.params).all(fits)
-        };
-        let entries: Vec<_> = self.table.named(call.form, call.name).filter(suits).collect();
+        self.require_known(Type::Unknown, call.position);
+        let types: Vec<_> = types.iter().map(|&ty| if ty.is_union() { Type::Unknown } else { ty }).collect();
+        let (types, entries) = (&types[..], self.entries(call, &types));
         let is_vague = types.contains(&Type::Unknown);
         let may_be_map = call.is_method && types.first() == Some(&Type::Unknown);
         if let [entry, others @ ..] = &entries[..]

@@ -1,29 +1,38 @@
-//! Chains of properties, indexes and methods, and assignment to what they reach.
+//! Chains of properties, indexes and methods.
 //!
 //! Rhai evaluates the indexes and arguments of a whole chain first, then its start, then its steps.
 
-use rhai::{ASTFlags, Expr, OpAssignment, Position};
+use rhai::{ASTFlags, Expr, FnCallExpr, Position};
 
+use super::address::Link;
 use super::call::Call;
-use super::lists::Method;
-use super::pass::{Holds, Pass};
-use super::place::{Holder, Place, Subject};
-use super::typed::{Prelude, Typed};
+use super::closures::{Literal, Visit, Visiting};
+use super::pass::Pass;
+use super::place::{Place, Subject};
+use super::typed::{Prelude, Slot, Typed, word_slot};
 use crate::diagnostic::Problem;
 use crate::script::table::Form;
 use crate::script::value::Type;
 
-enum Step<'a> {
+/// The names under which Rhai looks for a way to index what is no array or map.
+const GET_INDEXED: &str = "index$get$";
+const SET_INDEXED: &str = "index$set$";
+
+pub(super) enum Step<'a> {
     Property(&'a str, Position),
-    Index(Typed, Position),
-    Method(&'a str, Vec<Typed>, Position),
+    /// With the positions of the index and of the bracket.
+    Index(Typed, Position, Position),
+    Method(Call<'a>, Vec<Typed>),
+    /// A method whose argument is a range, which has become a start and a length.
+    Slice(Call<'a>, Vec<Typed>),
+    Visit(Visiting<'a>),
 }
 
 /// A chain whose operands have been walked.
-struct Chain<'a> {
-    prelude: Prelude,
-    start: Subject<'a>,
-    steps: Vec<Step<'a>>,
+pub(super) struct Chain<'a> {
+    pub prelude: Prelude,
+    pub start: Subject<'a>,
+    pub steps: Vec<Step<'a>>,
 }
 
 impl<'a> Pass<'a> {
@@ -33,14 +42,13 @@ impl<'a> Pass<'a> {
         prelude.then(end.read())
     }
 
-    fn operands(&mut self, expr: &'a Expr, mut prelude: Prelude) -> Chain<'a> {
+    pub fn operands(&mut self, expr: &'a Expr, mut prelude: Prelude) -> Chain<'a> {
         let writes = self.frame.writes.len();
-        let (mut steps, mut link, mut start) = (Vec::new(), Some(expr), None);
-        let mut is_optional = false;
+        let start = if let Expr::Dot(pair, ..) | Expr::Index(pair, ..) = expr { &pair.lhs } else { expr };
+        let (mut steps, mut link, mut is_optional) = (Vec::new(), Some(expr), false);
         while let Some(parent @ (Expr::Dot(pair, flags, position) | Expr::Index(pair, flags, position))) =
             link
         {
-            start.get_or_insert(&pair.lhs);
             if flags.contains(ASTFlags::NEGATED) {
                 is_optional = true;
                 self.unsupported(*position, "`?.` and `?[` are not lowered");
@@ -56,19 +64,14 @@ impl<'a> Pass<'a> {
 
             steps.push(match operand {
                 Expr::Property(names, position) if is_dot => Step::Property(&names.2, *position),
-                Expr::MethodCall(call, position) if is_dot => {
-                    Step::Method(&call.name, call.args.iter().map(|arg| self.value(arg)).collect(), *position)
-                }
-                index => Step::Index(self.value(index), index.start_position()),
+                Expr::MethodCall(call, position) if is_dot => self.method(call, *position, start),
+                index => Step::Index(self.value(index), index.start_position(), parent.position()),
             });
         }
-        let start = start.unwrap_or(expr);
         let is_lone_call = matches!((start, &steps[..]), (Expr::Variable(..), [Step::Method(..)]));
         let mut start = self.subject(start);
         if is_optional && !steps.is_empty() {
-            if let Subject::Place(place) = &start {
-                self.expose(place.holder);
-            }
+            self.expose_subject(&start);
             start = Subject::Value(Typed::UNKNOWN);
         }
 
@@ -76,8 +79,10 @@ impl<'a> Pass<'a> {
         if may_change || !is_lone_call {
             let operands = steps.iter_mut().flat_map(|step| match step {
                 Step::Property(..) => &mut [],
-                Step::Index(index, _) => std::slice::from_mut(index),
-                Step::Method(_, args, _) => &mut args[..],
+                Step::Index(index, ..) => std::slice::from_mut(index),
+                Step::Method(_, args) | Step::Slice(_, args) | Step::Visit(Visiting { others: args, .. }) => {
+                    &mut args[..]
+                }
             });
             for operand in operands {
                 *operand = prelude.hoist(self.cx, std::mem::replace(operand, Typed::UNIT), may_change);
@@ -86,31 +91,107 @@ impl<'a> Pass<'a> {
         Chain { prelude, start, steps }
     }
 
-    fn step(&mut self, subject: Subject<'a>, step: Step<'a>, prelude: &mut Prelude) -> Subject<'a> {
-        let subject = match subject {
-            Subject::Value(value) if value.ty == Type::Mixed => {
-                let (Step::Property(_, position) | Step::Index(_, position) | Step::Method(_, _, position)) =
-                    step;
-                Subject::Value(self.single(value, position))
+    fn method(&mut self, written: &'a FnCallExpr, position: Position, start: &'a Expr) -> Step<'a> {
+        let call = Call { form: Form::Call, is_method: true, name: &written.name, position };
+        if let [first, others @ ..] = &written.args[..]
+            && !self.is_defined_anywhere(call.name, written.args.len())
+        {
+            if let Some((closure, visit)) = Literal::of(first).zip(Visit::find(call.name, others.len())) {
+                let others = others.iter().map(|arg| self.value(arg)).collect();
+                return Step::Visit(Visiting { visit, call, closure, others, start });
             }
-            other => other,
-        };
+            if matches!((call.name, others), ("extract" | "drain", []))
+                && let Some(range) = self.range(first)
+            {
+                let length = word_slot(self.cx, 0);
+                let start = Typed::new(Type::Int, move |cx| {
+                    let bounds = range.bounds(cx)?;
+                    let start = bounds.start.max(0);
+                    cx.slots[length] = (bounds.end - start).clamp(0, i64::MAX.into()) as u64;
+                    Ok(start as u64)
+                });
+                return Step::Slice(call, vec![start, Slot::Word(length).read(Type::Int)]);
+            }
+        }
+        Step::Method(call, written.args.iter().map(|arg| self.value(arg)).collect())
+    }
+
+    pub fn step(&mut self, subject: Subject<'a>, step: Step<'a>, prelude: &mut Prelude) -> Subject<'a> {
+        let subject = self.member_for(subject, &step, None, prelude);
+        let ty = subject.ty();
         match step {
-            Step::Index(index, position) => self.index(subject, index, position, prelude),
-            Step::Method(name, args, position) => {
-                if subject.ty() == Type::Unknown {
+            Step::Index(index, position, _) => self.index(subject, index, position, prelude),
+            Step::Slice(call, _) if !matches!(ty, Type::List(_) | Type::Never) => {
+                self.expose_subject(&subject);
+                Subject::Value(
+                    self.unsupported(call.position, format!("`{}` on `{ty}` is not lowered", call.name)),
+                )
+            }
+            Step::Method(call, args) | Step::Slice(call, args) => {
+                if ty == Type::Unknown {
                     self.expose_subject(&subject);
                 }
-                let call = Call { form: Form::Call, is_method: true, name, position };
                 Subject::Value(self.apply(call, Some(subject), args, prelude))
             }
-            Step::Property(name, position) => match self.tracked_index(subject.ty(), name) {
+            Step::Visit(visiting) => Subject::Value(self.visit(subject, visiting, prelude)),
+            Step::Property(name, position) if let Type::Map(_) = ty => {
+                let key = Typed::word(self.cx.host.symbols.intern(name));
+                self.index(subject, key, position, prelude)
+            }
+            Step::Property(name, position) => match self.tracked_index(ty, name) {
                 Some(index) => self.tracked_property(subject, index, position, prelude),
                 None => {
                     let call = Call { form: Form::Get, is_method: true, name, position };
                     Subject::Value(self.apply(call, Some(subject), Vec::new(), prelude))
                 }
             },
+        }
+    }
+
+    /// Whether a property of this type is kept somewhere, and is not a call.
+    pub fn is_stored(&self, owner: Type, name: &str) -> bool {
+        matches!(owner, Type::Map(_)) || self.tracked_index(owner, name).is_some()
+    }
+
+    /// Narrows a union to the member in which the step reaches a place. If the step is the target of
+    /// an assignment that Rhai makes without reading it, it comes with the value `assigned`.
+    pub fn member_for(
+        &mut self,
+        subject: Subject<'a>,
+        step: &Step<'a>,
+        assigned: Option<&Place<'a>>,
+        prelude: &mut Prelude,
+    ) -> Subject<'a> {
+        let Type::Union(members) = subject.ty() else { return subject };
+        let mut rest: Vec<_> = assigned.map(|value| value.clone().read()).into_iter().collect();
+        let (name, position, mut able) = match step {
+            &Step::Property(name, position) if members.iter().any(|&member| self.is_stored(member, name)) => {
+                let call = Call { form: Form::Get, is_method: true, name, position };
+                let has = |&ty: &Type| self.is_stored(ty, name) || self.is_answered(call, &[ty]);
+                let form = if assigned.is_some() { Form::Set } else { Form::Get };
+                (form.rhai_name(name), position, members.iter().copied().filter(has).collect::<Vec<_>>())
+            }
+            Step::Index(.., bracket) => {
+                // The error names only the type that cannot be indexed.
+                rest.insert(0, Typed::UNIT);
+                let may_index =
+                    |ty: &Type| ty.is_string() || matches!(ty, Type::Int | Type::List(_) | Type::Map(_));
+                let name = if assigned.is_some() { SET_INDEXED } else { GET_INDEXED };
+                (name.to_owned(), *bracket, members.iter().copied().filter(may_index).collect())
+            }
+            _ => return subject,
+        };
+        match (able.pop(), able.is_empty()) {
+            (None, _) => subject,
+            (Some(member), true) => self.guarded(subject, member, (name, rest), position, prelude),
+            (Some(_), false) => {
+                let unknown =
+                    self.unsupported(position, format!("reaching into `{}` is not lowered", subject.ty()));
+                match subject {
+                    Subject::Place(place) => Subject::Place(Place { ty: unknown.ty, ..place }),
+                    Subject::Value(_) => Subject::Value(unknown),
+                }
+            }
         }
     }
 
@@ -144,115 +225,35 @@ impl<'a> Pass<'a> {
         position: Position,
         prelude: &mut Prelude,
     ) -> Subject<'a> {
-        let problem = match (subject.ty(), index.ty) {
-            (Type::List(element), Type::Int | Type::Never | Type::Unknown) => {
-                let (list, site) = (subject.into_place(self.cx, prelude), self.site(position));
-                return Subject::Place(list.element(*element, prelude.pin(self.cx, index.code), site));
-            }
-            (Type::Never | Type::Unknown, _) => return subject,
-            (ty @ (Type::Int | Type::Text), _) => {
+        let ty = subject.ty();
+        self.require_known(ty, position);
+        let wanted = match ty {
+            Type::List(_) => Type::Int,
+            Type::Map(_) => Type::Built,
+            Type::Never | Type::Unknown => return subject,
+            Type::Int | Type::Text | Type::Built => {
                 return Subject::Value(self.unsupported(position, format!("indexing `{ty}` is not lowered")));
             }
-            (Type::List(_), ty) => Problem::new(format!("an index must be `int`, not `{ty}`")),
-            (ty, _) => Problem::new(format!("`{ty}` cannot be indexed")),
-        };
-        Subject::Value(self.mistyped(position, problem))
-    }
-
-    pub fn assign(&mut self, operator: &'a OpAssignment, target: &'a Expr, value: &'a Expr) -> Typed {
-        let writes = self.frame.writes.len();
-        let mut value = self.value(value);
-        let mut prelude = Prelude::default();
-        let is_chain = matches!(target, Expr::Dot(..) | Expr::Index(..));
-        if is_chain || (operator.is_op_assignment() && self.frame.writes.len() > writes) {
-            value = prelude.hoist(self.cx, value, is_chain && has_operands(target));
-        }
-        let Chain { mut prelude, start, mut steps } = self.operands(target, prelude);
-        let last = steps.pop();
-        let subject = steps.into_iter().fold(start, |subject, step| self.step(subject, step, &mut prelude));
-        let subject = match last {
-            Some(Step::Property(name, position)) if self.tracked_index(subject.ty(), name).is_none() => {
-                let set = self.set_property(subject, name, position, operator, value, &mut prelude);
-                return prelude.then(set.discarded());
+            _ => {
+                return Subject::Value(
+                    self.mistyped(position, Problem::new(format!("`{ty}` cannot be indexed"))),
+                );
             }
-            Some(step) => self.step(subject, step, &mut prelude),
-            None => match subject {
-                Subject::Place(place) if !matches!(place.holder, Holder::Nobody) => Subject::Place(place),
-                constant if constant.ty() == Type::Unknown => constant,
-                _ => {
-                    let problem = Problem::new("a top-level constant cannot be changed")
-                        .hint(r#"keep state with `track("run", "name", initial)`"#);
-                    Subject::Value(self.report(Holds::Always, target.position(), problem))
-                }
-            },
         };
-        let assigned = match subject {
-            Subject::Place(place) => self.update(place, operator, value, &mut prelude),
-            Subject::Value(value) => value.discarded(),
-        };
-        prelude.then(assigned)
-    }
-
-    fn update(
-        &mut self,
-        place: Place<'a>,
-        operator: &'a OpAssignment,
-        value: Typed,
-        prelude: &mut Prelude,
-    ) -> Typed {
-        let position = operator.position();
-        if operator.get_op_assignment_info().is_some_and(|info| info.5 == "+")
-            && matches!(place.ty, Type::List(_))
+        if !matches!(index.ty, Type::Never | Type::Unknown)
+            && !index.ty.members().iter().any(|it| it.is_like(wanted))
         {
-            let method = if matches!(value.ty, Type::List(_)) { Method::Append } else { Method::Push };
-            if value.ty != Type::Unknown {
-                return self.list_method(method, place, vec![value], position);
+            let problem = Problem::new(format!("an index must be `{wanted}`, not `{}`", index.ty));
+            return Subject::Value(self.mistyped(position, problem));
+        }
+        let whole = subject.into_place(self.cx, prelude);
+        let index = self.narrowed(index, wanted, Some(whole.address.clone()), position);
+        match ty {
+            Type::Map(shape) => self.entry(whole, shape, index, position, prelude),
+            _ => {
+                let link = Link::Index(prelude.pin(self.cx, index.code));
+                Subject::Place(whole.inside(ty.parts()[0], link, self.site(position)))
             }
         }
-        let value = self.combine(operator, value, prelude, |_, _| place.clone().read());
-        self.note_write(&place, if place.ty == Type::Unknown { place.ty } else { value.ty }, position);
-        place.write(value)
-    }
-
-    /// The value to store: `value` itself, or for `+=` and the like its sum with the present one.
-    fn combine(
-        &mut self,
-        operator: &'a OpAssignment,
-        value: Typed,
-        prelude: &mut Prelude,
-        present: impl FnOnce(&mut Self, &mut Prelude) -> Typed,
-    ) -> Typed {
-        let Some((.., name)) = operator.get_op_assignment_info() else { return value };
-        let present = Subject::Value(present(self, prelude));
-        let call = Call { form: Form::Call, is_method: false, name, position: operator.position() };
-        self.apply(call, Some(present), vec![value], prelude)
-    }
-
-    fn set_property(
-        &mut self,
-        owner: Subject<'a>,
-        name: &'a str,
-        position: Position,
-        operator: &'a OpAssignment,
-        value: Typed,
-        prelude: &mut Prelude,
-    ) -> Typed {
-        if owner.ty() == Type::Unknown {
-            self.expose_subject(&owner);
-        }
-        let owner = Subject::Value(owner.read()).into_place(self.cx, prelude);
-        let call = |form| Call { form, is_method: true, name, position };
-        let value = self.combine(operator, value, prelude, |pass, prelude| {
-            pass.apply(call(Form::Get), Some(Subject::Place(owner.clone())), Vec::new(), prelude)
-        });
-        self.apply(call(Form::Set), Some(Subject::Place(owner)), vec![value], prelude)
-    }
-}
-
-/// Whether a chain is more than a variable and properties, and so may run code that changes one.
-fn has_operands(chain: &Expr) -> bool {
-    match chain {
-        Expr::Dot(pair, ..) => has_operands(&pair.lhs) || has_operands(&pair.rhs),
-        other => !matches!(other, Expr::Variable(..) | Expr::Property(..)),
     }
 }

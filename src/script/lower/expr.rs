@@ -1,10 +1,12 @@
 //! Expressions: literals, variables, constants and the operators that short-circuit.
 
-use rhai::{Dynamic, Expr, FnPtr, Namespace, Position};
+use rhai::{Dynamic, Expr, Namespace, Position};
 
+use super::closures::Literal;
 use super::function::THIS;
 use super::pass::{Exit, Holds, Pass, Use};
 use super::place::{Holder, Place, Subject};
+use super::strings;
 use super::typed::{Slot, Typed};
 use crate::diagnostic::Problem;
 use crate::script::code::Code;
@@ -15,26 +17,17 @@ use crate::script::value::{Fit, RunRef, Type, Value};
 const GLOBAL: &str = "global";
 
 impl<'a> Pass<'a> {
-    /// An expression whose value is needed, so it must have a single type.
+    /// An expression whose value is needed.
     pub fn value(&mut self, expr: &'a Expr) -> Typed {
         let typed = self.expr(expr, Use::Value);
-        self.single(typed, expr.start_position())
-    }
-
-    pub fn single(&mut self, typed: Typed, position: Position) -> Typed {
-        if typed.ty != Type::Mixed {
-            return typed;
-        }
-        self.unsupported(
-            position,
-            "this value is not always of one type, so it may only be returned or ignored",
-        )
+        self.require_known(typed.ty, expr.start_position());
+        typed
     }
 
     /// An expression that Rhai requires to be of type `ty`, for the `purpose` named in the error.
     pub fn expect(&mut self, expr: &'a Expr, ty: Type, purpose: &str) -> Typed {
         let typed = self.value(expr);
-        if typed.ty == Type::Unknown || typed.ty.fits(ty, Fit::Exact) {
+        if matches!(typed.ty, Type::Never | Type::Unknown) || typed.ty.members().contains(&ty) {
             return typed;
         }
         self.mistyped(
@@ -44,10 +37,15 @@ impl<'a> Pass<'a> {
     }
 
     pub fn condition(&mut self, expr: &'a Expr) -> Typed {
-        self.expect(expr, Type::Bool, "a condition")
+        let test = self.expect(expr, Type::Bool, "a condition");
+        self.narrowed(test, Type::Bool, None, expr.position())
     }
 
     pub fn expr(&mut self, expr: &'a Expr, usage: Use) -> Typed {
+        if let Some(literal) = Literal::of(expr) {
+            let closure = self.interpreted_closure(&literal);
+            return self.used(closure, usage, Some(expr.start_position()));
+        }
         if let Expr::Stmt(block) = expr {
             return self.block(block.statements(), usage);
         }
@@ -85,30 +83,14 @@ impl<'a> Pass<'a> {
             Expr::Or(operands, _) => self.short_circuit(operands, true),
             Expr::FnCall(call, position) => self.call(call, *position),
             Expr::Dot(..) | Expr::Index(..) => self.chain(expr),
-            Expr::DynamicConstant(value, position) if let Some(closure) = value.read_lock::<FnPtr>() => {
-                self.closure(closure.fn_name(), &[], *position)
-            }
             Expr::InterpolatedString(parts, position) => {
-                self.interpreted(parts.iter(), *position, "building a string");
-                Typed::interpreted(Type::Text)
+                let parts = parts.iter().map(|part| self.value(part)).collect();
+                strings::joined(parts, self.site(*position))
             }
-            Expr::Map(map, position) => {
-                self.interpreted(map.0.iter().map(|(_, value)| value), *position, "a map")
-            }
-            Expr::Coalesce(operands, position) => self.interpreted(operands.iter(), *position, "`??`"),
+            Expr::Map(map, position) => self.map(&map.0, *position),
+            Expr::Coalesce(operands, _) => self.coalesce(operands),
             _ => self.unsupported(expr.position(), "this kind of value is not lowered"),
         }
-    }
-
-    fn interpreted(
-        &mut self,
-        parts: impl Iterator<Item = &'a Expr>,
-        position: Position,
-        what: &str,
-    ) -> Typed {
-        let unknown = self.unsupported(position, format!("{what} is not lowered"));
-        parts.for_each(|part| drop(self.expr(part, Use::Discard)));
-        unknown
     }
 
     /// `&&` or `||`, which ends at the first operand that is `decisive`.
@@ -165,17 +147,16 @@ impl<'a> Pass<'a> {
         if !namespace.is_empty() && !is_global {
             let Some(unit) = self.module(namespace) else { return Subject::Value(Typed::UNKNOWN) };
             let module = &script.units[unit].module;
-            return module
-                .get_var(name)
-                .map(|value| self.constant(name, &value, true, position))
-                .unwrap_or_else(|| {
+            return module.get_var(name).map(|value| self.constant(name, &value, position)).unwrap_or_else(
+                || {
                     let problem = Problem::new(format!("`{namespace}` exports no constant `{name}`"))
                         .suggest(name, module.iter_var().map(|(name, _)| name));
                     Subject::Value(self.report(Holds::Always, position, problem))
-                });
+                },
+            );
         }
         if let Some(value) = unit.constants.get(name) {
-            return self.constant(name, value, is_global, position);
+            return self.constant(name, value, position);
         }
         Subject::Value(if name == RUN && !is_global {
             Typed::word(RunRef(0))
@@ -191,21 +172,14 @@ impl<'a> Pass<'a> {
         })
     }
 
-    fn constant(
-        &mut self,
-        name: &str,
-        value: &Dynamic,
-        is_qualified: bool,
-        position: Position,
-    ) -> Subject<'a> {
+    fn constant(&mut self, name: &str, value: &Dynamic, position: Position) -> Subject<'a> {
         let ty = Type::of(value);
-        // Rhai lets no copy of such an array be changed, and lowered code does not track that.
-        if is_qualified && matches!(ty, Type::List(_)) {
-            self.unsupported(position, "an array named with `::` is lowered only as a `const` of this file");
-        }
+        self.frame.effects.reads_constant |= !ty.is_word();
         match Value::from_dynamic(value, ty, Fit::Exact, &mut self.cx.host.symbols) {
-            Some(Value::Word(word)) => Subject::Value(Typed { ty, code: Code::Const(word) }),
-            Some(value) => Subject::Place(Place::in_slot(Slot::holding(self.cx, value), ty, Holder::Nobody)),
+            Some(Value::Word(_, word)) => Subject::Value(Typed { ty, code: Code::Const(word) }),
+            Some(value) => {
+                Subject::Place(Place::in_slot(Slot::holding(self.cx, value), ty, Holder::Constant))
+            }
             None => {
                 Subject::Value(self.unsupported(position, format!("the type of `{name}` is not lowered")))
             }

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use rhai::{Expr, FnAccess, FnCallExpr, Position, ScriptFuncDef, ScriptFuncPayload};
+use rhai::{FnAccess, FnCallExpr, Position, ScriptFuncDef, ScriptFuncPayload};
 
 use super::call::Call;
 use super::mistakes::wrong_arity;
-use super::pass::{Exit, Finding, Frame, Holds, Obstacle, Pass, Use, Variable};
-use super::place::{Holder, Subject};
-use super::typed::{Prelude, Slot, Toll, Typed};
+use super::pass::{Effects, Exit, Finding, Frame, Holds, Obstacle, Pass, Use, Variable};
+use super::place::Holder;
+use super::typed::{Prelude, Slot, Toll, Typed, releasing};
 use crate::diagnostic::Problem;
 use crate::script::code::{Code, Stop};
 use crate::script::runtime::MAX_CALL_DEPTH;
@@ -39,12 +39,13 @@ pub(super) enum Entrance {
 }
 
 pub(super) struct Parameter {
-    slot: Slot,
-    is_assigned: bool,
+    pub slot: Slot,
+    pub is_assigned: bool,
 }
 
 pub(super) struct Instance {
-    parameters: Vec<Parameter>,
+    pub parameters: Vec<Parameter>,
+    pub effects: Effects,
     pub body: Typed,
     operations: u64,
     call_depth: usize,
@@ -94,23 +95,38 @@ impl<'a> Pass<'a> {
         self.callers.push(definition);
         let caller = std::mem::take(&mut self.frame);
         let (variables, body) = loop {
-            self.frame =
-                Frame { unit, inferred: std::mem::take(&mut self.frame.inferred), ..Frame::default() };
+            let before = std::mem::take(&mut self.frame.inferred);
+            self.frame = Frame { unit, inferred: before.clone(), ..Frame::default() };
             self.infer();
             let names = this.into_iter().chain(definition.params.iter().map(|name| name.as_str()));
+            let mut entry = Prelude::default();
             for (index, (name, &ty)) in names.zip(args).enumerate() {
                 let variable = self.declare(name, ty, block.position());
-                if entrance == Entrance::Hook {
-                    variable.slot = Slot::Word(index);
+                match (entrance, variable.slot) {
+                    (Entrance::Hook, Slot::Word(_)) => variable.slot = Slot::Word(index),
+                    (Entrance::Hook, wider) => entry.store(wider, Slot::Word(index).read(ty)),
+                    (Entrance::Call, _) => {}
                 }
             }
+            // The caller releases the parameters.
+            self.frame.shared.clear();
             let body = self.block(block.statements(), Use::Result);
-            let code = self.contribute(RESULT, body).code;
+            let body = entry.then(self.contribute(RESULT, body));
             self.require_known(self.frame.inferred[RESULT].ty, block.position());
+            self.frame.reconsider(&before);
             if !self.frame.is_stale {
-                break (std::mem::take(&mut self.frame.scope), code);
+                break (
+                    std::mem::take(&mut self.frame.scope),
+                    releasing(std::mem::take(&mut self.frame.shared), body).code,
+                );
             }
         };
+        // Rhai hands such a function a copy of a variable once a closure has captured it.
+        if let Some(&(_, position)) =
+            self.frame.lent.iter().find(|lent| self.frame.captured.contains(&lent.0))
+        {
+            self.unsupported(position, "a variable that a closure captures is changed only by a method");
+        }
         self.callers.pop();
         let frame = std::mem::replace(&mut self.frame, caller);
 
@@ -127,6 +143,7 @@ impl<'a> Pass<'a> {
         Instance {
             parameters: variables.iter().map(parameter).collect(),
             body: Typed { ty, code: if frame.has_early_return { catch_return(body) } else { body } },
+            effects: frame.effects,
             operations: frame.operations,
             call_depth: frame.call_depth + 1,
             exits: frame.exits,
@@ -136,7 +153,7 @@ impl<'a> Pass<'a> {
     }
 
     /// The instance for a call, whose findings become the caller's. `None` comes with an obstacle.
-    fn instance(
+    pub fn instance(
         &mut self,
         function: Function<'a>,
         args: Vec<Type>,
@@ -160,7 +177,19 @@ impl<'a> Pass<'a> {
             }
         };
         instance.findings.iter().for_each(|finding| self.adopt(finding));
+        self.frame.effects.add(&instance.effects);
         Some(instance)
+    }
+
+    /// Makes the caller depend on an instance being lowered, and gives what a call of it costs.
+    pub fn enter(&mut self, instance: &Instance, position: Position) -> Toll {
+        self.block_on(instance.obstacle.clone());
+        self.frame.call_depth = self.frame.call_depth.max(instance.call_depth);
+        // Well short of the depth at which the interpreter fails.
+        if instance.call_depth > MAX_CALL_DEPTH / 4 {
+            self.unsupported(position, "calls are too deeply nested to be lowered");
+        }
+        Toll { operations: instance.operations + 1, site: self.site(position) }
     }
 
     /// `receiver` holds the first argument, which a method may change through `this`.
@@ -179,12 +208,7 @@ impl<'a> Pass<'a> {
             self.expose(receiver);
         }
         let Some(instance) = instance else { return Typed::UNKNOWN };
-        self.block_on(instance.obstacle.clone());
-        self.frame.call_depth = self.frame.call_depth.max(instance.call_depth);
-        // Well short of the depth at which the interpreter fails.
-        if instance.call_depth > MAX_CALL_DEPTH / 4 {
-            self.unsupported(call.position, "calls are too deeply nested to be lowered");
-        }
+        let toll = self.enter(&instance, call.position);
 
         // A later argument may call the same instance, so the parameters are filled last.
         let mut prelude = Prelude::default();
@@ -192,13 +216,12 @@ impl<'a> Pass<'a> {
         let mut stores = Vec::new();
         for (index, (arg, parameter)) in args.into_iter().zip(&instance.parameters).enumerate() {
             if index == last {
-                prelude.store(parameter.slot, arg.code);
+                prelude.store(parameter.slot, arg);
             } else {
-                stores.push((parameter.slot, prelude.hoist(self.cx, arg, false).code));
+                stores.push((parameter.slot, prelude.hoist(self.cx, arg, false)));
             }
         }
-        stores.into_iter().for_each(|(slot, code)| prelude.store(slot, code));
-        let toll = Toll { operations: instance.operations + 1, site: self.site(call.position) };
+        stores.into_iter().for_each(|(slot, arg)| prelude.store(slot, arg));
         prelude.then(Typed::new(instance.body.ty, move |cx| {
             toll.pay(cx)?;
             instance.body.code.run(cx)
@@ -223,24 +246,6 @@ impl<'a> Pass<'a> {
             ),
         };
         self.report(Holds::Always, position, problem)
-    }
-
-    /// Checks a closure's body, where what it captures comes before its own parameters.
-    pub fn closure(&mut self, name: &str, captured: &'a [Expr], position: Position) -> Typed {
-        let unknown = self.unsupported(position, "a closure is not lowered");
-        let captured: Vec<Subject> = captured.iter().map(|variable| self.subject(variable)).collect();
-        let Some(function) = self.functions(self.frame.unit).find(|it| it.definition.name == name) else {
-            return unknown;
-        };
-        let types = captured.iter().map(Subject::ty).chain(std::iter::repeat(Type::Unknown));
-        let instance =
-            self.instance(function, types.take(function.definition.params.len()).collect(), position);
-        for (index, variable) in captured.iter().enumerate() {
-            if instance.as_ref().is_none_or(|instance| instance.parameters[index].is_assigned) {
-                self.expose_subject(variable);
-            }
-        }
-        unknown
     }
 
     /// `f!(..)`, which may change any of the caller's variables.

@@ -92,7 +92,9 @@ pub(super) fn wrong_results(hook: &Hook, exits: &[Exit], symbols: &Symbols) -> V
         return Vec::new();
     }
     let may_fit = |ty: Type| {
-        matches!(ty, Type::Mixed | Type::Unknown) || spec.returns.iter().any(|&it| ty.fits(it, Fit::Widening))
+        let is_wanted =
+            |ty: Type| spec.returns.iter().any(|&it| ty.is_like(it) || ty.fits(it, Fit::Widening));
+        matches!(ty, Type::Never | Type::Unknown) || ty.members().into_iter().any(is_wanted)
     };
     let written = |exit: &Exit| {
         let problem = match exit.constant.map(|word| (exit.ty, Symbol(word))) {

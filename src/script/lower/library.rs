@@ -35,7 +35,13 @@ pub(super) fn has(call: Call, types: &[Type]) -> bool {
     if call.is_operator() {
         match types {
             _ if types.contains(&Type::Unknown) => return true,
-            [Type::Text, Type::Text] if call.is_ordering() || matches!(call.name, "+" | "-") => return true,
+            [a, b]
+                if a.is_string()
+                    && b.is_string()
+                    && (call.is_ordering() || matches!(call.name, "+" | "-")) =>
+            {
+                return true;
+            }
             // The overloads for the rest are there only to refuse.
             _ if call.is_ordering() => return false,
             [Type::Int | Type::Unit, Type::Int | Type::Unit] if call.name.starts_with("..") => return true,
@@ -67,7 +73,9 @@ pub(super) fn result(call: Call, types: &[Type]) -> Option<Type> {
         _ if call.is_ordering() => Some(Type::Bool),
         ("==" | "!=" | "!", _) => Some(Type::Bool),
         ("print" | "debug", _) => Some(Type::Unit),
-        ("+", [Type::Text, _]) | ("to_string" | "type_of", _) if call.form == Form::Call => Some(Type::Text),
+        ("+", [Type::Text | Type::Built, _]) | ("to_string" | "type_of", _) if call.form == Form::Call => {
+            Some(Type::Built)
+        }
         _ => None,
     }
 }
@@ -88,7 +96,7 @@ pub(super) fn may_retype(call: Call, types: &[Type]) -> bool {
     ];
     let may_change_array = call.form == Form::Call && !call.is_operator() && !HARMLESS.contains(&call.name);
     (call.is_method && call.name == "call")
-        || (may_change_array && matches!(types, [Type::List(_) | Type::Unknown, ..]))
+        || (may_change_array && matches!(types, [Type::List(_) | Type::Map(_) | Type::Unknown, ..]))
 }
 
 /// Whether the script has any of the spellings that every map must start from.
@@ -100,7 +108,7 @@ pub(super) fn may_make_maps(script: &Script) -> bool {
 /// What `type_of` answers.
 pub(super) fn type_name(ty: Type) -> Option<String> {
     Some(match ty {
-        Type::Never | Type::Mixed | Type::Unknown => return None,
+        Type::Never | Type::Union(_) | Type::Unknown => return None,
         Type::Int => "i64".to_owned(),
         Type::Float => "f64".to_owned(),
         Type::List(_) => "array".to_owned(),

@@ -1,12 +1,15 @@
 //! `while`, `loop`, `do` and `for`, and the ranges that `for` runs over.
 
-use rhai::{Expr, FlowControl, Ident, Position, StmtBlock};
+use std::borrow::Borrow;
 
+use rhai::{EvalAltResult, Expr, FlowControl, Ident, Position, StmtBlock};
+
+use super::borrowed;
 use super::pass::{Pass, Use};
-use super::typed::{Slot, Toll, Typed, deliver};
+use super::typed::{Slot, Toll, Typed};
 use crate::diagnostic::Problem;
-use crate::script::code::{Code, Cx, Stop};
-use crate::script::value::Type;
+use crate::script::code::{Code, Cx, Site, Stop};
+use crate::script::value::{Native, Type, Value};
 
 struct Body {
     code: Code,
@@ -42,18 +45,12 @@ struct Visitor {
 }
 
 impl Visitor {
-    /// `fetch` gives each item as lowered code would: as a word, or in the accumulator.
     #[inline(always)]
-    fn visit<T>(
-        &self,
-        cx: &mut Cx,
-        items: impl Iterator<Item = T>,
-        fetch: impl Fn(T, &mut Cx) -> u64,
-    ) -> Result<u64, Stop> {
+    fn visit(&self, cx: &mut Cx, items: impl Iterator<Item = impl Borrow<Value>>) -> Result<u64, Stop> {
         for (count, item) in items.enumerate() {
-            self.item.store(&Code::Const(fetch(item, cx)), cx)?;
-            if let Some(Slot::Word(counter)) = self.counter {
-                cx.slots[counter] = count as u64;
+            self.item.set(item.borrow(), cx);
+            if let Some(counter) = self.counter {
+                counter.set(&(count as i64).into_value(), cx);
             }
             if let Turn::Broke(word) = self.body.turn(cx)? {
                 return Ok(word);
@@ -79,6 +76,14 @@ impl Range {
     }
 }
 
+/// What a `for` runs over.
+enum Source {
+    Range(Range),
+    /// The arguments of `range(from, to, step)`.
+    Steps([Code; 3], Site),
+    List(Typed, Site),
+}
+
 impl<'a> Pass<'a> {
     /// `None`, with nothing walked, if `expr` is not written as a range.
     pub fn range(&mut self, expr: &'a Expr) -> Option<Range> {
@@ -88,11 +93,42 @@ impl<'a> Pass<'a> {
             return None;
         }
         let writes = self.frame.writes.len();
-        let [start, end] = [start, end].map(|bound| self.expect(bound, Type::Int, "the end of a range").code);
-        if self.frame.writes.len() > writes {
-            self.unsupported(expr.position(), "a range that changes a variable is not lowered");
-        }
+        let [start, end] = [start, end].map(|bound| self.expect(bound, Type::Int, "the end of a range"));
+        self.require_plain(&[start.ty, end.ty], writes, expr.position());
+        let (start, end) = (start.code, end.code);
         Some(Range { start, end, is_inclusive: call.name == "..=" })
+    }
+
+    /// `writes` is how many assignments came before the bounds.
+    fn require_plain(&mut self, bounds: &[Type], writes: usize, position: Position) {
+        if self.frame.writes.len() > writes {
+            self.unsupported(position, "a range that changes a variable is not lowered");
+        } else if bounds.iter().any(|ty| !matches!(ty, Type::Int | Type::Never | Type::Unknown)) {
+            self.unsupported(position, "a range is lowered only if its bounds are always integers");
+        }
+    }
+
+    /// The type of the items too.
+    fn source(&mut self, expr: &'a Expr) -> (Source, Type) {
+        if let Some(range) = self.range(expr) {
+            return (Source::Range(range), Type::Int);
+        }
+        if let Expr::FnCall(call, position) = expr
+            && (call.name == "range" && !call.is_qualified() && matches!(call.args.len(), 2 | 3))
+            && !self.is_defined_anywhere("range", call.args.len())
+        {
+            let writes = self.frame.writes.len();
+            let args: Vec<_> = call.args.iter().map(|arg| self.value(arg)).collect();
+            let types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
+            self.require_plain(&types, writes, *position);
+            let mut args = args.into_iter().map(|arg| arg.code);
+            let args = std::array::from_fn(|_| args.next().unwrap_or(Code::Const(1)));
+            let item = if types.iter().all(|&ty| ty == Type::Int) { Type::Int } else { Type::Unknown };
+            return (Source::Steps(args, self.site(*position)), item);
+        }
+        let list = self.value(expr);
+        let element = self.element(list.ty, expr.start_position());
+        (Source::List(list, self.site(expr.start_position())), element)
     }
 
     /// Also gives the type of the loop. `overhead` is what the loop's own test costs.
@@ -172,9 +208,7 @@ impl<'a> Pass<'a> {
         usage: Use,
         position: Position,
     ) -> Typed {
-        let source = self.range(&flow.expr).ok_or_else(|| self.value(&flow.expr));
-        let element =
-            source.as_ref().err().map_or(Type::Int, |list| self.element(list.ty, flow.expr.start_position()));
+        let (source, element) = self.source(&flow.expr);
         let (ty, visitor) = self.scoped(|pass| {
             let counter = counter.map(|counter| pass.declare(&counter.name, Type::Int, counter.pos).slot);
             let item = pass.declare(&item.name, element, item.pos).slot;
@@ -182,23 +216,39 @@ impl<'a> Pass<'a> {
             (ty, Visitor { item, counter, body })
         });
         match source {
-            Ok(range) => Typed::new(ty, move |cx| {
+            Source::Range(range) => Typed::new(ty, move |cx| {
                 let range = range.bounds(cx)?;
-                visitor.visit(cx, range, |number, _| number as u64)
+                visitor.visit(cx, range.map(|number| (number as i64).into_value()))
             }),
-            Err(list) => Typed::new(ty, move |cx| {
-                list.code.run(cx)?;
-                let items = std::mem::take(&mut cx.acc).into_list();
-                visitor.visit(cx, items.iter(), |item, cx| deliver(item.clone(), cx))
+            Source::Steps([from, to, step], site) => Typed::new(ty, move |cx| {
+                let [from, to, step] = [from.run(cx)?, to.run(cx)?, step.run(cx)?].map(u64::cast_signed);
+                if step == 0 {
+                    return Err(borrowed::refusal("range", &[from, to, step].map(i64::into_value), site, cx));
+                }
+                let numbers = std::iter::successors(Some(from), |number| number.checked_add(step));
+                let numbers = numbers.take_while(|number| to.cmp(number) == step.cmp(&0));
+                visitor.visit(cx, numbers.map(i64::into_value))
             }),
+            Source::List(list, site) => {
+                let list = list.valued();
+                Typed::new(ty, move |cx| match list.run(cx)? {
+                    Value::List(items) => visitor.visit(cx, items.iter()),
+                    _ => Err(cx.fail(site.unit, EvalAltResult::ErrorFor(site.position).into())),
+                })
+            }
         }
     }
 
     fn element(&mut self, source: Type, position: Position) -> Type {
+        let members = source.members();
         match source {
-            Type::List(element) => *element,
             Type::Never | Type::Unknown => source,
-            Type::Text => self.unsupported(position, "a loop over a string is not lowered").ty,
+            _ if members.iter().any(|member| member.is_string()) => {
+                self.unsupported(position, "a loop over a string is not lowered").ty
+            }
+            _ if let Some(Type::List(element)) = members.iter().find(|it| matches!(it, Type::List(_))) => {
+                **element
+            }
             _ => {
                 let problem = Problem::new(format!("cannot loop over `{source}`"))
                     .hint("use an array, or a range such as `0..n`");

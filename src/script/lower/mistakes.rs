@@ -78,7 +78,9 @@ impl<'a> Pass<'a> {
     /// What can be written in that form for a receiver, with the likeliest first.
     fn names(&self, form: Form, receiver: Option<Type>) -> Vec<&str> {
         let suits = |ty: Option<&Type>| {
-            receiver.is_none_or(|receiver| ty.is_some_and(|ty| ty.rhai_id() == receiver.rhai_id()))
+            receiver.is_none_or(|receiver| {
+                ty.is_some_and(|ty| receiver.members().iter().any(|it| it.is_like(*ty)))
+            })
         };
         let entries =
             self.table.entries().iter().filter(|entry| entry.form == form && suits(entry.params.first()));

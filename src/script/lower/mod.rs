@@ -4,22 +4,29 @@
 //! `Unknown` and an obstacle, and the walk goes on so that the rest is still checked. A variable's
 //! type is the join of all that is assigned to it, so walks are repeated until none widens.
 
+mod address;
 mod arithmetic;
+mod assign;
+mod borrowed;
 mod call;
 mod chain;
+mod closures;
 mod expr;
 mod function;
 mod hooks;
 mod library;
 mod lists;
 mod loops;
+mod maps;
 mod mistakes;
 mod pass;
 mod place;
 mod scalars;
 mod stmt;
+mod strings;
 mod switch;
 mod typed;
+mod unions;
 
 use self::function::{Entrance, Function, Instance};
 use self::pass::{Finding, Holds, Inferred, Obstacle, Pass, Tracked};
@@ -41,15 +48,13 @@ pub fn check(script: &Script, hooks: &[Hook], cx: &mut Cx) -> Result<Vec<Lowerin
         owner: it.owner,
         name: it.name.clone(),
         inferred: Inferred::new(it.ty()),
-        is_doubtful: false,
     });
     let mut tracked: Vec<_> = columns.collect();
     let table = runtime::table();
     let lowerings = loop {
         let mut pass = Pass::new(script, &table, cx, &mut tracked);
         let walked = pass.walk(hooks);
-        // A mistake may only seem one, if it rests on the type of state that interpreted code writes.
-        if !(pass.is_stale || walked.is_err() && pass.distrust_doubtful()) {
+        if !pass.is_stale && !pass.distrust_doubted(walked.is_err()) {
             break walked?;
         }
     };
@@ -68,6 +73,7 @@ impl<'a> Pass<'a> {
             let function = functions.iter().find(|function| hook.spec.is_defined_by(function.definition));
             let function = *function.expect("a hook is one of the script's functions");
             let mut instance = self.instantiate(function, hook.spec.params, Entrance::Hook);
+            self.frame.effects.add(&instance.effects);
             let is_open = self.script.sees_truth(hook.spec);
             findings
                 .extend(instance.findings.drain(..).filter(|it| !(is_open && it.holds == Holds::IfClosed)));
@@ -105,19 +111,29 @@ impl<'a> Pass<'a> {
         if self.has_visited(function) {
             return Vec::new();
         }
-        self.instantiate(function, &vec![Type::Unknown; function.definition.params.len()], Entrance::Call)
-            .findings
+        let args = vec![Type::Unknown; function.definition.params.len()];
+        let instance = self.instantiate(function, &args, Entrance::Call);
+        self.frame.effects.add(&instance.effects);
+        instance.findings
     }
 
-    /// Returns whether that changes any type.
-    fn distrust_doubtful(&mut self) -> bool {
-        let doubtful = self.tracked.iter_mut().filter(|tracked| tracked.is_doubtful);
-        doubtful.fold(false, |is_stale, tracked| tracked.inferred.give_up(None) | is_stale)
+    /// Gives up the types of state that interpreted code writes, and returns whether that changes any.
+    /// Writing another type ends the use of lowered code, so a type is kept where it is likely to
+    /// hold, unless there are mistakes that may rest on it.
+    fn distrust_doubted(&mut self, has_mistakes: bool) -> bool {
+        fn is_placeholder(ty: Type) -> bool {
+            matches!(ty, Type::Never | Type::Unit | Type::List(_) | Type::Map(_))
+                && ty.parts().into_iter().all(is_placeholder)
+        }
+        self.frame.effects.doubts.iter().fold(false, |is_stale, &index| {
+            let inferred = &mut self.tracked[index].inferred;
+            ((has_mistakes || is_placeholder(inferred.ty)) && inferred.give_up(None)) | is_stale
+        })
     }
 
     fn lowering(&self, hook: &Hook, instance: Instance) -> Lowering {
         let Some(Obstacle { reason, site }) = instance.obstacle else {
-            return Ok(Lowered { code: instance.body.code, returns: instance.body.ty });
+            return Ok(Lowered { code: instance.body.code, returns: instance.body.ty.interned() });
         };
         let warning = Problem::warning(format!("`{}` is interpreted: {reason}", hook.spec.name));
         Err(self.placed(warning, site).or_at(hook.span().clone()))

@@ -1,12 +1,12 @@
 //! The state of a walk over a script: what is known of its variables, and what has been found.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use rhai::{Position, ScriptFuncDef};
 
 use super::function::{Function, Instance};
-use super::typed::{Slot, Typed, merge};
+use super::typed::{Slot, Typed, is_shared};
 use crate::diagnostic::Problem;
 use crate::script::code::{Cx, Site};
 use crate::script::load::Script;
@@ -68,9 +68,9 @@ impl Inferred {
 
     /// Makes room for an assigned value, and returns whether the code made so far is stale.
     pub fn hold(&mut self, name: &str, assigned: Type, site: Site) -> bool {
-        let joined = self.ty.join(assigned).unwrap_or(Type::Unknown);
+        let joined = self.ty.join(assigned);
         if joined == Type::Unknown && self.ty != joined && assigned != joined {
-            let reason = format!("`{name}` holds both `{}` and `{assigned}`", self.ty);
+            let reason = format!("`{name}` is nested too deep to be lowered");
             self.cause = Some(Obstacle { reason, site });
         }
         self.widen_to(joined)
@@ -88,8 +88,24 @@ pub(super) struct Tracked {
     pub owner: Type,
     pub name: String,
     pub inferred: Inferred,
-    /// Whether interpreted code may write to it what the walk cannot see.
-    pub is_doubtful: bool,
+}
+
+/// What a function does beyond its own variables, in the functions that it calls too.
+#[derive(Clone, Default)]
+pub(super) struct Effects {
+    pub writes_state: bool,
+    /// Whether it reads a top-level constant that is an array or map.
+    pub reads_constant: bool,
+    /// The tracked state to which interpreted code may write what the walk cannot see.
+    pub doubts: BTreeSet<usize>,
+}
+
+impl Effects {
+    pub fn add(&mut self, other: &Effects) {
+        self.writes_state |= other.writes_state;
+        self.reads_constant |= other.reads_constant;
+        self.doubts.extend(&other.doubts);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -130,6 +146,12 @@ pub(super) struct Frame<'a> {
     pub scope: Vec<Variable<'a>>,
     /// The variable behind each assignment so far.
     pub writes: Vec<usize>,
+    /// The variables that closures capture, and those that a function changes as its first argument.
+    pub captured: Vec<usize>,
+    pub lent: Vec<(usize, Position)>,
+    /// The slots of the variables that may share a value.
+    pub shared: Vec<Slot>,
+    pub effects: Effects,
     /// For each loop around, the place of its inferred result and what becomes of that.
     pub loops: Vec<(usize, Use)>,
     pub exits: Vec<Exit>,
@@ -146,6 +168,21 @@ pub(super) struct Frame<'a> {
     pub obstacle: Option<Obstacle>,
     /// Stands in if a value is `Unknown` and nothing says why.
     pub vague_obstacle: Option<Obstacle>,
+}
+
+impl Frame<'_> {
+    /// Takes back what this walk made `Unknown` if it also widened a type, as the cause may have been
+    /// only that this was too narrow: `best.speed` means nothing while `best` seems always to be `()`.
+    pub fn reconsider(&mut self, before: &[Inferred]) {
+        let earlier = |id: usize| before.get(id).cloned().unwrap_or(Inferred::new(Type::Never));
+        let changed = (0..self.inferred.len()).filter(|&id| self.inferred[id].ty != earlier(id).ty);
+        let (lost, widened): (Vec<_>, Vec<_>) =
+            changed.partition(|&id| self.inferred[id].ty == Type::Unknown);
+        if !lost.is_empty() && !widened.is_empty() {
+            lost.into_iter().for_each(|id| self.inferred[id] = earlier(id));
+            self.is_stale = true;
+        }
+    }
 }
 
 pub(super) type FunctionId = *const ScriptFuncDef;
@@ -283,7 +320,7 @@ impl<'a> Pass<'a> {
             return value;
         }
         let inferred = &mut self.frame.inferred[result];
-        self.frame.is_stale |= inferred.widen_to(merge(inferred.ty, value.ty));
+        self.frame.is_stale |= inferred.widen_to(inferred.ty.join(value.ty));
         let ty = inferred.rely();
         Typed { ty, code: value.coerce(ty) }
     }
@@ -296,6 +333,7 @@ impl<'a> Pass<'a> {
         self.block_on(cause);
         self.require_known(ty, position);
         let slot = Slot::new(self.cx, ty);
+        self.frame.shared.extend(is_shared(ty).then_some(slot));
         self.frame.scope.push_mut(Variable { name, id, slot, is_constant: false })
     }
 
@@ -303,17 +341,8 @@ impl<'a> Pass<'a> {
         self.frame.scope.iter().rev().find(|variable| variable.name == name).copied()
     }
 
-    /// Notes that interpreted code may write anything to a column. If it writes another type, the
-    /// script's lowered code stops being used, so the present type is kept only where it is likely.
+    /// Notes that interpreted code may write anything to a column.
     pub fn doubt(&mut self, tracked: usize) {
-        fn is_placeholder(ty: Type) -> bool {
-            matches!(ty, Type::Never | Type::Unit)
-                || matches!(ty, Type::List(inner) if is_placeholder(*inner))
-        }
-        let tracked = &mut self.tracked[tracked];
-        tracked.is_doubtful = true;
-        if is_placeholder(tracked.inferred.ty) {
-            self.is_stale |= tracked.inferred.give_up(None);
-        }
+        self.frame.effects.doubts.insert(tracked);
     }
 }

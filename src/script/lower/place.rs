@@ -1,125 +1,20 @@
-//! Variables, tracked state and the elements of arrays in them, read and written where they are.
+//! Variables, tracked state and what the arrays and maps in them hold, read and written where they are.
 
-use std::rc::Rc;
+use rhai::Position;
 
-use rhai::{EvalAltResult, Position};
-
-use super::arithmetic::offset;
+use super::address::{Address, Column, Link, Root, entry_size, size};
 use super::pass::{Obstacle, Pass, Variable};
-use super::typed::{Prelude, Slot, Typed, deliver, evaluate, list_of};
-use crate::script::code::{Cx, Site, Stop, thrown};
-use crate::script::host::Host;
-use crate::script::state::Cell;
+use super::typed::{Prelude, Slot, Typed};
+use crate::script::code::{Cx, Site};
 use crate::script::value::{Type, Value};
-
-/// The unit and the error of an access that failed.
-pub(super) type Miss = (usize, Box<EvalAltResult>);
-
-/// How a place is reached at run time. Its indexes and its handle are already in word slots.
-#[derive(Clone)]
-pub(super) struct Address {
-    root: Root,
-    indexes: Vec<(usize, Site)>,
-}
-
-#[derive(Clone, Copy)]
-enum Root {
-    Slot(Slot),
-    Column(Column),
-}
-
-#[derive(Clone, Copy)]
-struct Column {
-    number: usize,
-    owner: Type,
-    handle: usize,
-    site: Site,
-}
-
-impl Column {
-    #[inline(always)]
-    fn cell(&self, host: &Host, slots: &[u64]) -> Result<Cell, Miss> {
-        Cell::of(host, self.owner, slots[self.handle])
-            .map_err(|fault| (self.site.unit, thrown(fault, self.site.position)))
-    }
-}
-
-#[inline(always)]
-pub(super) fn items(list: &Value) -> &Vec<Value> {
-    let Value::List(items) = list else { unreachable!("the value was checked to be an array") };
-    items
-}
-
-#[inline(always)]
-pub(super) fn items_mut(list: &mut Value) -> &mut Vec<Value> {
-    let Value::List(items) = list else { unreachable!("the value was checked to be an array") };
-    Rc::make_mut(items)
-}
-
-#[inline(always)]
-fn locate(length: usize, index: u64, site: &Site) -> Result<usize, Miss> {
-    let index = index.cast_signed();
-    offset(length, index)
-        .ok_or_else(|| (site.unit, EvalAltResult::ErrorArrayBounds(length, index, site.position).into()))
-}
-
-impl Address {
-    #[inline(always)]
-    fn find<'c>(&self, cx: &'c Cx) -> Result<&'c Value, Miss> {
-        let mut value = match &self.root {
-            Root::Slot(Slot::Value(slot) | Slot::Word(slot)) => &cx.values[*slot],
-            Root::Column(column) => cx.host.state.get(column.number, column.cell(&cx.host, &cx.slots)?),
-        };
-        for (index, site) in &self.indexes {
-            let items = items(value);
-            value = &items[locate(items.len(), cx.slots[*index], site)?];
-        }
-        Ok(value)
-    }
-
-    #[inline(always)]
-    fn find_mut<'c>(&self, cx: &'c mut Cx) -> Result<&'c mut Value, Miss> {
-        let mut value = match &self.root {
-            Root::Slot(Slot::Value(slot) | Slot::Word(slot)) => &mut cx.values[*slot],
-            Root::Column(column) => {
-                let cell = column.cell(&cx.host, &cx.slots)?;
-                cx.host.state.get_mut(column.number, cell)
-            }
-        };
-        for (index, site) in &self.indexes {
-            let items = items_mut(value);
-            let offset = locate(items.len(), cx.slots[*index], site)?;
-            value = &mut items[offset];
-        }
-        Ok(value)
-    }
-
-    /// Not for a variable that is a word, which is no [`Value`].
-    #[inline(always)]
-    pub fn inspect<T>(&self, cx: &mut Cx, look: impl FnOnce(&Value) -> T) -> Result<T, Stop> {
-        self.find(cx).map(look).map_err(|(unit, error)| cx.fail(unit, error))
-    }
-
-    #[inline(always)]
-    pub fn update<T>(
-        &self,
-        cx: &mut Cx,
-        change: impl FnOnce(&mut Value) -> Result<T, Miss>,
-    ) -> Result<T, Stop> {
-        self.find_mut(cx).and_then(change).map_err(|(unit, error)| cx.fail(unit, error))
-    }
-
-    fn whole_slot(&self) -> Option<Slot> {
-        if let (Root::Slot(slot), []) = (self.root, &self.indexes[..]) { Some(slot) } else { None }
-    }
-}
 
 /// Whose inferred type a write to a place widens.
 #[derive(Clone, Copy)]
 pub(super) enum Holder<'a> {
     Variable(Variable<'a>),
     Tracked(usize),
-    /// A top-level constant, or an intermediate result.
+    Constant,
+    /// An intermediate result, to which a change is lost.
     Nobody,
 }
 
@@ -132,11 +27,19 @@ pub(super) struct Place<'a> {
 
 impl<'a> Place<'a> {
     pub fn in_slot(slot: Slot, ty: Type, holder: Holder<'a>) -> Self {
-        Place { ty, holder, address: Address { root: Root::Slot(slot), indexes: Vec::new() } }
+        Place { ty, holder, address: Address { root: Root::Slot(slot), links: Vec::new() } }
     }
 
-    pub fn element(mut self, ty: Type, index: usize, site: Site) -> Self {
-        self.address.indexes.push((index, site));
+    /// Evaluates `value` now, for several pieces of code to read later.
+    pub fn keeping(value: Typed, cx: &mut Cx, prelude: &mut Prelude) -> Self {
+        let ty = value.ty;
+        let slot =
+            if ty.is_word() { Slot::Word(prelude.pin(cx, value.code)) } else { prelude.keep(cx, value) };
+        Place::in_slot(slot, ty, Holder::Nobody)
+    }
+
+    pub fn inside(mut self, ty: Type, link: Link, site: Site) -> Self {
+        self.address.links.push((link, site));
         Place { ty, ..self }
     }
 
@@ -145,7 +48,7 @@ impl<'a> Place<'a> {
         match address.whole_slot() {
             Some(slot) => slot.read(ty),
             None if ty.is_word() => Typed::new(ty, move |cx| address.inspect(cx, Value::word)),
-            None => Typed::new(ty, move |cx| Ok(deliver(address.inspect(cx, Value::clone)?, cx))),
+            None => Typed::of_value(ty, move |cx| address.inspect(cx, Value::clone)),
         }
     }
 
@@ -154,13 +57,22 @@ impl<'a> Place<'a> {
         if let Some(slot) = address.whole_slot() {
             return slot.write(value);
         }
-        Typed::new(Type::Unit, move |cx| {
-            let value = evaluate(&value, cx)?;
-            address.update(cx, |place| {
-                *place = value;
-                Ok(0)
-            })
-        })
+        let is_small = value.ty.is_word() || address.links.is_empty();
+        let value = value.valued();
+        match address.entry() {
+            Some((map, key)) => Typed::new(Type::Unit, move |cx| {
+                let (value, key) = (value.run(cx)?, cx.keys[key].clone());
+                map.grow(cx, entry_size(&key, &value), |map| drop(map.entries_mut().insert(key, value)))
+            }),
+            None if is_small => Typed::new(Type::Unit, move |cx| {
+                let value = value.run(cx)?;
+                address.update(cx, |place| *place = value).map(|()| 0)
+            }),
+            None => Typed::new(Type::Unit, move |cx| {
+                let value = value.run(cx)?;
+                address.grow(cx, size(&value), |place| *place = value)
+            }),
+        }
     }
 }
 
@@ -185,10 +97,10 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// For a call that needs only the type of a compound value, so that it can become a constant.
+    /// For a call that needs only the type of a variable, so that it can become a constant.
     pub fn without_content(self) -> Self {
         match self {
-            Subject::Place(Place { ty, address, .. }) if !ty.is_word() && address.whole_slot().is_some() => {
+            Subject::Place(Place { ty, address, .. }) if address.whole_slot().is_some() => {
                 Subject::Value(Typed { ty, ..Typed::UNIT })
             }
             other => other,
@@ -198,10 +110,7 @@ impl<'a> Subject<'a> {
     pub fn into_place(self, cx: &mut Cx, prelude: &mut Prelude) -> Place<'a> {
         match self {
             Subject::Place(place) => place,
-            Subject::Value(value) => {
-                let ty = value.ty;
-                Place::in_slot(prelude.keep(cx, value), ty, Holder::Nobody)
-            }
+            Subject::Value(value) => Place::keeping(value, cx, prelude),
         }
     }
 }
@@ -218,23 +127,25 @@ impl<'a> Pass<'a> {
         let (ty, column) =
             (tracked.inferred.rely(), Column { number: tracked.column, owner: tracked.owner, handle, site });
         if ty == Type::Unknown {
-            let reason =
-                format!("`{}.{}` has no single type that can be lowered", tracked.owner, tracked.name);
+            let reason = format!("`{}.{}` may hold what is not lowered", tracked.owner, tracked.name);
             let cause = tracked.inferred.cause.clone().unwrap_or(Obstacle { reason, site });
             self.block_on(Some(cause));
         }
         Place {
             ty,
             holder: Holder::Tracked(index),
-            address: Address { root: Root::Column(column), indexes: Vec::new() },
+            address: Address { root: Root::Column(column), links: Vec::new() },
         }
     }
 
     /// Widens whatever holds `place` for a write of type `ty`.
     pub fn note_write(&mut self, place: &Place<'a>, ty: Type, position: Position) {
-        let whole = place.address.indexes.iter().fold(ty, |ty, _| list_of(ty));
+        let whole = place.address.links.iter().rfold(ty, |ty, (link, _)| match link {
+            Link::Index(_) => Type::list(ty),
+            Link::Key(_, key) => Type::map([(key.as_deref().map(|key| &key[..]), ty)]),
+        });
         if whole == Type::Unknown && ty != whole {
-            self.unsupported(position, "arrays are nested too deep");
+            self.unsupported(position, "this value is nested too deep to be lowered");
         }
         let site = self.site(position);
         match place.holder {
@@ -244,13 +155,15 @@ impl<'a> Pass<'a> {
             }
             Holder::Tracked(index) if whole == Type::Unknown => self.doubt(index),
             Holder::Tracked(index) => {
+                self.frame.effects.writes_state = true;
                 let tracked = &mut self.tracked[index];
                 self.is_stale |=
                     tracked.inferred.hold(&format!("{}.{}", tracked.owner, tracked.name), whole, site);
             }
-            Holder::Variable(_) | Holder::Nobody => {
-                self.unsupported(position, "changing a constant or a temporary value is not lowered");
+            Holder::Variable(_) | Holder::Constant => {
+                self.unsupported(position, "changing a constant is not lowered");
             }
+            Holder::Nobody => {}
         }
     }
 
@@ -262,7 +175,7 @@ impl<'a> Pass<'a> {
                 self.frame.is_stale |= self.frame.inferred[variable.id].give_up(self.frame.obstacle.clone());
             }
             Holder::Tracked(index) => self.doubt(index),
-            Holder::Nobody => {}
+            Holder::Constant | Holder::Nobody => {}
         }
     }
 }

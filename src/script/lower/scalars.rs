@@ -162,7 +162,7 @@ fn equality(wants_equal: bool, a: Type, b: Type) -> Option<Builder> {
     }
     let words = if wants_equal { binary(|x: i64, y| x == y) } else { binary(|x: i64, y| x != y) };
     let as_word = |arg: Typed| Typed { ty: Type::Int, ..arg };
-    a.is_word().then(|| {
+    (a.is_word() && b.is_word()).then(|| {
         Box::new(move |args: Vec<_>, site| words(args.into_iter().map(as_word).collect(), site)) as _
     })
 }
@@ -204,7 +204,7 @@ fn operands<const N: usize>(args: Vec<Typed>, ty: Type) -> [Code; N] {
 
 #[inline(always)]
 fn native<T: Native>(word: u64) -> T {
-    T::from_value(Value::Word(word))
+    T::take(word, &mut Value::default())
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ use rhai::{ASTFlags, EvalAltResult, Expr, FlowControl, Position, Stmt};
 
 use super::function::RESULT;
 use super::pass::{Pass, Use};
-use super::typed::{Typed, evaluate, merge};
+use super::typed::Typed;
 use crate::script::code::Stop;
 use crate::script::value::Type;
 
@@ -65,8 +65,7 @@ impl<'a> Pass<'a> {
                 variable.slot.write(value)
             }
             Stmt::Assignment(assignment) => self.assign(&assignment.0, &assignment.1.lhs, &assignment.1.rhs),
-            // The closure that follows a `Share` answers for it.
-            Stmt::Noop(_) | Stmt::Share(_) => Typed::UNIT,
+            Stmt::Noop(_) => Typed::UNIT,
             Stmt::TryCatch(flow, position) => self.try_catch(flow, *position),
             other => self.unsupported(other.position(), "this statement is not lowered"),
         };
@@ -88,7 +87,7 @@ impl<'a> Pass<'a> {
             self.frame.operations += operations;
             return taken;
         }
-        let ty = merge(yes.ty, no.ty);
+        let ty = yes.ty.join(no.ty);
         let (test, yes, no) = (test.code, yes.coerce(ty), no.coerce(ty));
         Typed::new(ty, move |cx| {
             if test.run(cx)? != 0 {
@@ -124,9 +123,9 @@ impl<'a> Pass<'a> {
     }
 
     fn throw(&mut self, value: Option<&'a Expr>, position: Position) -> Typed {
-        let (value, unit) = (value.map_or(Typed::UNIT, |value| self.value(value)), self.frame.unit);
+        let (value, unit) = (value.map_or(Typed::UNIT, |value| self.value(value)).valued(), self.frame.unit);
         Typed::new(Type::Never, move |cx| {
-            let thrown = evaluate(&value, cx)?.to_dynamic(value.ty, &cx.host.symbols);
+            let thrown = value.run(cx)?.to_dynamic(&cx.host.symbols);
             Err(cx.fail(unit, EvalAltResult::ErrorRuntime(thrown, position).into()))
         })
     }

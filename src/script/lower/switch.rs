@@ -7,7 +7,7 @@ use rhai::{Dynamic, Expr, Position, RangeCase, SwitchCasesCollection};
 use smallvec::SmallVec;
 
 use super::pass::{Pass, Use};
-use super::typed::{Typed, merge};
+use super::typed::Typed;
 use crate::script::code::Code;
 use crate::script::value::{Symbols, Type, Value};
 
@@ -17,7 +17,6 @@ type Candidates = SmallVec<[usize; 4]>;
 const REMEMBERED_WORDS: usize = 128;
 
 struct Cases {
-    ty: Type,
     literals: Vec<(u64, Candidates)>,
     ranges: Vec<RangeCase>,
     /// The `_` arm, or else the one added after the last for a value that matches none.
@@ -26,8 +25,8 @@ struct Cases {
 
 impl Cases {
     /// The arms that match a value, in the order in which their guards are tried.
-    fn candidates(&self, word: u64, symbols: &Symbols) -> Candidates {
-        let value: Dynamic = Value::Word(word).to_dynamic(self.ty, symbols);
+    fn candidates(&self, value: &Value, symbols: &Symbols) -> Candidates {
+        let value: Dynamic = value.to_dynamic(symbols);
         let mut hasher = ahash::AHasher::default();
         value.hash(&mut hasher);
         let hash = hasher.finish();
@@ -47,15 +46,18 @@ impl<'a> Pass<'a> {
         position: Position,
     ) -> Typed {
         let mut subject = self.value(subject);
-        let is_scalar = matches!(subject.ty, Type::Unit | Type::Bool | Type::Int | Type::Float | Type::Text);
-        if !is_scalar && !matches!(subject.ty, Type::Unknown | Type::Never) {
+        let is_scalar = subject
+            .ty
+            .members()
+            .into_iter()
+            .all(|ty| ty.is_string() || matches!(ty, Type::Unit | Type::Bool | Type::Int | Type::Float));
+        if !is_scalar && subject.ty != Type::Unknown {
             subject = self.unsupported(position, format!("a `switch` on `{}` is not lowered", subject.ty));
         } else if rhai::config::hashing::get_hashing_seed().is_some() {
             subject =
                 self.unsupported(position, "`switch` is not lowered in a build that seeds Rhai's hashes");
         }
         let cases = Cases {
-            ty: subject.ty,
             literals: switch.cases.iter().map(|(hash, case)| (*hash, case.blocks[..].into())).collect(),
             ranges: switch.ranges.to_vec(),
             fallback: switch.def_case.unwrap_or(switch.expressions.len()),
@@ -63,7 +65,7 @@ impl<'a> Pass<'a> {
 
         // If the subject can take only a value or two, the other arms are ruled out.
         let words = match subject.as_constant(subject.ty) {
-            Some(word) if is_scalar => vec![word],
+            Some(word) if is_scalar && subject.ty != Type::Never => vec![word],
             _ if subject.ty == Type::Bool => vec![0, 1],
             _ => Vec::new(),
         };
@@ -71,11 +73,11 @@ impl<'a> Pass<'a> {
             switch.expressions.get(arm).is_some_and(|arm| !matches!(arm.lhs, Expr::BoolConstant(true, _)))
         };
         let tried = |word| {
-            let mut arms = cases.candidates(word, &self.cx.host.symbols);
+            let mut arms = cases.candidates(&Value::Word(subject.ty.interned(), word), &self.cx.host.symbols);
             arms.truncate(arms.iter().take_while(|&&arm| is_guarded(arm)).count() + 1);
             arms
         };
-        let known: Vec<_> = words.into_iter().filter(|_| cases.ty != Type::Unknown).map(tried).collect();
+        let known: Vec<_> = words.into_iter().filter(|_| subject.ty != Type::Unknown).map(tried).collect();
         let is_reachable = |arm| known.is_empty() || known.iter().any(|arms| arms.contains(&arm));
 
         let mut arms = Vec::new();
@@ -92,16 +94,18 @@ impl<'a> Pass<'a> {
             (self.reachable_if(may_miss, |pass| pass.used(Typed::UNIT, usage, None)), 0),
         ));
 
-        let ty = arms.iter().fold(Type::Never, |ty, (_, (body, _))| merge(ty, body.ty));
+        let ty = arms.iter().fold(Type::Never, |ty, (_, (body, _))| ty.join(body.ty));
         let arms: Vec<_> = arms
             .into_iter()
             .map(|(guard, (body, operations))| (guard, body.coerce(ty), operations))
             .collect();
         let remembered = vec![OnceCell::new(); REMEMBERED_WORDS];
+        let (is_word, subject) = (subject.ty.is_word(), subject.valued());
         Typed::new(ty, move |cx| {
-            let word = subject.code.run(cx)?;
-            let find = || cases.candidates(word, &cx.host.symbols);
-            let candidates = match usize::try_from(word).ok().and_then(|word| remembered.get(word)) {
+            let value = subject.run(cx)?;
+            let find = || cases.candidates(&value, &cx.host.symbols);
+            let word = is_word.then(|| usize::try_from(value.word()).ok()).flatten();
+            let candidates = match word.and_then(|word| remembered.get(word)) {
                 Some(cell) => cell.get_or_init(find),
                 None => &find(),
             };

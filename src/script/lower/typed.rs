@@ -24,6 +24,21 @@ impl Typed {
         Typed { ty, code: Code::new(closure) }
     }
 
+    /// Code that makes a value of any type.
+    pub fn of_value(ty: Type, closure: impl Fn(&mut Cx) -> Result<Value, Stop> + 'static) -> Typed {
+        if ty.is_word() {
+            return Typed::new(ty, move |cx| closure(cx).map(|value| value.word()));
+        }
+        Typed::new(ty, move |cx| {
+            cx.acc = closure(cx)?;
+            Ok(0)
+        })
+    }
+
+    pub fn valued(self) -> Valued {
+        Valued { carrier: Carrier::of(self.ty), code: self.code }
+    }
+
     /// Stands for a value that only the interpreter can compute, so that checking can go on.
     pub fn interpreted(ty: Type) -> Typed {
         Typed::new(ty, |_| unreachable!("code with an obstacle is not run"))
@@ -49,17 +64,13 @@ impl Typed {
         Typed { ty: if self.ty == Type::Never { Type::Never } else { Type::Unit }, ..self }
     }
 
-    /// Code for a place of type `ty`, which is a [`merge`] of its own type with others.
+    /// Code for a result of type `ty`, which is a join of its own type with others.
     pub fn coerce(self, ty: Type) -> Code {
-        let Typed { ty: tag, code } = self;
-        if ty != Type::Mixed || matches!(tag, Type::Mixed | Type::Never) {
-            return code;
+        if ty.is_word() || !self.ty.is_word() {
+            return self.code;
         }
-        Code::new(move |cx| {
-            let word = code.run(cx)?;
-            cx.tag = tag;
-            Ok(word)
-        })
+        let value = self.valued();
+        Typed::of_value(ty, move |cx| value.run(cx)).code
     }
 
     /// Runs `before` for its effects first.
@@ -82,38 +93,41 @@ impl Typed {
     }
 }
 
-/// The type of a result that comes from either of two branches.
-pub(super) fn merge(a: Type, b: Type) -> Type {
-    if a == Type::Unknown || b == Type::Unknown { Type::Unknown } else { a.join(b).unwrap_or(Type::Mixed) }
-}
+/// How code hands over its result: as a word of this type, or else in the accumulator.
+#[derive(Clone, Copy)]
+pub(super) struct Carrier(Option<&'static Type>);
 
-/// The type of an array. Nesting is bounded, or `a = [a]` would be inferred for ever.
-pub(super) fn list_of(element: Type) -> Type {
-    const DEEPEST: usize = 6;
-    let inner = |ty: &Type| if let Type::List(inner) = ty { Some(**inner) } else { None };
-    let depth = std::iter::successors(Some(element), inner).count();
-    if matches!(element, Type::Mixed | Type::Unknown) || depth > DEEPEST {
-        Type::Unknown
-    } else {
-        Type::list(element)
+impl Carrier {
+    pub fn of(ty: Type) -> Carrier {
+        Carrier(ty.is_word().then(|| ty.interned()))
+    }
+
+    #[inline(always)]
+    pub fn run(self, code: &Code, cx: &mut Cx) -> Result<Value, Stop> {
+        let word = code.run(cx)?;
+        Ok(match self.0 {
+            Some(ty) => Value::Word(ty, word),
+            None => std::mem::take(&mut cx.acc),
+        })
     }
 }
 
-/// Runs code of any type for its value.
-#[inline]
-pub(super) fn evaluate(typed: &Typed, cx: &mut Cx) -> Result<Value, Stop> {
-    let word = typed.code.run(cx)?;
-    Ok(if typed.ty.is_word() { Value::Word(word) } else { std::mem::take(&mut cx.acc) })
+/// Code of any type that is run for its value.
+pub(super) struct Valued {
+    carrier: Carrier,
+    code: Code,
 }
 
-/// The reverse of [`evaluate`].
-#[inline]
-pub(super) fn deliver(value: Value, cx: &mut Cx) -> u64 {
-    if let Value::Word(word) = value {
-        return word;
+impl Valued {
+    #[inline(always)]
+    pub fn run(&self, cx: &mut Cx) -> Result<Value, Stop> {
+        self.carrier.run(&self.code, cx)
     }
-    cx.acc = value;
-    0
+}
+
+/// Whether a value of this type may be a list or map, which is copied if it is changed while shared.
+pub(super) fn is_shared(ty: Type) -> bool {
+    ty.members().iter().any(|member| matches!(member, Type::List(_) | Type::Map(_) | Type::Built))
 }
 
 /// Where a variable or an intermediate result is kept.
@@ -137,47 +151,76 @@ impl Slot {
     pub fn read(self, ty: Type) -> Typed {
         match self {
             Slot::Word(slot) => Typed { ty, code: Code::Slot(slot) },
-            Slot::Value(slot) => Typed::new(ty, move |cx| {
-                cx.acc = cx.values[slot].clone();
-                Ok(0)
-            }),
+            Slot::Value(slot) if ty.is_word() => Typed::new(ty, move |cx| Ok(cx.values[slot].word())),
+            Slot::Value(slot) => Typed::of_value(ty, move |cx| Ok(cx.values[slot].clone())),
         }
     }
 
     #[inline(always)]
-    pub fn store(self, code: &Code, cx: &mut Cx) -> Result<u64, Stop> {
-        let word = code.run(cx)?;
+    pub fn set(self, value: &Value, cx: &mut Cx) {
         match self {
-            Slot::Word(slot) => cx.slots[slot] = word,
-            Slot::Value(slot) => cx.values[slot] = std::mem::take(&mut cx.acc),
+            Slot::Word(slot) => cx.slots[slot] = value.word(),
+            Slot::Value(slot) => cx.values[slot] = value.clone(),
+        }
+    }
+
+    #[inline(always)]
+    fn store(self, value: &Valued, cx: &mut Cx) -> Result<u64, Stop> {
+        match self {
+            Slot::Word(slot) => cx.slots[slot] = value.code.run(cx)?,
+            Slot::Value(slot) => cx.values[slot] = value.run(cx)?,
         }
         Ok(0)
     }
 
     pub fn write(self, value: Typed) -> Typed {
-        let Typed { ty, code } = value.discarded();
-        Typed::new(ty, move |cx| self.store(&code, cx))
+        let (ty, value) = (if value.ty == Type::Never { value.ty } else { Type::Unit }, value.valued());
+        match self {
+            Slot::Word(slot) => Typed::new(ty, move |cx| Slot::Word(slot).store(&value, cx)),
+            Slot::Value(_) => Typed::new(ty, move |cx| self.store(&value, cx)),
+        }
     }
 }
 
-fn word_slot(cx: &mut Cx, word: u64) -> usize {
+/// Empties the slots once `typed` has run, so that they share nothing that is changed later.
+pub(super) fn releasing(slots: Vec<Slot>, typed: Typed) -> Typed {
+    if slots.is_empty() {
+        return typed;
+    }
+    Typed::new(typed.ty, move |cx| {
+        let result = typed.code.run(cx);
+        slots.iter().for_each(|slot| slot.set(&Value::default(), cx));
+        result
+    })
+}
+
+pub(super) fn word_slot(cx: &mut Cx, word: u64) -> usize {
     cx.slots.push(word);
     cx.slots.len() - 1
 }
 
 /// Operands that Rhai evaluates ahead of the place where they are used.
 #[derive(Default)]
-pub(super) struct Prelude(Vec<(Slot, Code)>);
+pub(super) struct Prelude {
+    stores: Vec<(Slot, Valued)>,
+    shared: Vec<Slot>,
+}
 
 impl Prelude {
-    pub fn store(&mut self, slot: Slot, code: Code) {
-        self.0.push((slot, code));
+    pub fn store(&mut self, slot: Slot, value: Typed) {
+        self.shared.extend(is_shared(value.ty).then_some(slot));
+        self.stores.push((slot, value.valued()));
     }
 
     pub fn keep(&mut self, cx: &mut Cx, value: Typed) -> Slot {
         let slot = Slot::new(cx, value.ty);
-        self.store(slot, value.code);
+        self.store(slot, value);
         slot
+    }
+
+    /// Adds code that is run for its effect.
+    pub fn run(&mut self, cx: &mut Cx, closure: impl Fn(&mut Cx) -> Result<(), Stop> + 'static) {
+        self.keep(cx, Typed::new(Type::Unit, move |cx| closure(cx).map(|()| 0)));
     }
 
     /// Evaluates `value` now and reads it later. A variable needs that only if it `may_change`.
@@ -199,22 +242,26 @@ impl Prelude {
             Code::Const(word) => word_slot(cx, word),
             Code::Call(_) => {
                 let slot = word_slot(cx, 0);
-                self.store(Slot::Word(slot), code);
+                self.store(Slot::Word(slot), Typed { ty: Type::Int, code });
                 slot
             }
         }
     }
 
     pub fn then(self, last: Typed) -> Typed {
-        if self.0.is_empty() {
-            return last;
-        }
-        Typed::new(last.ty, move |cx| {
-            for (slot, code) in &self.0 {
-                slot.store(code, cx)?;
+        let typed = match <[_; 1]>::try_from(self.stores) {
+            Ok([(slot, value)]) => {
+                Typed::new(last.ty, move |cx| slot.store(&value, cx).and_then(|_| last.code.run(cx)))
             }
-            last.code.run(cx)
-        })
+            Err(stores) if stores.is_empty() => last,
+            Err(stores) => Typed::new(last.ty, move |cx| {
+                for (slot, value) in &stores {
+                    slot.store(value, cx)?;
+                }
+                last.code.run(cx)
+            }),
+        };
+        releasing(self.shared, typed)
     }
 }
 

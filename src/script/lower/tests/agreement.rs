@@ -25,21 +25,29 @@ struct Observed {
     near_comparisons: u64,
 }
 
-/// `None` if the hook should be lowered and is not. The interpreted script is not even checked.
-fn observe(text: &str, is_lowered: bool) -> Option<Observed> {
+impl Observed {
+    fn lines(&self) -> impl Iterator<Item = &String> {
+        self.results.iter().chain(&self.effects)
+    }
+}
+
+/// Fails with the mistake or obstacle if the hook should be lowered and is not.
+/// The interpreted script is not even checked.
+fn observe(text: &str, is_lowered: bool) -> Result<Observed, String> {
     let mut bench = Bench::new();
     let script = bench.attach(&[("main.rhai", text), ("library.rhai", LIBRARY)], &[]);
     let script = script.unwrap_or_else(|problems| panic!("{problems}\n{text}"));
     let (mut hook, cx) = (script.hook(&PROBE).unwrap(), &mut bench.cx);
     if is_lowered {
         let lowerings = check(&script, std::slice::from_ref(&hook), cx);
-        hook.install(lowerings.unwrap_or_else(|problems| panic!("{problems}\n{text}")).remove(0).ok()?);
+        let lowering = lowerings.map_err(|problems| brief(&problems[0]));
+        hook.install(lowering.and_then(|mut all| all.remove(0).map_err(|obstacle| brief(&obstacle)))?);
     }
     cx.host.stage = Stage::Acting;
     let (mut results, mut effects) = (Vec::new(), Vec::new());
     for args in [[0, 1, 0], [1, 1, 0], [1, 0, 0]] {
         results.push(match hook.call(cx, &args) {
-            Ok((ty, value)) => format!("= {}", shown(value.to_dynamic(ty, &cx.host.symbols))),
+            Ok((_, value)) => format!("= {}", shown(value.to_dynamic(&cx.host.symbols))),
             Err(problem) => format!("{} at {:?}", brief(&problem), problem.span().unwrap().range()),
         });
         let host = &mut *cx.host;
@@ -61,7 +69,7 @@ fn observe(text: &str, is_lowered: bool) -> Option<Observed> {
         Some(CustomMetric::Counter(count)) => *count as u64,
         _ => 0,
     };
-    Some(Observed { results, effects, near_comparisons })
+    Ok(Observed { results, effects, near_comparisons })
 }
 
 fn shown(value: rhai::Dynamic) -> String {
@@ -74,15 +82,25 @@ fn shown(value: rhai::Dynamic) -> String {
 fn generated_hooks_do_the_same_lowered_and_interpreted() {
     let scripts = std::env::var("SIMDSL_HOOKS").map_or(600, |count| count.parse().unwrap());
     let (mut lowered, mut near_comparisons, mut results) = (0, 0, Vec::new());
+    let mut causes = std::collections::BTreeMap::new();
     for seed in 0..scripts {
         let text = Writer::new(seed).script();
-        let Some(observed) = observe(&text, true) else { continue };
+        let observed = match observe(&text, true) {
+            Ok(observed) => observed,
+            Err(cause) => {
+                *causes.entry(cause.rsplit('»').next().unwrap().to_owned()).or_insert(0) += 1;
+                continue;
+            }
+        };
         let expected = observe(&text, false).unwrap();
         // The two stop a runaway at different points.
         if expected.results.iter().any(|result| result.contains("budget")) {
             continue;
         }
-        assert_eq!(observed, expected, "seed {seed}\n{text}");
+        for (observed, expected) in observed.lines().zip(expected.lines()) {
+            assert_eq!(observed, expected, "seed {seed}\n{}", &text[text.rfind("fn probe").unwrap()..]);
+        }
+        assert_eq!(observed.near_comparisons, expected.near_comparisons);
         lowered += 1;
         near_comparisons += observed.near_comparisons;
         results.extend(observed.results);
@@ -91,6 +109,7 @@ fn generated_hooks_do_the_same_lowered_and_interpreted() {
     let count = |part: &str| results.iter().filter(|result| result.contains(part)).count();
     let values = results.iter().filter(|result| result.starts_with('=')).count();
     println!("{lowered} of {scripts} lowered, {values} values, {near_comparisons} near comparisons");
+    println!("not lowered: {causes:#?}");
     assert!(lowered * 10 >= scripts * 9, "only {lowered} hooks were lowered");
     assert!(values * 2 >= results.len(), "only {values} calls ran to their end");
     assert!(near_comparisons >= 50);
@@ -103,6 +122,12 @@ fn generated_hooks_do_the_same_lowered_and_interpreted() {
         "is gone",
         "«throw»",
         "library.rhai:",
+        "`()` has no property",
+        "the map has no property",
+        "no function fits `+((), int)`",
+        "cannot order",
+        "expected `int`",
+        "of an empty list",
     ] {
         assert!(count(error) > 0, "no call failed with `{error}`");
     }
@@ -111,8 +136,8 @@ fn generated_hooks_do_the_same_lowered_and_interpreted() {
 /// The results of a hook with this body, which must be lowered and agree with the interpreter.
 fn agreed(body: &str) -> String {
     let text = format!("fn probe(worker, other, workunit) {{ {body} }}");
-    let lowered = observe(&text, true).unwrap_or_else(|| panic!("not lowered: {body}"));
-    assert_eq!(Some(&lowered), observe(&text, false).as_ref(), "{body}");
+    let lowered = observe(&text, true).unwrap_or_else(|cause| panic!("{cause}: {body}"));
+    assert_eq!(lowered, observe(&text, false).unwrap(), "{body}");
     lowered.results[0].clone()
 }
 

@@ -13,14 +13,29 @@ enum Kind {
     Ints,
     Floats,
     Grid,
+    /// An integer or a float.
+    Number,
+    /// An integer or `()`.
+    Maybe,
+    /// A worker or `()`.
+    Best,
+    Record,
+    Records,
+    /// A map from any string to an integer.
+    Counts,
 }
 use Kind::*;
 
-const KINDS: [Kind; 11] = [Int, Int, Float, Float, Bool, Text, Worker, Ints, Ints, Floats, Grid];
+/// The letter of each kind in a template.
+const LETTERS: &str = "ifbtwIFGNMBRLC";
+const KINDS: [Kind; LETTERS.len()] =
+    [Int, Float, Bool, Text, Worker, Ints, Floats, Grid, Number, Maybe, Best, Record, Records, Counts];
 
 pub const LIBRARY: &str = "
 export const SEVEN = 7;
+export const ODD = [1, 3, 5];
 const SCALE = 3;
+fn inverses(list) { list.map(|x| SCALE / x) }
 fn scaled(x) { x * SCALE }
 fn ratio(a, b) { scaled(a) / b }
 ";
@@ -30,6 +45,9 @@ const K = 3; const HALF = 0.5; const OFF = false; const MODE = "b";
 const PRIMES = [2, 3, 5]; const WAIT = exponential(2.0);
 track("run", "total", 0); track("run", "log", []); track("run", "grid", [[1, 2], [3]]);
 track("worker", "level", 0.25); track("worker", "tag", "a"); track("worker", "seen", [1.5]);
+track("run", "sum", 0); track("run", "best", ()); track("run", "counts", #{}); track("run", "queue", ());
+track("worker", "last", #{ n: 1, xs: [2] }); track("run", "records", []); track("run", "seen", "");
+const LIMITS = #{ n: 4, xs: [1, 2] };
 track("workunit", "copies", 0); counter("near");
 fn same(x) { x }
 fn larger(a, b) { if a > b { return a; } b }
@@ -49,6 +67,7 @@ const NEAR: [(&str, &str); 5] = [
 ];
 
 /// In a template, `$` and a letter stand for an expression of a kind, or for a [`Writer::choice`].
+/// `%{` stands for the start of an interpolation.
 fn templates(kind: Kind) -> &'static [&'static str] {
     match kind {
         Int => &[
@@ -68,6 +87,24 @@ fn templates(kind: Kind) -> &'static [&'static str] {
             "$F.len",
             "$I.index_of($i)",
             "random(5)",
+            "($M ?? $i)",
+            "($M ?? $M ?? 0)",
+            "($M $a $i)",
+            "$N.to_int()",
+            "$R.n",
+            "$R[\"n\"]",
+            "$L[$x].xs[$x]",
+            "$C[$t]",
+            "$C.len()",
+            "$t.len",
+            "[$t, $t].index_of($t)",
+            "$I[$M]",
+            "$I.min_by(|x| x * $i)",
+            "$I.max_by(|x| [x % 2, $f])",
+            "$I.index_of(|x| x > $i)",
+            "$I.reduce(|sum, x| sum $a x, $i)",
+            "$I.reduce(|sum, x, i| if i == 0 { x } else { sum + x })",
+            "(switch $N { 1 => 5, 1.0 => 6, 2..9 => $i, _ => 0 })",
             "tick()",
             "lessened($i)",
             "larger($i, larger($i, $i))",
@@ -101,6 +138,10 @@ fn templates(kind: Kind) -> &'static [&'static str] {
             "larger($f, $f)",
             "library::scaled($f)",
             "PI()",
+            "($N $a $f)",
+            "$N.to_float()",
+            "hours($N)",
+            "$B.level",
             "(switch $f { 0.5 => $f, 1..=3 => $f, _ => $f })",
         ],
         Bool => &[
@@ -128,12 +169,81 @@ fn templates(kind: Kind) -> &'static [&'static str] {
             "($i in 0..=$i)",
             "$i.is_odd",
             "$f.is_nan()",
+            "($N $c $N)",
+            "($M $c $i)",
+            "($M $e ())",
+            "($B $e $w)",
+            "($t $c $t)",
+            "($I $e $I)",
+            "($R $e $R)",
+            "($t in $C)",
+            "($N in [$N, $N])",
+            "$t.contains($t)",
+            "$I.some(|x| x > $i)",
+            "$F.all(|x, i| x < i || $b)",
+            "(if (if $b || $b { $b }) { true } else { $b })",
         ],
-        Text => &["$w.tag", "type_of($f)", "type_of($I)", "type_of($w)", "[$t, $t][$x]"],
+        Text => &[
+            "$w.tag",
+            "type_of($f)",
+            "type_of($I)",
+            "type_of($w)",
+            "[$t, $t][$x]",
+            "type_of($N)",
+            "($t + $t)",
+            "($N + $t)",
+            "($t + $M)",
+            "`%{$f} %{$b}%{$L}`",
+            "$B.to_string()",
+            "$t.to_upper()",
+            "$t.sub_string($i)",
+        ],
         Worker => &["[$w, $w][$x]"],
-        Ints => &["[$i, $i]", "[$i, $i, $i]", "$G[$x]", "grown($I, $i)"],
+        Ints => &[
+            "[$i, $i]",
+            "[$i, $i, $i]",
+            "$G[$x]",
+            "grown($I, $i)",
+            "($I + $I)",
+            "$I.extract($i)",
+            "$I.extract($x, $i)",
+            "$I.extract($i..$i)",
+            "$I.extract(0..=$i)",
+            "$I.order()",
+            "$I.order(|a, b| b - a)",
+            "$I.filter(|x| $b || x.is_odd)",
+            "$I.map(|x, i| x $a $i + i)",
+            "$L.map(|r| r.n)",
+            "library::inverses($I)",
+            "$C.values()",
+            "$R.xs",
+        ],
         Floats => &["[$f, $f]", "$w.seen", "grown($F, $f)"],
-        Grid => &["[$I, $I]", "grown($G, $I)"],
+        Grid => &["[$I, $I]", "grown($G, $I)", "$G.map(|row| row.filter(|x| x < $i))"],
+        Number => &[
+            "$i",
+            "$f",
+            "(if $b { $i } else { $f })",
+            "($N $a $N)",
+            "(-$N)",
+            "max($N, $N)",
+            "larger($N, $N)",
+            "[$i, $f][$x]",
+            "$F.reduce(|sum, x| sum + x, 0)",
+        ],
+        Maybe => &[
+            "$i",
+            "(if $b || $b { $i })",
+            "$I.get($x)",
+            "same($I).pop()",
+            "$I.find(|x| x > $i)",
+            "$C.get($t)",
+            "run.log.shift()",
+        ],
+        Best => &["$w", "(if $b || $b { $w })", "[$w].find(|it| it.level > 0)"],
+        Record => &["#{ n: $i, xs: $I }", "#{ xs: $I, n: $i, spare: $M }", "$L[$x]", "$L.min_by(|r| r.n)"],
+        Records => &["[$R, $R]", "grown($L, $R)", "$I.map(|n| #{ n: n, xs: [$i] })"],
+        Counts => &["#{ a: $i, b: $i }", "#{ a: $i, b: 1, c: $i }"],
     }
 }
 
@@ -146,13 +256,32 @@ fn leaves(kind: Kind) -> &'static [&'static str] {
         Bool => &["true", "false", "OFF", "chance(0.5)"],
         Text => &["\"a\"", "\"b\"", "\"c\"", "MODE"],
         Worker => &["worker", "other"],
-        Ints => &["[4, 0, 1]", "PRIMES", "[7, 8]"],
+        Ints => &["[4, 0, 1]", "PRIMES", "[7, 8]", "library::ODD", "global::PRIMES"],
         Floats => &["[0.3, 2.0]", "other.seen"],
         Grid => &["run.grid", "[[5, 6], [7, 8]]"],
+        Number => &["2", "0.5", "run.sum"],
+        Maybe => &["1", "0", "[1].get(random(8) / 7)"],
+        Best => &["worker", "(run.best ?? other)", "(if chance(0.9) { other })"],
+        Record => &["#{ n: 2, xs: [3] }", "worker.last", "LIMITS"],
+        Records => &["[LIMITS, other.last]"],
+        Counts => &["#{ a: 1, b: 2, c: 3 }", "run.counts"],
     }
 }
 
-const STATEMENTS: [&str; 20] = [
+const STATEMENTS: &[&str] = &[
+    "run.sum $A $N;",
+    "run.best = $B;",
+    "if run.best != () || $b && $b { run.best.level $A $f; }",
+    "run.counts[$t] = $i;",
+    "if $t in run.counts { run.counts[$t] += 1; }",
+    "if $b { run.queue = $I; } if run.queue != () { run.queue.push($i); }",
+    "if $b && $b { run.queue[$x] $A 1; run.queue = [1]; }",
+    "if $b && $b { for x in run.queue { run.queue = [x]; } run.queue = [2]; }",
+    "$o.last = $R;",
+    "$o.last.n $A $i;",
+    "$o.last.xs.sort_by_key(|x| $i / x);",
+    "$o.tag += $t;",
+    "run.records.push($R); run.records.retain(|r| r.n % $i == 0);",
     "run.total $A $i;",
     "run.log.push($i);",
     "run.log += $I;",
@@ -188,7 +317,7 @@ fn changes(kind: Kind) -> &'static [&'static str] {
         ],
         Float => &["@ = $f;", "@ $A $f;", "@ -= $i;", "@ **= 2;"],
         Bool => &["@ = $b;", "@ |= $b;", "@ &= $b;"],
-        Text => &["@ = $t;"],
+        Text => &["@ = $t;", "@ += $t;", "@ += $N;"],
         Worker => &["@ = $w;", "@.level += { @ = $w; $f };"],
         Ints => &[
             "@ = $I;",
@@ -204,9 +333,35 @@ fn changes(kind: Kind) -> &'static [&'static str] {
             "if $b { @.clear(); }",
             "run.total = @[{ @.push(6); -1 }];",
             "run.log = @;",
+            "@.insert($i, $i);",
+            "@.truncate($i);",
+            "@.chop($i);",
+            "@.sort();",
+            "@.dedup();",
+            "@.sort(|a, b| a * $f - b);",
+            "@.sort_by_key(|x| x * $N);",
+            "run.log += @.drain($x, $i);",
+            "run.log += @.drain($i..$i);",
+            "run.log += @.drain(|x| x > $i);",
+            "run.log += @.retain(|x, i| i != $i);",
+            "run.log += @.split($x);",
         ],
-        Floats => &["@.push($f);", "@[$x] $A $f;"],
+        Floats => &["@.push($f);", "@[$x] $A $f;", "@.sort_desc();"],
         Grid => &["@[$x][$x] $A $i;", "@[$x] = $I;", "@[$x].push($i);", "@.push($I);"],
+        Number => &["@ = $N;", "@ $A $N;", "@ += $f;"],
+        Maybe => &["@ = $M;", "@ = ();", "if @ != () { @ $A $i; }", "@ += 1;"],
+        Best => &["@ = $B;", "if $b { @ = (); }", "@.level $A $f;"],
+        Record => &[
+            "@ = $R;",
+            "@.n $A $i;",
+            "@.xs += $i;",
+            "@.xs[$x] = $i;",
+            "@.fresh = $N;",
+            "@.name += $t;",
+            "if $b { @.spare += 1; }",
+        ],
+        Records => &["@.push($R);", "@[$x].n $A $i;", "@.sort_by_key(|r| r.n * $i);", "@[$x].xs.reverse();"],
+        Counts => &["@[$t] = $i;", "@[$t] $A $i;", "@.remove($t);", "@.a = $i;", "if $b { @.clear(); }"],
     }
 }
 
@@ -228,15 +383,12 @@ impl Writer {
         let body: Vec<_> = (0..self.random.random_range(2..7)).map(|_| self.statement()).collect();
         let result = self.fill("if $b { $r } else { $r }");
         // Every variable is logged, so that a wrong value cannot go unseen.
-        let seen = self.variables.iter().filter_map(|(name, kind)| match kind {
-            Int | Ints => Some(format!("run.log += {name};")),
-            Float | Floats => Some(format!("worker.seen += {name};")),
-            Bool => Some(format!("run.log += if {name} {{ 1 }} else {{ 0 }};")),
-            Grid => Some(format!("run.grid += {name};")),
-            Text | Worker => None,
-        });
+        let seen = self.variables.iter().map(|(name, _)| format!("run.seen += {name}.to_debug();"));
         let lines: Vec<_> = body.into_iter().chain(seen).chain([result]).collect();
-        format!("{PREAMBLE}fn probe(worker, other, workunit) {{\n{}\n}}\n", lines.join("\n"))
+        format!(
+            "{PREAMBLE}fn probe(worker, other, workunit) {{\n{}\n}}\n",
+            lines.join("\n").replace("%{", "${")
+        )
     }
 
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
@@ -254,14 +406,7 @@ impl Writer {
 
     fn choice(&mut self, letter: &str) -> String {
         let options: &[&str] = match letter {
-            "i" => return self.expression(Int),
-            "f" => return self.expression(Float),
-            "b" => return self.expression(Bool),
-            "t" => return self.expression(Text),
-            "w" => return self.expression(Worker),
-            "I" => return self.expression(Ints),
-            "F" => return self.expression(Floats),
-            "G" => return self.expression(Grid),
+            _ if let Some(index) = LETTERS.find(letter) => return self.expression(KINDS[index]),
             "S" => return self.block(),
             "n" => return self.near_comparison(),
             "a" => &["+", "+", "-", "-", "*", "*", "/", "%"],
@@ -271,9 +416,22 @@ impl Writer {
             "o" => leaves(Worker),
             "e" => &["==", "!="],
             "x" => &["0", "0", "0", "0", "-1", "-1", "-1", "1", "-2", "random(2)", "$i % 2"],
-            "r" => {
-                &["$i", "$f", "$b", "$t", "$w", "$I", "$F", "()", "crash(0.5)", "crash($f)", "run.log.pop()"]
-            }
+            "r" => &[
+                "$i",
+                "$f",
+                "$b",
+                "$t",
+                "$w",
+                "$I",
+                "$F",
+                "()",
+                "crash(0.5)",
+                "crash($f)",
+                "run.log.pop()",
+                "$N",
+                "$R",
+                "[$N]",
+            ],
             _ => &[
                 "abs", "sqrt", "exp", "ln", "log", "floor", "ceiling", "round", "int", "fraction",
                 "to_float", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh",
@@ -306,7 +464,7 @@ impl Writer {
                 _ => self.pick(leaves(kind)).to_owned(),
             };
         }
-        let own = format!("${}", &"ifbtwIFG"[kind as usize..][..1]);
+        let own = format!("${}", &LETTERS[kind as usize..][..1]);
         let template = match self.random.random_range(0..20) {
             0 => format!("(if $b {{ {own} }} else {{ {own} }})"),
             1 => format!("same({own})"),
@@ -349,7 +507,7 @@ impl Writer {
             }
             (6..8, _) => self.repetition(),
             _ => {
-                let statement = self.pick(&STATEMENTS);
+                let statement = self.pick(STATEMENTS);
                 self.fill(statement)
             }
         }
@@ -361,6 +519,9 @@ impl Writer {
         let (head, tail, item) = self.pick(&[
             ("for @ in 0..$i % 4 {", "}", Some(Int)),
             ("for (@, #) in -1..=$i % 3 { run.total += #;", "}", Some(Int)),
+            ("for @ in range($i % 4, $i % 4, $i) {", "}", Some(Int)),
+            ("for @ in $L {", "}", Some(Record)),
+            ("for @ in $C.keys() {", "}", Some(Text)),
             ("for @ in $I {", "}", Some(Int)),
             ("for (@, #) in $F { run.log.push(#);", "}", Some(Float)),
             ("for @ in $G {", "}", Some(Ints)),
@@ -370,7 +531,7 @@ impl Writer {
             ("let # = 0; do { # += 1; if # > 4 { break; }", "} until $b;", None),
         ]);
         let [head, tail] =
-            [head, tail].map(|part| self.fill(part).replace('@', &name).replace('#', &counter));
+            [head, tail].map(|part| self.fill(&part.replace('@', &name).replace('#', &counter)));
         let (visible, was_in_loop) = (self.variables.len(), std::mem::replace(&mut self.is_in_loop, true));
         self.variables.extend(item.map(|kind| (name, kind)));
         let body = self.fill("$S");

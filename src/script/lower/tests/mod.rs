@@ -11,7 +11,7 @@ use crate::script::{Attachment, HookReport, Options, Origin, Role, Scripts};
 
 const LIBRARY: &str = "export const LIMIT = 3;
 fn size_of(task) { task.size }
-fn sorted(list) { list.sort(); list }
+fn sorted(list) { list.splice(0, 1, []); list }
 private fn hidden() { 1 }";
 
 /// Loads a script as a run would, beside `library.rhai`.

@@ -25,24 +25,27 @@ fn every_stdlib_hook_is_lowered() {
 #[test]
 fn the_first_cause_is_named_at_its_line() {
     for (text, expected) in [
-        ("fn plan() {\n let a = 1;\n print(a);\n #{};\n}", "main.rhai:3 «print» `print` is not lowered"),
-        ("fn plan() {\n let sum = 0;\n sum = 0.5;\n}", "main.rhai:3 «=» `sum` holds both `int` and `float`"),
-        ("fn plan() {\n let a = [2];\n a.insert(0, 1);\n}", "main.rhai:3 «insert» `insert` is not lowered"),
+        ("fn plan() {\n let a = 1;\n a.to_hex();\n 'c';\n}", "main.rhai:3 «to_hex» `to_hex` is not lowered"),
+        ("fn plan() {\n let a = [];\n a = [a];\n}", "main.rhai:2 «a» the type of this value is unknown"),
+        (
+            "fn plan() {\n let n = 0;\n [1].map(|x| n += x);\n}",
+            "main.rhai:3 «|» a closure that changes a variable outside it is not lowered",
+        ),
+        (
+            "fn plan() {\n let a = [1];\n [1].map(|x| a[0]);\n push(a, 2);\n}",
+            "main.rhai:4 «push» a variable that a closure captures is changed only by a method",
+        ),
         (
             "fn f(n) {\n if n > 0 { f(n - 1); }\n}\nfn plan() { f(3); }",
             "main.rhai:2 «f» recursion is not lowered",
         ),
         (
-            "track(\"run\", \"x\", 0);\nfn plan() { run.x; }\nfn on_end() { run.x = 0.5; }",
-            "main.rhai:3 «=» `run.x` holds both `int` and `float`",
+            "track(\"run\", \"x\", ());\nfn plan() { run.x; }\nfn on_end() { run.x = 'c'; }",
+            "main.rhai:2 «x» `run.x` may hold what is not lowered",
         ),
         (
             r#"import "library.rhai" as lib; fn plan() { lib::sorted([2]); }"#,
-            "library.rhai:3 «sort» `sort` is not lowered",
-        ),
-        (
-            "fn plan() {\n let a = [1];\n let x = a.pop();\n}",
-            "main.rhai:3 «a» this value is not always of one type, so it may only be returned or ignored",
+            "library.rhai:3 «splice» `splice` is not lowered",
         ),
     ] {
         assert_eq!(obstacle(text), expected);
