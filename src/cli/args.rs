@@ -84,6 +84,9 @@ pub struct Run {
     /// Also write every event of a single run
     #[arg(long, value_name = "FILE.csv", help_heading = "Output", conflicts_with = "out")]
     pub events: Option<PathBuf>,
+    /// Also show each hook's calls and time, and whether it was lowered, on standard error
+    #[arg(long, conflicts_with = "shard", help_heading = "Output")]
+    pub profile: bool,
 }
 
 #[derive(Args)]

@@ -14,9 +14,11 @@ use crate::output_file::Destination;
 use crate::report::events::EventLog;
 use crate::report::format::counted;
 use crate::report::html::Recordings;
+use crate::report::profile;
 
 pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, Problems> {
     options.replications = args.replications.map(NonZeroUsize::get);
+    options.profile = args.profile;
     options.threads = args.threads.map(NonZeroUsize::get);
     if args.output.histograms.is_some() && args.out.is_none() {
         options.detailed_cells = usize::MAX;
@@ -45,6 +47,9 @@ pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, 
         }
     };
 
+    if args.profile {
+        console::note(&profile::render(experiment.profile()));
+    }
     let mut problems = Problems::from_iter(fault);
     if results.not_run == 0 {
         let logged = log.map_or(Ok(()), EventLog::close);

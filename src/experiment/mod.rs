@@ -15,6 +15,7 @@ mod measure;
 mod metrics;
 mod plan;
 mod prepare;
+mod profile;
 mod results;
 mod run;
 mod statistics;
@@ -30,6 +31,7 @@ pub use command::{operand, shell_line};
 pub use left_out::left_out;
 pub use level::{Level, headline_times};
 pub use metrics::{Metric, Metrics, Unit};
+pub use profile::Profile;
 pub use results::{
     Best, Cell, Comparison, Confirmation, Detail, Difference, Expectation, Failure, Input, Results, Run,
     Setting, Verdict,
@@ -58,6 +60,8 @@ pub struct Options {
     pub threads: Option<usize>,
     /// Runs every hook in Rhai's interpreter: the same results, more slowly.
     pub interpret: bool,
+    /// Fills [`Experiment::profile`].
+    pub profile: bool,
     /// About how many cells keep their histograms and series, which can take megabytes: the first points of the
     /// sweep, in every variant.
     pub detailed_cells: usize,
@@ -80,6 +84,7 @@ impl Default for Options {
             cell: None,
             threads: None,
             interpret: false,
+            profile: false,
             detailed_cells: 64,
             stop: Arc::default(),
         }
@@ -98,6 +103,7 @@ pub struct Experiment {
     notes: indexmap::IndexSet<String>,
     expect: Vec<condition::Condition>,
     goal: Option<best::Goal>,
+    profile: Profile,
 }
 
 /// The little that is kept of a cell between its check and its runs.
@@ -134,6 +140,11 @@ impl Experiment {
     /// The scenario file as it was read.
     pub fn text(&self) -> &str {
         self.grid.document.source().text()
+    }
+
+    /// What the hooks of the runs so far have cost, if [`Options::profile`] asks for that.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
     }
 
     /// The hooks of every cell's scripts, each once.

@@ -66,13 +66,32 @@ impl Experiment {
         let best = grid.design.best.as_ref().filter(|_| is_whole);
         let goal = best.map(|best| goal(best, &known, &mut problems));
         let path = path.to_owned();
-        problems.or_ok(Experiment { path, options, threads, grid, cells, inputs, hooks, notes, expect, goal })
+        problems.or_ok(Experiment {
+            path,
+            options,
+            threads,
+            grid,
+            cells,
+            inputs,
+            hooks,
+            notes,
+            expect,
+            goal,
+            profile: Default::default(),
+        })
     }
 }
 
 pub(super) fn script_options(scenario: &Scenario, seed: u64, options: &Options) -> script::Options {
     let Scenario { oracle, budget, .. } = *scenario;
-    script::Options { seed, interpret: options.interpret, oracle, budget, quiet: false }
+    script::Options {
+        seed,
+        interpret: options.interpret,
+        oracle,
+        budget,
+        quiet: false,
+        profile: options.profile,
+    }
 }
 
 fn load(scenario: Scenario, options: &Options) -> Result<Loaded, Problems> {

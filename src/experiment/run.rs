@@ -47,7 +47,9 @@ impl Experiment {
         let options = script_options(run.scenario, run.seed, &self.options);
         let mut scripts = Scripts::load(spec, &run.scenario.scripts, options)?;
         scripts.sources().try_for_each(|source| self.inputs.check_unchanged(source))?;
-        let tally = model::simulate_until(&self.options.stop, spec, run.seed, &mut scripts, observer)?;
+        let tally = model::simulate_until(&self.options.stop, spec, run.seed, &mut scripts, observer);
+        self.profile.add(&scripts);
+        let tally = tally?;
         if Shape::new(spec, &tally.custom) != self.cells[run.cell].meter.shape {
             let problem = Problem::new("the scripts declare different metrics from one run to the next");
             return Err(problem.hint("declare each one at the top level, whatever is drawn there").into());

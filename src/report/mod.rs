@@ -10,6 +10,7 @@ pub mod format;
 pub mod hlog;
 pub mod html;
 pub mod json;
+pub mod profile;
 pub mod table;
 pub mod text;
 pub mod trace;

@@ -27,7 +27,6 @@ const RUN_KEYS: &[&str] = &[
     "budget",
 ];
 const DEFAULT_SEED: u64 = 1;
-const DEFAULT_BUDGET: u64 = 1_000_000;
 
 pub(super) fn keys() -> Vec<&'static str> {
     [RUN_KEYS, design::KEYS].concat()
@@ -108,7 +107,9 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     }
     let seed = top.optional("seed", |node| node.whole(0..=u64::MAX)).unwrap_or(DEFAULT_SEED);
     let oracle = top.optional("oracle", Node::boolean).unwrap_or(false);
-    let budget = top.optional("budget", |node| node.whole(1..=u64::MAX)).unwrap_or(DEFAULT_BUDGET);
+    let budget = top
+        .optional("budget", |node| node.whole(1..=u64::MAX))
+        .unwrap_or(crate::script::Options::DEFAULT_BUDGET);
 
     let arrivals_end = top.mentions("duration") || top.mentions("arrivals_until");
     let cache = top.optional("cache", |node| node.whole(1..=u32::MAX));

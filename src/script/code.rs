@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use rhai::{Dynamic, EvalAltResult, ImmutableString, Position};
 
 use super::host::Host;
-use super::value::{Fit, Type, Value};
+use super::value::{Fit, Spare, Type, Value};
 use crate::diagnostic::Problem;
 
 /// Why a function of the table refused. The script's position is added later.
@@ -89,6 +89,7 @@ pub struct Cx {
     pub values: Vec<Value>,
     /// The result of the last code whose type is not a word.
     pub acc: Value,
+    pub spare: Spare,
     /// The keys with which maps are about to be reached.
     pub keys: Vec<ImmutableString>,
     /// The elements added to lists and maps since one was last measured against the limit.
@@ -111,6 +112,7 @@ impl Cx {
             slots: vec![0; Cx::ARGUMENT_SLOTS],
             values: Vec::new(),
             acc: Value::default(),
+            spare: None,
             keys: Vec::new(),
             growth: 0,
             carried: 0,

@@ -1,6 +1,8 @@
 //! Calling a hook, with the same results and errors whether it is lowered or interpreted.
 
+use std::cell::Cell;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use rhai::{Dynamic, EvalAltResult, Position, ScriptFuncDef};
 use smallvec::SmallVec;
@@ -53,6 +55,28 @@ pub struct Hook {
     sees_truth: bool,
     budget: u64,
     lowered: Option<Lowered>,
+    /// Whether a call is the lowered code alone, with a result that is a word of the right type.
+    is_direct: bool,
+    /// Kept only for a profile.
+    usage: Option<Cell<Usage>>,
+}
+
+/// What a hook's calls have cost.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub calls: u64,
+    /// How many of them ran in the interpreter.
+    pub interpreted: u64,
+    pub time: Duration,
+}
+
+impl std::ops::Add for Usage {
+    type Output = Usage;
+
+    fn add(self, other: Usage) -> Usage {
+        let (calls, interpreted) = (self.calls + other.calls, self.interpreted + other.interpreted);
+        Usage { calls, interpreted, time: self.time + other.time }
+    }
 }
 
 impl Script {
@@ -71,6 +95,8 @@ impl Script {
             sees_truth: self.sees_truth(spec),
             budget: self.budget.saturating_mul(spec.effort),
             lowered: None,
+            is_direct: false,
+            usage: self.is_profiled.then(Cell::default),
         })
     }
 }
@@ -86,6 +112,8 @@ impl Hook {
     }
 
     pub fn install(&mut self, lowered: Lowered) {
+        let is_right = self.spec.returns.is_empty() || self.spec.returns.contains(lowered.returns);
+        self.is_direct = is_right && lowered.returns.is_word() && self.usage.is_none();
         self.lowered = Some(lowered);
     }
 
@@ -93,20 +121,74 @@ impl Hook {
         self.lowered.is_some()
     }
 
-    /// The result, as one of the types in the hook's `returns`, or `()` if it has none.
-    #[inline]
-    pub fn call(&self, cx: &mut Cx, args: &[u64]) -> Result<(Type, Value), Problem> {
+    pub fn usage(&self) -> Option<Usage> {
+        self.usage.as_ref().map(Cell::get)
+    }
+
+    /// Has `read` make sense of the result, which is of one of the types in the hook's `returns`, or
+    /// of any if it has none.
+    #[inline(always)]
+    pub fn call_with<T>(
+        &self,
+        cx: &mut Cx,
+        args: &[u64],
+        read: impl FnOnce(Type, Value, &Cx) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
         cx.host.sees_truth = self.sees_truth;
-        let lowered = match &self.lowered {
-            Some(lowered) if !cx.host.state.is_widened(self.script.id) => lowered,
-            _ => return self.interpret(cx, args),
-        };
-        cx.slots[..args.len()].copy_from_slice(args);
+        cx.slots[..args.len()].iter_mut().zip(args).for_each(|(slot, arg)| *slot = *arg);
+        if self.is_direct
+            && let Some(lowered) = self.usable(cx)
+        {
+            let word = self.run(lowered, cx)?;
+            if !(matches!(lowered.returns, Type::Float) && f64::from_bits(word).is_nan())
+                || self.spec.returns.is_empty()
+            {
+                return read(*lowered.returns, Value::Word(lowered.returns, word), cx);
+            }
+            return Err(self.not_a_number());
+        }
+        self.call_indirectly(cx).and_then(|(ty, value)| read(ty, value, cx))
+    }
+
+    #[cfg(test)]
+    pub fn call(&self, cx: &mut Cx, args: &[u64]) -> Result<(Type, Value), Problem> {
+        self.call_with(cx, args, |ty, value, _| Ok((ty, value)))
+    }
+
+    #[inline(always)]
+    fn usable(&self, cx: &Cx) -> Option<&Lowered> {
+        self.lowered.as_ref().filter(|_| !cx.host.state.is_widened(self.script.id))
+    }
+
+    #[inline(always)]
+    fn run(&self, lowered: &Lowered, cx: &mut Cx) -> Result<u64, Problem> {
         cx.fuel = self.budget;
-        let Ok(word) = lowered.code.run(cx) else {
-            let (unit, error) = cx.failure.take().expect("only a failure stops a whole hook");
-            return Err(self.failed(unit, *error));
+        lowered.code.run(cx).map_err(|_| self.stopped(cx))
+    }
+
+    #[cold]
+    fn stopped(&self, cx: &mut Cx) -> Problem {
+        let (unit, error) = cx.failure.take().expect("only a failure stops a whole hook");
+        self.failed(unit, *error)
+    }
+
+    #[inline(never)]
+    fn call_indirectly(&self, cx: &mut Cx) -> Result<(Type, Value), Problem> {
+        let (lowered, clock) = (self.usable(cx), self.usage.as_ref().map(|usage| (usage, Instant::now())));
+        let result = match lowered {
+            Some(lowered) => self.run_checked(lowered, cx),
+            None => self.interpret(cx),
         };
+        if let Some((usage, start)) = clock {
+            let call = Usage { calls: 1, interpreted: lowered.is_none().into(), time: start.elapsed() };
+            usage.update(|usage| usage + call);
+        }
+        result
+    }
+
+    #[inline]
+    fn run_checked(&self, lowered: &Lowered, cx: &mut Cx) -> Result<(Type, Value), Problem> {
+        let word = self.run(lowered, cx)?;
         if lowered.returns.is_word() {
             return self.checked(*lowered.returns, Value::Word(lowered.returns, word));
         }
@@ -118,8 +200,8 @@ impl Hook {
     }
 
     #[inline(never)]
-    fn interpret(&self, cx: &mut Cx, args: &[u64]) -> Result<(Type, Value), Problem> {
-        let args = args.iter().zip(self.spec.params);
+    fn interpret(&self, cx: &mut Cx) -> Result<(Type, Value), Problem> {
+        let args = cx.slots.iter().zip(self.spec.params);
         let mut args: SmallVec<[Dynamic; 4]> =
             args.map(|(&word, ty)| Value::Word(ty, word).to_dynamic(&cx.host.symbols)).collect();
         let mut args: SmallVec<[&mut Dynamic; 4]> = args.iter_mut().collect();

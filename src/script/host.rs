@@ -6,6 +6,7 @@ use super::metrics::Metrics;
 use super::state::State;
 use super::timers::Timers;
 use super::value::{BatchRef, Symbol, Symbols, TaskRef, WorkerRef, WorkunitRef};
+use crate::diagnostic::Span;
 use crate::kernel::{Seed, Stream, Time};
 use crate::model::{
     Activity, Batch, BatchId, Spec, Task, TaskId, TaskState, Worker, WorkerId, Workunit, WorkunitId, World,
@@ -59,6 +60,8 @@ pub struct Host {
     /// Every script's streams, and the index of the running code's.
     pub streams: Vec<Stream>,
     pub stream: usize,
+    /// Where the scenario gives each parameter of the loading script.
+    pub given: Vec<(String, Span)>,
     /// The groups that the loading script has named with `push_to`.
     pub pushed_groups: Vec<usize>,
     /// The share of the worker's speed that the running `next_state` gives.
@@ -100,6 +103,7 @@ impl Host {
             attachment: 0,
             streams: vec![Seed::new(0).stream()],
             stream: 0,
+            given: Vec::new(),
             pushed_groups: Vec::new(),
             share: 1.0,
         }

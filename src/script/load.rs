@@ -29,6 +29,8 @@ pub struct Options {
     pub budget: u64,
     /// Silences `print` at the top level, for a load that only checks.
     pub quiet: bool,
+    /// Counts and times the calls of each hook.
+    pub profile: bool,
 }
 
 impl Options {
@@ -37,7 +39,14 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { seed: 0, interpret: false, oracle: false, budget: Options::DEFAULT_BUDGET, quiet: false }
+        Options {
+            seed: 0,
+            interpret: false,
+            oracle: false,
+            budget: Options::DEFAULT_BUDGET,
+            quiet: false,
+            profile: false,
+        }
     }
 }
 
@@ -49,6 +58,7 @@ pub struct Script {
     pub role: Role,
     pub oracle: bool,
     pub budget: u64,
+    pub is_profiled: bool,
     /// Every file read, each after those that it imports.
     pub units: Vec<Unit>,
     interpreter: RefCell<Interpreter>,
@@ -99,6 +109,8 @@ impl Script {
             Loader { engine, declarations, units: Vec::new(), loaded: Vec::new(), open: Vec::new() };
 
         cx.host.sees_truth = options.oracle || attachment.role != Role::Scheduler;
+        cx.host.given =
+            attachment.params.iter().map(|given| (given.name.clone(), given.span.clone())).collect();
         let loaded = runtime::lend(cx, || loader.load(&Place::of(attachment)?));
         cx.host.state.loaded(id);
 
@@ -113,7 +125,16 @@ impl Script {
         runtime::unmute(&mut engine);
         let interpreter = RefCell::new(Interpreter::new(engine, &units));
         let (name, role) = (attachment.name.clone(), attachment.role);
-        Ok(Rc::new(Script { id, name, role, oracle: options.oracle, budget, units, interpreter }))
+        Ok(Rc::new(Script {
+            id,
+            name,
+            role,
+            oracle: options.oracle,
+            budget,
+            is_profiled: options.profile,
+            units,
+            interpreter,
+        }))
     }
 
     /// The index of the attached file's own unit.

@@ -48,7 +48,7 @@ impl Bound {
         (host.stage, host.attachment) = (stage, self.attachment);
         host.stream = self.stream.wrapping_add(if self.stream_per_worker { worker as usize } else { 0 });
         std::mem::swap(world, &mut host.world);
-        let result = self.hook.call(cx, &args).and_then(|(ty, value)| read(ty, value, cx));
+        let result = self.hook.call_with(cx, &args, read);
         std::mem::swap(world, &mut cx.host.world);
         result.map_err(|problem| self.explain(problem, world, subject))
     }

@@ -9,7 +9,7 @@ use rhai::{ASTNode, Expr, Stmt};
 use super::attachment::{Attachment, Origin, Role};
 use super::code::Cx;
 use super::forecasts::Rehearsal;
-use super::hook::Hook;
+use super::hook::{Hook, Usage};
 use super::hooks::{HOOKS, Home, Kind};
 use super::host::{Host, Stage};
 use super::load::{Options, Script};
@@ -102,6 +102,12 @@ impl Scripts {
 
     pub fn hooks(&self) -> Vec<HookReport> {
         self.reports.clone()
+    }
+
+    /// What each hook has cost so far, by the names of its script and itself, if that is profiled.
+    pub fn usage(&self) -> impl Iterator<Item = (String, Usage)> {
+        let hooks = self.owners.all().flat_map(|owned| owned.0.iter().flatten()).map(|bound| &bound.hook);
+        hooks.filter_map(|hook| Some((format!("{}.{}", hook.script().name, hook.spec.name), hook.usage()?)))
     }
 
     /// The metrics that the scripts have declared.

@@ -263,7 +263,7 @@ macro_rules! arity {
                     $(let $arg = $ty::take($arg.run(cx)?, &mut cx.acc);)*
                     let host = &mut *cx.host;
                     match guard.check(host).and_then(|()| f(host, $($arg),*)) {
-                        Ok(result) => Ok(result.put(&mut cx.acc)),
+                        Ok(result) => Ok(result.put(&mut cx.acc, &mut cx.spare)),
                         Err(fault) => Err(cx.fault(site, fault)),
                     }
                 })

@@ -184,6 +184,9 @@ impl Symbols {
     }
 }
 
+/// A list that a loop is done with, whose memory the next one can have.
+pub type Spare = Option<Rc<Vec<Value>>>;
+
 /// A Rust type that a function of the table may take or return.
 pub trait Native: Sized + 'static {
     fn ty() -> Type;
@@ -198,7 +201,7 @@ pub trait Native: Sized + 'static {
 
     /// The reverse of [`Native::take`].
     #[inline]
-    fn put(self, acc: &mut Value) -> u64 {
+    fn put(self, acc: &mut Value, _spare: &mut Spare) -> u64 {
         *acc = self.into_value();
         0
     }
@@ -223,7 +226,7 @@ macro_rules! word {
                 $from(word)
             }
             #[inline]
-            fn put(self, _: &mut Value) -> u64 {
+            fn put(self, _: &mut Value, _: &mut Spare) -> u64 {
                 $into(self)
             }
         }
@@ -360,5 +363,14 @@ impl<T: Native> Native for Vec<T> {
     }
     fn into_value(self) -> Value {
         Value::List(Rc::new(self.into_iter().map(T::into_value).collect()))
+    }
+    #[inline]
+    fn put(self, acc: &mut Value, spare: &mut Spare) -> u64 {
+        let mut list = spare.take().unwrap_or_default();
+        let items = Rc::make_mut(&mut list);
+        items.clear();
+        items.extend(self.into_iter().map(T::into_value));
+        *acc = Value::List(list);
+        0
     }
 }

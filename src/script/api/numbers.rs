@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use crate::quantity::{self, Dimension, Distribution};
 use crate::script::code::Fault;
-use crate::script::host::{Host, not_a};
+use crate::script::host::{Host, Stage, not_a};
 use crate::script::table::Table;
 use crate::script::value::Symbol;
 
@@ -33,7 +33,8 @@ pub fn declare(t: &mut Table) {
         "require_share(name, value)",
         "Fails, naming the value, unless it is from 0 to 1.",
         |h: &mut Host, name: Symbol, value: f64| {
-            share(format_args!("`{}`", h.symbols.text(name)), value).map(drop)
+            let name = h.symbols.text(name);
+            share(format_args!("`{name}`"), value).map(drop).map_err(|fault| at_parameter(h, name, fault))
         },
     );
 
@@ -109,6 +110,14 @@ pub fn declare(t: &mut Table) {
             }
         },
     );
+}
+
+/// Places a fault at the scenario's value for a parameter that `names` mentions, if it gives one.
+fn at_parameter(h: &Host, names: &str, fault: Fault) -> Fault {
+    let is_mentioned =
+        |name: &str| names.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name);
+    let given = h.given.iter().rfind(|given| h.stage == Stage::Loading && is_mentioned(&given.0));
+    given.into_iter().fold(fault, |fault, given| fault.at(given.1.clone()))
 }
 
 #[inline]

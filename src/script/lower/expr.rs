@@ -87,7 +87,7 @@ impl<'a> Pass<'a> {
                 let parts = parts.iter().map(|part| self.value(part)).collect();
                 strings::joined(parts, self.site(*position))
             }
-            Expr::Map(map, position) => self.map(&map.0, *position),
+            Expr::Map(map, position) => self.map(&map.0, &map.1, *position),
             Expr::Coalesce(operands, _) => self.coalesce(operands),
             _ => self.unsupported(expr.position(), "this kind of value is not lowered"),
         }
@@ -172,7 +172,7 @@ impl<'a> Pass<'a> {
         })
     }
 
-    fn constant(&mut self, name: &str, value: &Dynamic, position: Position) -> Subject<'a> {
+    pub fn constant(&mut self, name: &str, value: &Dynamic, position: Position) -> Subject<'a> {
         let ty = Type::of(value);
         self.frame.effects.reads_constant |= !ty.is_word();
         match Value::from_dynamic(value, ty, Fit::Exact, &mut self.cx.host.symbols) {

@@ -54,6 +54,28 @@ pub(super) struct Instance {
     pub obstacle: Option<Obstacle>,
 }
 
+/// A call in one step, if it has `N` parameters that are all words. Otherwise the arguments come back.
+fn with_words<const N: usize>(
+    args: Vec<Typed>,
+    parameters: &[Slot],
+    instance: &Rc<Instance>,
+    toll: Toll,
+) -> Result<Typed, Vec<Typed>> {
+    let word = |slot: &Slot| if let Slot::Word(slot) = slot { Some(*slot) } else { None };
+    let slots = parameters.iter().map(word).collect::<Option<Vec<_>>>();
+    let Some(Ok(slots)) = slots.map(<[usize; N]>::try_from) else { return Err(args) };
+    let (args, instance) = (<[Typed; N]>::try_from(args)?.map(|arg| arg.code), instance.clone());
+    Ok(Typed::new(instance.body.ty, move |cx| {
+        let mut words = [0; N];
+        for (word, arg) in words.iter_mut().zip(&args) {
+            *word = arg.run(cx)?;
+        }
+        slots.iter().zip(words).for_each(|(&slot, word)| cx.slots[slot] = word);
+        toll.pay(cx)?;
+        instance.body.code.run(cx)
+    }))
+}
+
 impl<'a> Pass<'a> {
     pub fn functions(&self, unit: usize) -> impl Iterator<Item = Function<'a>> + use<'a> {
         self.script.units[unit].ast.iter_fn_def().map(move |definition| Function { unit, definition })
@@ -210,6 +232,14 @@ impl<'a> Pass<'a> {
         let Some(instance) = instance else { return Typed::UNKNOWN };
         let toll = self.enter(&instance, call.position);
 
+        let slots: Vec<_> = instance.parameters.iter().map(|parameter| parameter.slot).collect();
+        let args = match with_words::<1>(args, &slots, &instance, toll)
+            .or_else(|args| with_words::<2>(args, &slots, &instance, toll))
+            .or_else(|args| with_words::<3>(args, &slots, &instance, toll))
+        {
+            Ok(call) => return call,
+            Err(args) => args,
+        };
         // A later argument may call the same instance, so the parameters are filled last.
         let mut prelude = Prelude::default();
         let last = args.iter().rposition(|arg| !arg.is_inert()).unwrap_or(0);

@@ -1,6 +1,7 @@
 //! `while`, `loop`, `do` and `for`, and the ranges that `for` runs over.
 
 use std::borrow::Borrow;
+use std::rc::Rc;
 
 use rhai::{EvalAltResult, Expr, FlowControl, Ident, Position, StmtBlock};
 
@@ -10,6 +11,9 @@ use super::typed::{Slot, Toll, Typed};
 use crate::diagnostic::Problem;
 use crate::script::code::{Code, Cx, Site, Stop};
 use crate::script::value::{Native, Type, Value};
+
+/// A longer list is not kept for reuse, as it might live on in state with a few elements.
+const LONGEST_SPARE: usize = 8;
 
 struct Body {
     code: Code,
@@ -232,7 +236,13 @@ impl<'a> Pass<'a> {
             Source::List(list, site) => {
                 let list = list.valued();
                 Typed::new(ty, move |cx| match list.run(cx)? {
-                    Value::List(items) => visitor.visit(cx, items.iter()),
+                    Value::List(items) => {
+                        let result = visitor.visit(cx, items.iter());
+                        if Rc::strong_count(&items) == 1 && items.capacity() <= LONGEST_SPARE {
+                            cx.spare = Some(items);
+                        }
+                        result
+                    }
                     _ => Err(cx.fail(site.unit, EvalAltResult::ErrorFor(site.position).into())),
                 })
             }

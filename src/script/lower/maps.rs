@@ -41,9 +41,15 @@ impl Method {
 }
 
 impl<'a> Pass<'a> {
-    pub fn map(&mut self, entries: &'a [(Ident, Expr)], position: Position) -> Typed {
-        let entries: Vec<_> =
-            entries.iter().map(|(key, value)| (key.name.clone(), self.value(value))).collect();
+    /// Rhai puts the values that are literals straight into a `template`, which has every key.
+    pub fn map(&mut self, computed: &'a [(Ident, Expr)], template: &rhai::Map, position: Position) -> Typed {
+        let mut entries: Vec<_> =
+            computed.iter().map(|(key, value)| (key.name.clone(), self.value(value))).collect();
+        for (key, value) in
+            template.iter().filter(|(key, _)| computed.iter().all(|it| it.0.name != key.as_str()))
+        {
+            entries.push((key.as_str().into(), self.constant(key, value, position).read()));
+        }
         let ty = Type::map(entries.iter().map(|(key, value)| (Some(key.as_str()), value.ty)));
         self.require_known(ty, position);
         let entries: Vec<_> = entries.into_iter().map(|(key, value)| (key, value.valued())).collect();

@@ -188,12 +188,27 @@ fn checked_unary<A: Native, R: Native>(f: impl Fn(A) -> Result<R, String> + 'sta
 }
 
 fn checked_binary<A: Native, R: Native>(f: impl Fn(A, A) -> Result<R, String> + 'static) -> Builder {
-    Box::new(move |args, site| match operands(args, A::ty()) {
-        [Code::Const(x), Code::Const(y)] if let Ok(folded) = f(native(x), native(y)) => Typed::word(folded),
-        [x, Code::Const(y)] => {
-            Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?), native(y)), site, cx))
+    Box::new(move |mut args, site| {
+        // A float operation widens an integer itself, which saves a call.
+        let is_int =
+            [0, 1].map(|index| args[index].ty != A::ty() && args[index].as_constant(Type::Int).is_none());
+        args.iter_mut().zip(is_int).filter(|it| it.1).for_each(|(arg, _)| arg.ty = A::ty());
+        let widened = |word: u64, is_int| if is_int { (word.cast_signed() as f64).to_bits() } else { word };
+        match operands(args, A::ty()) {
+            [x, y] if is_int != [false; 2] => Typed::new(R::ty(), move |cx| {
+                let (x, y) = (widened(x.run(cx)?, is_int[0]), widened(y.run(cx)?, is_int[1]));
+                finish(f(native(x), native(y)), site, cx)
+            }),
+            [Code::Const(x), Code::Const(y)] if let Ok(folded) = f(native(x), native(y)) => {
+                Typed::word(folded)
+            }
+            [x, Code::Const(y)] => {
+                Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?), native(y)), site, cx))
+            }
+            [x, y] => {
+                Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?), native(y.run(cx)?)), site, cx))
+            }
         }
-        [x, y] => Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?), native(y.run(cx)?)), site, cx)),
     })
 }
 
@@ -210,7 +225,7 @@ fn native<T: Native>(word: u64) -> T {
 #[inline(always)]
 fn finish<R: Native>(result: Result<R, String>, site: Site, cx: &mut Cx) -> Result<u64, Stop> {
     match result {
-        Ok(value) => Ok(value.put(&mut cx.acc)),
+        Ok(value) => Ok(value.put(&mut cx.acc, &mut cx.spare)),
         Err(message) => Err(refuse(message, site, cx)),
     }
 }

@@ -82,7 +82,7 @@ fn shown(value: rhai::Dynamic) -> String {
 fn generated_hooks_do_the_same_lowered_and_interpreted() {
     let scripts = std::env::var("SIMDSL_HOOKS").map_or(600, |count| count.parse().unwrap());
     let (mut lowered, mut near_comparisons, mut results) = (0, 0, Vec::new());
-    let mut causes = std::collections::BTreeMap::new();
+    let (mut causes, mut differences) = (std::collections::BTreeMap::new(), Vec::new());
     for seed in 0..scripts {
         let text = Writer::new(seed).script();
         let observed = match observe(&text, true) {
@@ -97,8 +97,10 @@ fn generated_hooks_do_the_same_lowered_and_interpreted() {
         if expected.results.iter().any(|result| result.contains("budget")) {
             continue;
         }
-        for (observed, expected) in observed.lines().zip(expected.lines()) {
-            assert_eq!(observed, expected, "seed {seed}\n{}", &text[text.rfind("fn probe").unwrap()..]);
+        if let Some((is, wanted)) = observed.lines().zip(expected.lines()).find(|pair| pair.0 != pair.1) {
+            let hook = &text[text.rfind("fn probe").unwrap()..];
+            differences.push(format!("seed {seed}\n{hook}lowered: {is}\nin Rhai: {wanted}"));
+            continue;
         }
         assert_eq!(observed.near_comparisons, expected.near_comparisons);
         lowered += 1;
@@ -110,6 +112,9 @@ fn generated_hooks_do_the_same_lowered_and_interpreted() {
     let values = results.iter().filter(|result| result.starts_with('=')).count();
     println!("{lowered} of {scripts} lowered, {values} values, {near_comparisons} near comparisons");
     println!("not lowered: {causes:#?}");
+    differences.sort_by_key(String::len);
+    let shortest = differences[..differences.len().min(5)].join("\n\n");
+    assert!(differences.is_empty(), "{} hooks differ, such as\n{shortest}", differences.len());
     assert!(lowered * 10 >= scripts * 9, "only {lowered} hooks were lowered");
     assert!(values * 2 >= results.len(), "only {values} calls ran to their end");
     assert!(near_comparisons >= 50);

@@ -90,7 +90,7 @@ fn names_are_checked_in_code_that_is_not_lowered_or_not_run() {
         ("fn admit(worker) { [1].some(|x| x > worker.speed) && worker.coers > 1 }", "«coers»"),
         (
             "fn plan() { unsent().map(|task| task.estimat); }",
-            "«estimat» unknown property `estimat` | did you mean `estimate`?",
+            "«estimat» `task` has no property `estimat` | did you mean `estimate`?",
         ),
         ("fn spare(x) { chanse(x) }", "«chanse»"),
         (
