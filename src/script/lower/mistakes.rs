@@ -72,7 +72,9 @@ impl<'a> Pass<'a> {
             Form::Call if exists => self.wrong_arguments(call, types),
             Form::Call => self.unknown_function(call, types),
         };
-        self.report(holds, position, problem)
+        let unknown = self.report(holds, position, problem);
+        // A later walk may find that `()` is only where a variable starts, if this spoils no other type.
+        if types.contains(&Type::Unit) { Typed::UNREACHABLE } else { unknown }
     }
 
     /// What can be written in that form for a receiver, with the likeliest first.

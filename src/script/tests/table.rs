@@ -38,7 +38,7 @@ fn lowered(cx: &mut Cx, name: &str, args: Vec<(Code, Type)>) -> Result<f64, Stri
 }
 
 fn arg<T: Native + Clone>(value: T) -> (Code, Type) {
-    (Code::new(move |cx| Ok(value.clone().put(&mut cx.acc))), T::ty())
+    (Code::new(move |cx| Ok(value.clone().put(&mut cx.acc, &mut None))), T::ty())
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn generated_hooks_do_the_same_lowered_and_interpreted() {
         let observed = match observe(&text, true) {
             Ok(observed) => observed,
             Err(cause) => {
-                *causes.entry(cause.rsplit('»').next().unwrap().to_owned()).or_insert(0) += 1;
+                *causes.entry(cause.split_once('«').unwrap().1.to_owned()).or_insert(0) += 1;
                 continue;
             }
         };

@@ -57,6 +57,9 @@ fn tick() { run.total += 1; run.total }
 fn grown(list, item) { list.push(item); list }
 "#;
 
+/// Gives the state that starts as `()` a value, though not always.
+const OPENING: &str = "if chance(0.8) { run.best = other; run.queue = [3]; }";
+
 /// Comparisons of floats that are closer than Rhai tells apart, or only just far enough.
 const NEAR: [(&str, &str); 5] = [
     ("(0.1 + 0.2)", "0.3"),
@@ -181,7 +184,7 @@ fn templates(kind: Kind) -> &'static [&'static str] {
             "$t.contains($t)",
             "$I.some(|x| x > $i)",
             "$F.all(|x, i| x < i || $b)",
-            "(if (if $b || $b { $b }) { true } else { $b })",
+            "(if (if chance(0.9) { $b }) { true } else { $b })",
         ],
         Text => &[
             "$w.tag",
@@ -233,14 +236,14 @@ fn templates(kind: Kind) -> &'static [&'static str] {
         ],
         Maybe => &[
             "$i",
-            "(if $b || $b { $i })",
+            "(if chance(0.9) { $i })",
             "$I.get($x)",
             "same($I).pop()",
             "$I.find(|x| x > $i)",
             "$C.get($t)",
             "run.log.shift()",
         ],
-        Best => &["$w", "(if $b || $b { $w })", "[$w].find(|it| it.level > 0)"],
+        Best => &["$w", "(if chance(0.9) { $w })", "[$w].find(|it| it.level > 0)"],
         Record => &["#{ n: $i, xs: $I }", "#{ xs: $I, n: $i, spare: $M }", "$L[$x]", "$L.min_by(|r| r.n)"],
         Records => &["[$R, $R]", "grown($L, $R)", "$I.map(|n| #{ n: n, xs: [$i] })"],
         Counts => &["#{ a: $i, b: $i }", "#{ a: $i, b: 1, c: $i }"],
@@ -384,7 +387,8 @@ impl Writer {
         let result = self.fill("if $b { $r } else { $r }");
         // Every variable is logged, so that a wrong value cannot go unseen.
         let seen = self.variables.iter().map(|(name, _)| format!("run.seen += {name}.to_debug();"));
-        let lines: Vec<_> = body.into_iter().chain(seen).chain([result]).collect();
+        let lines: Vec<_> =
+            [OPENING.to_owned()].into_iter().chain(body).chain(seen).chain([result]).collect();
         format!(
             "{PREAMBLE}fn probe(worker, other, workunit) {{\n{}\n}}\n",
             lines.join("\n").replace("%{", "${")
@@ -429,7 +433,7 @@ impl Writer {
                 "crash($f)",
                 "run.log.pop()",
                 "$N",
-                "$R",
+                "[$R, 1][$x]",
                 "[$N]",
             ],
             _ => &[

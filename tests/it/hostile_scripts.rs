@@ -1,0 +1,89 @@
+//! A careless or hostile script ends the run with a message, and never with an abort.
+
+use crate::common::{Project, assert_contains};
+
+/// The budget is small only so that a build with no optimisation reaches it quickly.
+const SCENARIO: &str = r#"Scenario(
+    budget: 300,
+    workers: { "all": (count: 2) },
+    workloads: { "work": (initial: 500, size: "1 TFLOP") },
+    scheduler: { "study/policy.rhai": {} },
+)"#;
+
+fn project(script: &str) -> Project {
+    Project::scenario(SCENARIO).file("study/policy.rhai", script)
+}
+
+/// Each script must fail with the message, both lowered and interpreted.
+#[track_caller]
+fn refused(message: &str, scripts: &[&str]) {
+    for script in scripts {
+        for mode in [&[][..], &["--interpret"]] {
+            let output = project(script).run(&[&["scenario.ron"], mode].concat());
+            assert!(output.status == 2 && output.stderr.contains(message), "{script} {mode:?}\n{output:?}");
+        }
+    }
+}
+
+#[test]
+fn recursion_ends() {
+    refused(
+        "calls are nested over the limit of 64",
+        &[
+            "fn plan() { plan(); }",
+            "fn ping(n) { pong(n) } fn pong(n) { ping(n + 1) } fn plan() { ping(0); }",
+            "fn dive(n) { [n].map(|m| dive(m)) } fn plan() { dive(0); }",
+        ],
+    );
+}
+
+#[test]
+fn a_huge_string_or_array_is_refused() {
+    refused(
+        "a value is too large",
+        &[
+            r#"fn plan() { let s = "x"; loop { s += s; } }"#,
+            r#"fn plan() { let s = "x"; loop { s = `${s}${s}`; } }"#,
+            "fn plan() { let a = []; a.pad(9223372036854775807, 0); }",
+            "fn plan() { let row = []; row.pad(100000, 0); let grid = []; grid.pad(100000, row); }",
+            "fn plan() { let row = []; row.pad(2000000, 0); let grid = []; loop { grid.push(row); } }",
+        ],
+    );
+}
+
+#[test]
+fn a_value_cannot_nest_without_end() {
+    refused(
+        "a value is nested over the limit of 64",
+        &[
+            "fn plan() { let a = []; loop { a = [a]; } }",
+            "fn plan() { let m = #{}; loop { try { m = #{ inner: take(m) }; } catch { } } }",
+            "fn plan() { let f = || 1; loop { let g = f; f = || g.call(); } }",
+            "fn plan() { unsent().reduce(|all, task| [[[all]]]); }",
+        ],
+    );
+}
+
+#[test]
+fn an_endless_loop_ends_in_the_hooks_with_the_larger_budget_too() {
+    refused(
+        "past its budget of 300000 operations",
+        &[
+            "fn plan() { loop { } }",
+            "fn plan() { while !unsent().is_empty() { } }",
+            "fn plan() { unsent().map(|a| unsent().map(|b| unsent().len())); }",
+            r#"fn on_start() { set_timer("t", 1); } fn on_timer(name) { let n = 0; while n >= 0 { n += 1; } }"#,
+            r#"fn on_start() { loop { submit("work"); } }"#,
+        ],
+    );
+}
+
+#[test]
+fn an_import_cannot_leave_the_script_s_folder() {
+    let project = project("").file("secret.rhai", "export const KEY = 1;");
+    let absolute = project.path("secret.rhai").display().to_string();
+    for name in ["../secret.rhai", &absolute] {
+        project.write("study/policy.rhai", format!("import {name:?} as secret; fn plan() {{ }}"));
+        assert_contains(&project.run(&["scenario.ron"]).error(), "is outside");
+    }
+}

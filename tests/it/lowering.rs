@@ -1,0 +1,78 @@
+//! Ordinary policies are lowered, and lowering changes no byte of any result.
+
+use std::fs;
+
+use crate::common::{Project, assert_contains, repository};
+
+const SCENARIO: &str = r#"Scenario(
+    duration: "3d",
+    workers: {
+        "steady": (count: 4, speed: "2 GFLOPS", scripts: { WORKERS }),
+        "flaky": (count: 6, scripts: { "failure_rates": { "error": 0.3, "wrong": 0.1 } }),
+    },
+    workloads: {
+        "long": (initial: 20, size: "7.2 TFLOP", scripts: { WORKLOAD }),
+        "short": (initial: 20, every: "20min", size: "1.8 TFLOP"),
+    },
+    scheduler: { SCHEDULER },
+)"#;
+
+const ROLES: [&str; 3] = ["SCHEDULER", "WORKLOAD", "WORKERS"];
+
+/// The scenario with `script` attached in one of the [`ROLES`].
+fn project(role: &str, script: &str) -> Project {
+    let scenario = SCENARIO.replace(role, r#""policy.rhai": {}"#);
+    let scenario = ROLES.iter().fold(scenario, |scenario, unused| scenario.replace(unused, ""));
+    Project::scenario(&scenario).file("policy.rhai", script)
+}
+
+#[test]
+fn policies_in_many_styles_are_lowered_and_give_the_same_bytes() {
+    let usual = project("nowhere", "").metrics(&[]);
+    let files: Vec<_> =
+        fs::read_dir(repository("tests/it/policies")).unwrap().map(|it| it.unwrap().path()).collect();
+    assert!(files.len() >= 10);
+    for file in files {
+        let script = fs::read_to_string(&file).unwrap();
+        let role = ["fn validate", "fn next_state"].iter().position(|hook| script.contains(hook));
+        let project = project(ROLES[role.map_or(0, |role| role + 1)], &script);
+        let checked = project.run(&["check", "scenario.ron"]).success();
+        assert!(!checked.contains("interpreted"), "{file:?}: {checked}");
+
+        let args = ["scenario.ron", "--format", "json"];
+        let lowered = project.run(&args).exits(0);
+        assert_eq!(lowered, project.run(&[&args[..], &["--interpret"]].concat()), "{file:?}");
+        let metrics = &lowered.json()["cells"][0]["metrics"];
+        assert!(metrics["workunits"]["done"].as_f64().unwrap() > 100.0, "{file:?} gets little done");
+        assert_ne!(metrics["turnaround"], usual["turnaround"], "{file:?} changes nothing");
+    }
+}
+
+#[test]
+fn a_profile_counts_the_calls_of_all_runs_and_changes_no_result() {
+    let script = "fn on_send(task) { } fn on_start() { 'c'; } fn on_batch(batch) { }";
+    let project = project("SCHEDULER", script);
+    let args = ["scenario.ron", "--format", "json", "--replications", "2"];
+    let (plain, profiled) = (project.run(&args), project.run(&[&args[..], &["--profile"]].concat()));
+    assert_eq!(plain.stdout, profiled.stdout);
+    assert!(!plain.stderr.contains("policy.on_send"));
+    let row = |hook: &str| {
+        let line = profiled.stderr.lines().find(|line| line.trim_start().starts_with(hook));
+        let cells: Vec<_> =
+            line.unwrap_or_else(|| panic!("{}", profiled.stderr)).split_whitespace().collect();
+        (cells[1].parse::<f64>().unwrap(), cells[cells.len() - 1])
+    };
+    let sent = plain.json()["cells"][0]["metrics"]["tasks"]["sent"].as_f64().unwrap();
+    assert_eq!(row("policy.on_send"), (2.0 * sent, "lowered"));
+    assert_eq!(row("policy.on_start"), (2.0, "interpreted"));
+    assert_eq!(row("policy.on_batch"), (0.0, "never"));
+}
+
+#[test]
+fn a_share_out_of_range_is_shown_in_the_scenario() {
+    let project = project("nowhere", "");
+    project.write("scenario.ron", project.read("scenario.ron").replace("0.1 }", "0.8 }"));
+    let error = project.run(&["check", "scenario.ron"]).error();
+    assert_contains(&error, "is not a valid `lost + error + wrong`");
+    assert_contains(&error, "scenario.ron:5:");
+}
