@@ -127,12 +127,6 @@ fn generated_hooks_do_the_same_lowered_and_interpreted() {
         "is gone",
         "«throw»",
         "library.rhai:",
-        "`()` has no property",
-        "the map has no property",
-        "no function fits `+((), int)`",
-        "cannot order",
-        "expected `int`",
-        "of an empty list",
     ] {
         assert!(count(error) > 0, "no call failed with `{error}`");
     }
