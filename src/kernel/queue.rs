@@ -25,6 +25,8 @@ fn micros(entry: Entry) -> u64 {
 pub struct EventQueue<E> {
     now: Time,
     horizon: u64,
+    /// The time of the first event up to `horizon`, or [`Time::NEVER`].
+    next: Time,
     /// The events up to `horizon`: those of the last bucket opened, latest first, and those scheduled since.
     sorted: Vec<Entry>,
     added: BinaryHeap<Reverse<Entry>>,
@@ -39,6 +41,7 @@ impl<E> Default for EventQueue<E> {
         EventQueue {
             now: Time::ZERO,
             horizon: 0,
+            next: Time::NEVER,
             sorted: Vec::new(),
             added: BinaryHeap::new(),
             buckets: vec![Vec::new(); LEVELS << DIGIT_BITS],
@@ -60,19 +63,20 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         let entry = Entry::from(at.micros()) << 64 | Entry::from(event.into());
         if at.micros() <= self.horizon {
             self.added.push(Reverse(entry));
+            self.next = self.next.min(at);
         } else if at != Time::NEVER {
             self.put_in_bucket(entry);
         }
     }
 
-    /// The time of the next event. Whenever more events come near, they are shown to `preview`.
-    #[inline]
-    pub fn peek(&mut self, mut preview: impl FnMut(E)) -> Option<Time> {
-        if self.first().is_none() {
+    /// The time of the next event, or [`Time::NEVER`]. Whenever more events come near, they are shown to `preview`.
+    #[inline(always)]
+    pub fn peek(&mut self, preview: impl FnMut(E)) -> Time {
+        if self.next == Time::NEVER {
             self.open_next_bucket();
-            self.sorted.iter().for_each(|&entry| preview(E::from(entry as u64)));
+            self.sorted.iter().map(|&entry| E::from(entry as u64)).for_each(preview);
         }
-        self.first().map(|entry| Time::from_micros(micros(entry)))
+        self.next
     }
 
     /// Moves the clock to `time`, which must not be after the next event.
@@ -81,21 +85,26 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
     }
 
     /// Takes the next event of the present instant.
-    #[inline]
+    #[inline(always)]
     pub fn pop_due(&mut self) -> Option<E> {
-        let entry = self.first().filter(|&entry| micros(entry) == self.now.micros())?;
-        if self.sorted.pop_if(|last| *last == entry).is_none() {
-            self.added.pop();
+        if self.next != self.now {
+            return None;
         }
+        let entry = match self.added.peek() {
+            Some(&Reverse(added)) if self.sorted.last().is_none_or(|&sorted| added < sorted) => {
+                self.added.pop()?.0
+            }
+            _ => self.sorted.pop()?,
+        };
+        self.find_next();
         Some(E::from(entry as u64))
     }
 
-    #[inline]
-    fn first(&self) -> Option<Entry> {
-        let sorted = self.sorted.last().copied();
-        self.added
-            .peek()
-            .map_or(sorted, |&Reverse(added)| Some(sorted.map_or(added, |sorted| sorted.min(added))))
+    #[inline(always)]
+    fn find_next(&mut self) {
+        let time = |entry: Option<&Entry>| entry.map_or(u64::MAX, |&entry| micros(entry));
+        self.next =
+            Time::from_micros(time(self.sorted.last()).min(time(self.added.peek().map(|added| &added.0))));
     }
 
     #[inline(always)]
@@ -106,6 +115,7 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         self.buckets[(level << DIGIT_BITS) as usize + digit as usize].push(entry);
     }
 
+    #[inline(never)]
     fn open_next_bucket(&mut self) {
         let Some(level) = self.occupied.iter().position(|&bits| bits != 0) else { return };
         let digit = self.occupied[level].trailing_zeros() as usize;
@@ -119,6 +129,7 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
             if micros(entry) <= self.horizon { self.sorted.push(entry) } else { self.put_in_bucket(entry) }
         }
         self.sorted.sort_unstable_by_key(|&entry| Reverse(entry));
+        self.find_next();
         if bucket.capacity() <= KEPT_CAPACITY {
             self.buckets[index] = bucket;
         }
@@ -145,7 +156,8 @@ mod tests {
                 queue.schedule(at, event);
                 heap.push(Reverse((at, event)));
             }
-            let next = queue.peek(drop).inspect(|&at| queue.advance(at));
+            let next =
+                Some(queue.peek(drop)).filter(|&at| at != Time::NEVER).inspect(|&at| queue.advance(at));
             assert_eq!(next.zip(queue.pop_due()), heap.pop().map(|Reverse(entry)| entry));
         }
     }

@@ -14,7 +14,7 @@ impl World {
             Demand::Waiting(_) => worker.reconsider = true,
             _ => worker.demand = Demand::Ready,
         }
-        self.plan_due |= self.groups[worker.group as usize].pushed;
+        self.plan_due |= self.is_pushed(id);
         self.stir(id);
     }
 
@@ -69,7 +69,7 @@ impl World {
             if self.tasks[task].place == Place::Running {
                 self.stop(task);
             } else {
-                self.workers[id].queued.retain(|queued| *queued != task);
+                self.workers[id].queued.remove(task);
             }
             self.tasks[task].run_time = self.tasks[task].progress;
             self.free_cores(task, id);

@@ -73,11 +73,18 @@ impl World {
     }
 
     /// Starts queued tasks on an idle worker, until the next one does not fit or lacks an input.
-    #[inline]
+    #[inline(always)]
     pub(super) fn start_tasks(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
         self.download(id)?;
-        while !self.workers[id].queued.is_empty() && self.workers[id].cores_running < self.workers[id].cores {
-            let task = policy.pick(self, id)?.unwrap_or(self.workers[id].queued[0]);
+        if self.workers[id].queued.first().is_some() { self.start_queued(policy, id) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn start_queued(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
+        while let Worker { ref queued, cores, cores_running, .. } = self.workers[id]
+            && let Some(first) = queued.first().filter(|_| cores_running < cores)
+        {
+            let task = policy.pick(self, id)?.unwrap_or(first);
             let Task { cores, lacks_input, .. } = self.tasks[task];
             if lacks_input || cores > self.workers[id].cores - self.workers[id].cores_running {
                 break;
@@ -93,11 +100,12 @@ impl World {
     }
 
     /// Fixes how a task will go, the first time that it starts.
+    #[inline]
     fn begin(&mut self, id: TaskId, worker: WorkerId, outcome: Outcome, delay: f64) {
         let (now, workunit) = (self.now(), &self.workunits[self.tasks[id].workunit]);
         let Settings { size, time_limit, overhead, requested, .. } = workunit.settings;
         let whole = self.seconds_for(size, workunit, worker);
-        let (computing, work) = if Time::from_seconds(whole) > time_limit {
+        let (computing, work) = if time_limit != Time::NEVER && Time::from_seconds(whole) > time_limit {
             (time_limit.seconds(), size * time_limit.seconds() / whole)
         } else {
             (whole, size)
@@ -116,12 +124,11 @@ impl World {
         }
     }
 
+    #[inline]
     fn take_cores(&mut self, id: TaskId, worker: WorkerId) {
         let (now, task, worker) = (self.now(), &mut self.tasks[id], &mut self.workers[worker]);
         task.place = Place::Running;
-        worker
-            .queued
-            .remove(worker.queued.iter().position(|&queued| queued == id).expect("a picked task is queued"));
+        worker.queued.remove(id);
         worker.cores_running += task.cores;
         worker.run_until(worker.clock(now) + (task.run_time - task.progress), id);
         self.note_task(Happening::TaskStarted, id);

@@ -42,8 +42,7 @@ impl Candidate {
 impl World {
     /// The first workers in line, longest idle first. If any group is pushed, only those of such groups.
     pub fn idle_workers(&self, limit: usize) -> Vec<WorkerId> {
-        let pushing = self.groups.iter().any(|group| group.pushed);
-        let groups = (0..self.groups.len()).filter(|&group| self.groups[group].pushed == pushing);
+        let groups = (0..self.groups.len()).filter(|&group| self.groups[group].pushed == self.pushing);
         let mut line: Vec<_> =
             groups.flat_map(|group| self.lines.after(group, None, 0).take(limit)).collect();
         line.sort();
@@ -52,7 +51,7 @@ impl World {
 
     #[inline]
     pub(super) fn is_pushed(&self, worker: WorkerId) -> bool {
-        self.groups[self.workers[worker].group as usize].pushed
+        self.pushing && self.groups[self.workers[worker].group as usize].pushed
     }
 
     /// Does the next piece of handing out, and says whether there was one.
@@ -62,10 +61,7 @@ impl World {
             self.offer_fresh_tasks(policy)?;
         } else if let Some(worker) = self.stirred.pop_front() {
             self.attend(policy, worker)?;
-        } else if std::mem::take(&mut self.plan_due)
-            && self.is_server_up()
-            && self.groups.iter().any(|group| group.pushed)
-        {
+        } else if self.pushing && std::mem::take(&mut self.plan_due) && self.is_server_up() {
             policy.plan(self)?;
         } else {
             return Ok(false);
@@ -74,6 +70,7 @@ impl World {
         Ok(true)
     }
 
+    #[inline(always)]
     pub(super) fn set_demand(&mut self, id: WorkerId, demand: Demand) {
         let worker = &mut self.workers[id];
         if let Demand::Waiting(ticket) = std::mem::replace(&mut worker.demand, demand) {
@@ -171,6 +168,9 @@ impl World {
             allowed = self.open_request(policy, id)?;
             while sent < allowed && !self.is_met(request.amount, id) {
                 self.fill_cache();
+                if self.unsent.len() == 0 {
+                    break;
+                }
                 let best = self.best_task(policy, id, request.workload, offer)?;
                 self.end_attribution();
                 let Some(task) = best else { break };

@@ -15,6 +15,7 @@ mod future;
 mod jobs;
 mod journal;
 mod lines;
+mod local_queue;
 mod network;
 mod policy;
 mod population;

@@ -63,7 +63,7 @@ impl World {
         abandon: &AtomicBool,
     ) -> Decided<()> {
         let traces = self.spec.workers.iter().filter_map(|group| group.availability.as_ref());
-        let end = self.spec.duration.or(traces.map(|trace| trace.end).min());
+        let end = self.spec.duration.or(traces.map(|trace| trace.end).min()).unwrap_or(Time::NEVER);
         let mut next_sample = Time::ZERO;
         self.start_run(policy)?;
         for instant in 1u64.. {
@@ -80,22 +80,21 @@ impl World {
                 break;
             }
             let next = self.peek();
-            let Some(stop) =
-                (if open_ended && next.is_none() { None } else { next.into_iter().chain(end).min() })
-            else {
+            if open_ended && next == Time::NEVER {
                 break;
-            };
+            }
+            let stop = next.min(end);
             while next_sample < stop {
                 next_sample = observer.sample(&Gauges { time: next_sample, ..self.gauges });
             }
             self.events.advance(stop);
-            if next != Some(stop) {
+            if next != stop {
                 break;
             }
             self.begin_instant();
         }
         if self.spec.duration.is_none() && !self.is_work_finished() {
-            let traces_ended = end == Some(self.now());
+            let traces_ended = end == self.now();
             let cause =
                 if traces_ended { "the availability trace has ended".into() } else { self.why_stuck() };
             self.tally.stuck = Some(cause);
@@ -109,37 +108,33 @@ impl World {
     }
 
     /// The time of the next event.
-    #[inline]
-    fn peek(&mut self) -> Option<Time> {
+    #[inline(always)]
+    fn peek(&mut self) -> Time {
         let World { events, workers, tasks, workunits, .. } = self;
         // Reading what the next few events will need lets their cache misses overlap.
         events.peek(|event| {
             if let Event::Worker(worker) = event {
                 let worker = &workers[worker];
-                black_box((
-                    worker.alarm,
-                    worker.speed,
-                    worker.activity,
-                    worker.queued.len(),
-                    worker.records.len(),
-                ));
-                if let Some(&(_, task)) = worker.running.last() {
+                let (record, queued) = (worker.records.len() as u64, worker.queued.first().is_some());
+                let mut read = worker.alarm.micros()
+                    ^ worker.speed.to_bits()
+                    ^ worker.activity as u64
+                    ^ record
+                    ^ u64::from(queued);
+                if let Some(&(_, task)) = worker.running.last().filter(|_| worker.alarm < worker.next_change)
+                {
                     let (task, workunit) = (&tasks[task], &workunits[tasks[task].workunit]);
-                    black_box((
-                        task.state,
-                        task.outcome,
-                        workunit.status,
-                        workunit.outstanding,
-                        workunit.tasks.len(),
-                        workunit.settings.quorum,
-                    ));
+                    read ^= task.state as u64 ^ u64::from(workunit.outstanding ^ workunit.settings.quorum);
+                    read =
+                        workunit.tasks.iter().fold(read, |read, &sibling| read ^ tasks[sibling].state as u64);
                 }
+                black_box(read);
             }
         })
     }
 
     fn start_run(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        self.begin_instant();
+        self.begin_run();
         for workload in 0..self.spec.workloads.len() {
             self.start_arrivals(policy, workload)?;
         }
@@ -213,6 +208,7 @@ impl World {
         Ok(())
     }
 
+    #[inline(always)]
     fn flush_journal<O: Observer + ?Sized>(&mut self, observer: &mut O) {
         if let Some(journal) = &mut self.journal {
             journal.drain(..).for_each(|entry| observer.entry(&entry));

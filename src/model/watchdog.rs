@@ -32,13 +32,20 @@ impl Watchdog {
 }
 
 impl World {
+    /// Time zero also brings in the initial work.
+    pub(super) fn begin_run(&mut self) {
+        let initial = |spec: &WorkloadSpec| {
+            spec.initial as usize + spec.jobs.as_ref().map_or(0, |list| list.jobs.len())
+        };
+        self.begin_instant();
+        self.watchdog.steps_left +=
+            STEPS_PER_ITEM * self.spec.workloads.iter().map(initial).sum::<usize>() as u64;
+    }
+
+    #[inline(always)]
     pub(super) fn begin_instant(&mut self) {
-        let workloads = self.spec.workloads.iter().filter(|_| self.now() == Time::ZERO);
-        let initial: usize = workloads
-            .map(|spec| spec.initial as usize + spec.jobs.as_ref().map_or(0, |list| list.jobs.len()))
-            .sum();
-        let items = (self.workers.len() + self.tasks.live() + initial) as u64;
-        self.watchdog.steps_left = STEPS_PER_INSTANT + STEPS_PER_ITEM * items;
+        self.watchdog.steps_left =
+            STEPS_PER_INSTANT + STEPS_PER_ITEM * (self.workers.len() + self.tasks.live()) as u64;
     }
 
     #[inline]

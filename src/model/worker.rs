@@ -1,8 +1,8 @@
-use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
+use super::local_queue::LocalQueue;
 use super::{TaskCounts, TaskId};
 use crate::kernel::Time;
 
@@ -70,7 +70,7 @@ pub struct Worker {
     /// Requests in a row that brought nothing, since a task last came or ended.
     pub empty_replies: u32,
     /// Received and not running, in the order that they came.
-    pub queued: VecDeque<TaskId>,
+    pub queued: LocalQueue,
     /// Each with the reading of [`Worker::clock`] at which it ends, the soonest last. That clock
     /// stops with the worker, so an interruption costs the same for any number of cores.
     pub(super) running: SmallVec<[(Time, TaskId); 1]>,
@@ -118,7 +118,7 @@ impl Worker {
             records: SmallVec::from_elem(TaskCounts::default(), workloads),
             credit: 0.0,
             empty_replies: 0,
-            queued: VecDeque::new(),
+            queued: LocalQueue::default(),
             running: SmallVec::new(),
             finished: Vec::new(),
             report_at: Time::NEVER,
@@ -149,7 +149,7 @@ impl Worker {
         let mut tasks: Vec<TaskId> = self.running.iter().map(|&(_, task)| task).collect();
         // The order in which they end would give their true sizes away.
         tasks.sort_by_key(|task| task.number());
-        tasks.extend(&self.queued);
+        tasks.extend(self.queued.iter());
         tasks
     }
 

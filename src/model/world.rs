@@ -64,6 +64,8 @@ pub struct World {
     /// Set by a policy as it refuses a task, to refuse the later ones of its lane and priority with it.
     pub passing_over: bool,
     pub(super) lines: Lines,
+    /// Whether any group is pushed.
+    pub(super) pushing: bool,
     pub(super) plan_due: bool,
     /// The server is down until this time.
     pub(super) server_back: Time,
@@ -116,6 +118,7 @@ impl World {
                 ..GroupTally::default()
             });
             let (traits, retry) = (policy.traits(index), seed.named("retry"));
+            world.pushing |= traits.pushed;
             let polling = if group.retry.is_some() { group.count } else { 0 };
             world.groups.push(Group {
                 first_worker: first as u32,
