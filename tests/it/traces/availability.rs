@@ -1,4 +1,7 @@
 use serde_json::Value;
+use simdsl::model;
+use simdsl::scenario::{Document, Files};
+use simdsl::script::{Options, Scripts};
 
 use super::{notes, refusal, sample};
 use crate::common::{Project, assert_contains};
@@ -17,7 +20,9 @@ pub fn saturated(group: &str, duration: &str) -> Project {
 
 /// The seconds for which the workers were idle.
 pub fn computed(project: &Project) -> f64 {
-    project.metrics(&[])["cpu"]["total"].as_f64().unwrap()
+    let scenario = Document::read(project.path("scenario.ron")).unwrap().resolve(&Files::default()).unwrap();
+    let mut scripts = Scripts::load(&scenario.model, &scenario.scripts, Options::default()).unwrap();
+    model::simulate(&scenario.model, scenario.seed, &mut scripts, &mut ()).unwrap().groups[0].computing
 }
 
 fn playing(options: &str, duration: &str) -> Project {
@@ -82,16 +87,16 @@ fn a_run_outlasts_its_trace_only_by_looping() {
 #[test]
 fn resampled_workers_keep_the_trace_s_mean_and_shifts_spread_them_out() {
     let trace = "host,start,end\na,0,10\nb,0,30\nc,99,100\n";
-    let mean = |options: &str, duration, seed: &str| {
+    let mean = |options: &str, seconds: f64, seed: &str| {
         let group = format!(r#"count: 1500, availability: (file: "f", resample: true, {options})"#);
-        let metrics = saturated(&group, duration).file("f", trace).metrics(&["--seed", seed]);
-        metrics["cpu"]["total"].as_f64().unwrap() / 1500.0
+        let metrics = saturated(&group, &format!("{seconds}s")).file("f", trace).metrics(&["--seed", seed]);
+        metrics["utilisation"].as_f64().unwrap() * seconds
     };
     // The standard errors are 0.31 and 0.08.
-    assert!((mean("", "100s", "1") - 41.0 / 3.0).abs() < 1.0);
-    assert_ne!(mean("", "100s", "1"), mean("", "100s", "2"));
-    assert!((mean("", "10s", "1") - 20.0 / 3.0).abs() < 0.4);
-    assert!((mean(r#"loop: true, shift: "10s""#, "10s", "1") - 4.1 / 3.0).abs() < 0.3);
+    assert!((mean("", 100.0, "1") - 41.0 / 3.0).abs() < 1.0);
+    assert_ne!(mean("", 100.0, "1"), mean("", 100.0, "2"));
+    assert!((mean("", 10.0, "1") - 20.0 / 3.0).abs() < 0.4);
+    assert!((mean(r#"loop: true, shift: "10s""#, 10.0, "1") - 4.1 / 3.0).abs() < 0.3);
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn what_is_printed_can_be_pasted_into_a_group() {
     let project = super::availability::saturated(&format!("count: 500,\n{keys}"), "10d");
     let metrics = project.metrics(&[]);
     // The samples' computers are on for 67% of the time, at a mean of 3.3 GFLOPS.
-    assert!((metrics["cpu"]["total"].as_f64().unwrap() / (500.0 * 864_000.0) - 0.67).abs() < 0.03);
+    assert!((metrics["utilisation"].as_f64().unwrap() - 0.67).abs() < 0.03);
     assert!((metrics["workers"]["w"]["speed"].as_f64().unwrap() / 500.0 / 3.3e9 - 1.0).abs() < 0.05);
     insta::assert_snapshot!(keys);
 }

@@ -169,6 +169,16 @@ fn a_history_gives_each_host_its_rates() {
 }
 
 #[test]
+fn the_manual_s_example_runs() {
+    let example = include_str!("../../../docs/traces.md").split("```").nth(1).unwrap().trim_start_matches("ron");
+    let project = Project::scenario(&format!(r#"Scenario(duration: "30d", {example})"#));
+    super::SAMPLES.iter().for_each(|(name, _)| project.write(&format!("traces/generated-{name}"), sample(name)));
+    let metrics = project.metrics(&[]);
+    assert_eq!(metrics["workunits"]["done"], 500);
+    assert!(metrics["tasks"]["error"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
 fn the_sample_history_belongs_to_the_sample_export() {
     let project = project(r#"hosts: "h", history: "r""#, "");
     let report = project.file("h", sample("host-export.xml")).file("r", sample("results.csv")).json(&[]);
