@@ -26,9 +26,11 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    #[inline]
     pub fn cell(&self, field: Field) -> &str {
-        let cell = self.cells.get(field.at).unwrap_or_default().trim_ascii();
-        if cell.is_ascii() { cell } else { cell.trim() }
+        let cell = self.cells.get(field.at).unwrap_or_default();
+        let is_bare = |end: Option<&u8>| end.is_some_and(u8::is_ascii_graphic);
+        if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) { cell } else { cell.trim() }
     }
 
     pub fn is_missing(&self, field: Field) -> bool {
@@ -46,7 +48,12 @@ impl Row<'_> {
             let cell = cell.trim_ascii().trim_end_matches(':');
             TOTALS.iter().any(|name| cell.eq_ignore_ascii_case(name))
         };
-        self.cells.iter().any(is_label)
+        let has_letters = self
+            .cells
+            .as_slice()
+            .bytes()
+            .fold(false, |seen, byte| seen | (byte | 0x20 == b't' || byte | 0x20 == b's'));
+        has_letters && self.cells.iter().any(is_label)
     }
 
     pub fn problem(&self, cause: impl Display) -> Problem {
@@ -121,8 +128,10 @@ impl Row<'_> {
     /// Seconds from zero, or a date as Unix seconds.
     pub fn moment(&self, field: Field) -> Result<f64, Problem> {
         let cell = self.cell(field);
-        let readings = if number::plain(cell).is_some() { [None; 2] } else { date::readings(cell) };
+        let plain = number::plain(cell);
+        let readings = if plain.is_some() { [None; 2] } else { date::readings(cell) };
         let moment = match readings {
+            _ if field.unit.is_none() && plain.is_some_and(|seconds| seconds <= MAX_SECONDS) => plain,
             [None, None] => self.seconds(field)?,
             [Some(day_first), Some(month_first)] if day_first == month_first => Some(day_first),
             [day_first, month_first] => match self.table.date_order() {

@@ -170,9 +170,12 @@ fn a_history_gives_each_host_its_rates() {
 
 #[test]
 fn the_manual_s_example_runs() {
-    let example = include_str!("../../../docs/traces.md").split("```").nth(1).unwrap().trim_start_matches("ron");
+    let example =
+        include_str!("../../../docs/traces.md").split("```").nth(1).unwrap().trim_start_matches("ron");
     let project = Project::scenario(&format!(r#"Scenario(duration: "30d", {example})"#));
-    super::SAMPLES.iter().for_each(|(name, _)| project.write(&format!("traces/generated-{name}"), sample(name)));
+    super::SAMPLES
+        .iter()
+        .for_each(|(name, _)| project.write(&format!("traces/generated-{name}"), sample(name)));
     let metrics = project.metrics(&[]);
     assert_eq!(metrics["workunits"]["done"], 500);
     assert!(metrics["tasks"]["error"].as_f64().unwrap() > 0.0);
