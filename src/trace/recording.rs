@@ -126,10 +126,10 @@ impl Nodes {
         let (mut first, mut end, mut records, mut kept) = (Time::NEVER, Time::ZERO, 0, 0);
         for Node { name, stretches } in &mut nodes {
             records += stretches.len();
-            for stretch in stretches.iter() {
+            stretches.retain(|stretch| {
                 (first, end) = (first.min(stretch.start), end.max(stretch.end));
-            }
-            stretches.retain(|stretch| stretch.start < stretch.end);
+                stretch.start < stretch.end
+            });
             stretches.sort_by_key(|stretch| stretch.start);
             kept += stretches.len();
             if let Some(pair) = stretches.windows(2).find(|pair| pair[1].start < pair[0].end) {

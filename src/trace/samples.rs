@@ -15,6 +15,8 @@ pub(super) const FREE_MEMORY: &[&str] =
     &["free_memory", "free_ram", "free_memory_mb", "free_ram_mb", "mem_free", "free_mem"];
 /// Gaps within this share of the usual one count as regular.
 const JITTER: f64 = 0.25;
+/// Rows of a wide table are turned into columns this many at a time, which keeps them in the cache.
+const BLOCK_ROWS: usize = 32;
 
 pub(super) fn parse(file: &TraceFile) -> Result<Recording, Problem> {
     let table = Table::open(file)?;
@@ -54,17 +56,33 @@ fn long(table: &Table, time: Field) -> Result<Nodes, Problem> {
 
 fn wide(table: &Table, time: Field) -> Result<Nodes, Problem> {
     let fields = table.fields().filter(|field| !field.is(Some(time)) && !table.title(*field).is_empty());
-    let mut columns: Vec<(Field, Vec<Stretch>)> = fields.map(|field| (field, Vec::new())).collect();
+    let fields: Vec<Field> = fields.collect();
+    // A cell takes at least its separator, which bounds the room that blank lines could claim.
+    let rows = table.file.text.lines().count().min(table.file.text.len() / fields.len().max(1));
+    let mut columns: Vec<Vec<Stretch>> = fields.iter().map(|_| Vec::with_capacity(rows)).collect();
+    let (mut times, mut readings) = (Vec::new(), Vec::new());
+    let mut flush = |times: &mut Vec<Stretch>, readings: &mut Vec<Reading>| {
+        for (at, column) in columns.iter_mut().enumerate() {
+            let cells = times.iter().zip(readings.chunks(fields.len()));
+            column.extend(cells.map(|(&time, row)| Stretch { reading: row[at], ..time }));
+        }
+        times.clear();
+        readings.clear();
+    };
     table.each_row(|row| {
         let at = row.moment(time)?;
-        let blank = Stretch::new(at, at, Reading::Missing, row.line);
-        for (field, stretches) in &mut columns {
-            stretches.push(Stretch { reading: load_or_state(row, *field, f64::NAN)?, ..blank });
+        times.push(Stretch::new(at, at, Reading::Missing, row.line));
+        for &field in &fields {
+            readings.push(load_or_state(row, field, f64::NAN)?);
+        }
+        if times.len() == BLOCK_ROWS {
+            flush(&mut times, &mut readings);
         }
         Ok(())
     })?;
+    flush(&mut times, &mut readings);
     let mut nodes = Nodes::default();
-    for (field, stretches) in columns {
+    for (field, stretches) in fields.into_iter().zip(columns) {
         if nodes.by_name.insert(table.title(field).to_owned(), stretches).is_some() {
             return Err(table.header_problem(format!("two columns are named {}", quoted(table.title(field)))));
         }
@@ -72,6 +90,7 @@ fn wide(table: &Table, time: Field) -> Result<Nodes, Problem> {
     Ok(nodes)
 }
 
+#[inline]
 fn load_or_state(row: &Row, field: Field, free_memory: f64) -> Result<Reading, Problem> {
     match row.percentage(field)? {
         Some(cpu) => Ok(Reading::Load { cpu: cpu as f32, free_memory: free_memory as f32 }),
@@ -84,7 +103,7 @@ fn load_or_state(row: &Row, field: Field, free_memory: f64) -> Result<Reading, P
 
 /// Makes each sample last until the node's next, and tells a log of samples from one of changes.
 fn extend(nodes: &mut Nodes, file: &TraceFile) -> Result<Style, Problem> {
-    let (mut gaps, mut only_changes, mut last) = (Vec::new(), true, Time::ZERO);
+    let (mut gaps, mut only_changes, mut last) = (Vec::<(Time, usize)>::new(), true, Time::ZERO);
     for (name, samples) in &mut nodes.by_name {
         samples.sort_by_key(|sample| sample.start);
         for at in 1..samples.len() {
@@ -94,23 +113,33 @@ fn extend(nodes: &mut Nodes, file: &TraceFile) -> Result<Style, Problem> {
                 return Err(file.problem_at(next.line as usize, cause));
             }
             sample.end = next.start;
-            gaps.push(next.start - sample.start);
+            match (next.start - sample.start, gaps.last_mut()) {
+                (gap, Some((same, count))) if gap == *same => *count += 1,
+                (gap, _) => gaps.push((gap, 1)),
+            }
             only_changes &= matches!(sample.reading, Reading::State(_)) && sample.reading != next.reading;
         }
         last = samples.last().map_or(last, |sample| last.max(sample.start));
     }
-    if gaps.is_empty() {
-        return Err(file.problem("has no computer with two samples, so their length is unknown"));
-    }
-    let middle = (gaps.len() - 1) / 2;
-    let step = *gaps.select_nth_unstable(middle).1;
-    let usual = gaps
-        .iter()
-        .filter(|gap| gap.micros().abs_diff(step.micros()) as f64 <= JITTER * step.micros() as f64);
-    let is_regular = 4 * usual.count() >= 3 * gaps.len();
+    let (step, is_regular) = usual_step(gaps)
+        .ok_or_else(|| file.problem("has no computer with two samples, so their length is unknown"))?;
     let end = if only_changes { last } else { last + step };
     for sample in nodes.by_name.values_mut().filter_map(|samples| samples.last_mut()) {
         sample.end = end;
     }
     Ok(if only_changes { Style::Changes } else { Style::Samples { step, is_regular } })
+}
+
+/// The median of gaps that are each given with a count, and whether three quarters of them are near it.
+fn usual_step(mut gaps: Vec<(Time, usize)>) -> Option<(Time, bool)> {
+    gaps.sort_unstable();
+    let all: usize = gaps.iter().map(|(_, count)| count).sum();
+    let mut seen = 0;
+    let &(step, _) = gaps.iter().find(|(_, count)| {
+        seen += count;
+        2 * seen >= all
+    })?;
+    let is_near = |gap: Time| gap.micros().abs_diff(step.micros()) as f64 <= JITTER * step.micros() as f64;
+    let near: usize = gaps.iter().filter(|(gap, _)| is_near(*gap)).map(|(_, count)| count).sum();
+    Some((step, 4 * near >= 3 * all))
 }

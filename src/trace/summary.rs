@@ -145,8 +145,9 @@ impl Summary {
     fn states(&mut self, recording: &Recording) {
         let (mut seconds, mut unrecorded) = ([0.0; 3], 0.0);
         let (mut late, mut early, mut gapped, mut blank) = (0, 0, 0, 0);
+        let any_load = Playback { busy_above: Some(f64::INFINITY), ..Playback::default() };
         for node in &recording.nodes {
-            let spells = Playback::default().spells_of(node, recording);
+            let spells = any_load.spells_of(node, recording);
             for (start, spell) in with_starts(&spells) {
                 *spell.state.map_or(&mut unrecorded, |(activity, _)| &mut seconds[activity as usize]) +=
                     (spell.until - start).seconds();
@@ -180,14 +181,24 @@ impl Summary {
     }
 
     fn loads(&mut self, recording: &Recording) {
-        let load =
-            |reading| if let Reading::Load { cpu, .. } = reading { Some(f64::from(cpu)) } else { None };
-        let loads = || recording.stretches().filter_map(|stretch| load(stretch.reading));
-        let pairs = recording.nodes.iter().flat_map(|node| node.stretches.windows(2));
-        let changes = pairs.filter_map(|pair| Some((load(pair[1].reading)? - load(pair[0].reading)?).abs()));
-        self.add("mean_load", Number(mean(loads())));
-        self.add("peak_load", Number(loads().fold(f64::NAN, f64::max)));
-        self.add("mean_change_of_load", Number(mean(changes)));
+        let (mut loads, mut sum, mut peak, mut steps, mut change) = (0.0, 0.0, f64::NAN, 0.0, 0.0);
+        for node in &recording.nodes {
+            let mut before = None;
+            for stretch in &node.stretches {
+                let Reading::Load { cpu, .. } = stretch.reading else {
+                    before = None;
+                    continue;
+                };
+                let load = f64::from(cpu);
+                (loads, sum, peak) = (loads + 1.0, sum + load, peak.max(load));
+                if let Some(before) = before.replace(load) {
+                    (steps, change) = (steps + 1.0, change + (load - before).abs());
+                }
+            }
+        }
+        self.add("mean_load", Number(sum / loads));
+        self.add("peak_load", Number(peak));
+        self.add("mean_change_of_load", Number(change / steps));
     }
 
     fn history(&mut self, History { hosts, total, rows, notes }: &History) -> &'static str {

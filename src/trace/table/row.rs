@@ -90,6 +90,7 @@ impl Row<'_> {
     }
 
     /// A number, perhaps followed by `%`, which changes nothing.
+    #[inline]
     pub fn percentage(&self, field: Field) -> Result<Option<f64>, Problem> {
         let cell = self.cell(field);
         self.digits(field, cell.strip_suffix('%').map_or(cell, str::trim_end), |value| value >= 0.0)
