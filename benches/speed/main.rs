@@ -7,6 +7,7 @@ mod chains;
 mod experiments;
 mod forecasting;
 mod harness;
+mod network;
 mod queues;
 mod reference;
 mod traces;
@@ -21,6 +22,7 @@ const SUBJECTS: &[Subject] = &[
     ("experiments", experiments::run),
     ("traces", traces::run),
     ("chains", chains::run),
+    ("network", network::run),
     ("forecasting", forecasting::run),
     ("queues", queues::run),
 ];

@@ -26,7 +26,9 @@ track("run", "hosts", []);
 track("run", "rows", []);
 track("run", "last_hosts", []);
 track("run", "last_rows", []);
+// What the schedule promised for the present iteration, and for those after it.
 track("run", "expected", 0.0);
+track("run", "steady", 0.0);
 track("run", "left", ITERATIONS);
 
 fn on_start() {
@@ -59,10 +61,10 @@ fn plan() {
 }
 
 fn iterate(afresh) {
+    run.expected = run.steady;
     if afresh { schedule(agent::discover(workloads()[0])); }
     let sizes = [];
     for rows in run.rows { sizes.push(WORK * N * rows); }
-    run.expected = predict(run.hosts, run.rows, 1);
     record("hosts", run.hosts.len());
     agent::execute(workloads()[0], run.hosts, sizes);
 }
@@ -85,6 +87,8 @@ fn schedule(available) {
     for i in 0..sets.len() { times.push(predict(sets[i], splits[i], run.left)); }
     run.hosts = sets[agent::choose(times)];
     run.rows = splits[agent::choose(times)];
+    run.expected = predict(run.hosts, run.rows, 1);
+    run.steady = predict(run.hosts, run.rows, 2) - run.expected;
 }
 
 fn split(hosts) {

@@ -59,7 +59,8 @@ fn shares_are_max_min_fair() {
 }
 
 /// Measured with SimGrid 3.32: `network/model:CM02`, `network/crosstraffic:0`, `network/TCP-gamma:0`,
-/// shared links, and `Comm.sendto` for each flow.
+/// `network/optim:Full`, shared links, and `Comm.sendto` for each flow. Its default lazy updates let a
+/// flow of the last case outrun its link.
 #[test]
 fn times_are_those_of_simgrid() {
     let flows = [(0, 1, 50e6, 0.0), (0, 1, 100e6, 0.0), (0, 1, 25e6, 3.0)];
@@ -75,7 +76,7 @@ fn times_are_those_of_simgrid() {
 
     let flows = [(0, 2, 30e6, 0.0), (1, 3, 20e6, 0.0), (0, 2, 45e6, 2.0)];
     let links = [(6e6, 0.01), (10e6, 0.02), (3e6, 0.01)];
-    assert_close(&ends(&links, true, &flows), &[8.686667, 5.383333, 12.858333]);
+    assert_close(&ends(&links, true, &flows), &[8.03, 6.696667, 12.53]);
 }
 
 /// One task of 100 s, with 10 s of input and 5 s of output.
