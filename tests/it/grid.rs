@@ -378,8 +378,9 @@ fn heft_plans_the_classic_example() {
         ["p", "q", "r"].map(|group| found["workers"][group]["cpu"]["useful"].clone()),
         [18.0, 43.0, 49.0]
     );
-    // The plan gives each transfer a whole link, and the run does not.
-    assert_eq!(found["makespan"], 0.0);
+    // The plan gives each transfer a whole link. In the run, task 3 shares the way of its input and starts
+    // at 27, and the inputs of task 7 share theirs until 77. It ends at 82, and the last starts at 93.
+    assert_eq!(found["makespan"], 100.0);
 }
 
 #[test]
