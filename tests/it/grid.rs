@@ -316,7 +316,7 @@ fn the_best_replica_is_chosen_by_its_forecast() {
         )"#,
     )
     // The near link is at its best in the moment of choosing, but has no history of it.
-    .file("short.csv", "0, 1 MB/s\n630, 100 MB/s\n630.5, 1 MB/s");
+    .file("short.csv", "time,bandwidth\n0, 1 MB/s\n630, 100 MB/s\n630.5, 1 MB/s");
     assert_eq!(with(&project, &[])["wait"]["max"], 11.0);
     assert_eq!(with(&project, &[&scheduler("best_replica")])["wait"]["max"], 7.0);
 }

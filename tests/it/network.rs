@@ -194,7 +194,7 @@ fn a_task_that_leaves_its_worker_stops_its_transfer() {
 fn bandwidth_follows_a_trace_or_a_script() {
     let project = Project::scenario(PROJECT)
         .file("link.csv", "time,bandwidth\n0,1 MB/s\n4,0\n1min,2 MB/s\n")
-        .file("dead.csv", "0,1 MB/s\n4,0\n");
+        .file("dead.csv", "time,bandwidth\n0,1 MB/s\n4,0\n");
     let traced = |file| ["network.links.uplink.bandwidth=None", file];
     assert_eq!(makespan(&project, &traced("network.links.uplink.trace=link.csv")), 165.5);
     let stuck =
