@@ -76,9 +76,20 @@ fn open(by_site) {
 }
 
 // The earliest that a task of this kind could finish, the slot for that, and the loss if it took the rival.
-fn finish(kind) { judge(kind); run.best_finish[kind] }
-fn best_slot(kind) { judge(kind); run.best[kind] }
-fn sufferage(kind) { judge(kind); run.rival_finish[kind] - run.best_finish[kind] }
+fn finish(kind) {
+    if run.judged[kind] < run.changed[run.best[kind]] { judge(kind); }
+    run.best_finish[kind]
+}
+
+fn best_slot(kind) {
+    finish(kind);
+    run.best[kind]
+}
+
+fn sufferage(kind) {
+    if run.judged[kind] < max(run.changed[run.best[kind]], run.changed[run.rival[kind]]) { judge(kind); }
+    run.rival_finish[kind] - run.best_finish[kind]
+}
 
 // Sends the next task of a kind. Where it could never finish, the kind is left for a later plan.
 fn place(kind, slot) {
@@ -103,8 +114,6 @@ fn place(kind, slot) {
 }
 
 private fn judge(kind) {
-    let judged = run.judged[kind];
-    if judged >= run.changed[run.best[kind]] && judged >= run.changed[run.rival[kind]] { return; }
     let workunit = run.members[kind][-1].workunit;
     let times = run.times[kind];
     let best = 0;
@@ -115,6 +124,8 @@ private fn judge(kind) {
     let ready = 0.0;
     let upload = 0.0;
     for slot in 0..times.len() {
+        // Data can only delay a task, so most slots are ruled out without it.
+        if run.free_at[slot] + times[slot] >= second { continue; }
         if run.store[slot] != store {
             store = run.store[slot];
             ready = staging::ready(workunit, store, false);

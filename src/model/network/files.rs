@@ -8,9 +8,10 @@ use super::{FileId, FileSpec, Network, NetworkSpec, SiteId};
 use crate::diagnostic::Problem;
 use crate::kernel::{Seed, Stream, Time};
 use crate::model::{Decided, WorkerId, WorkloadSpec, WorkunitId};
+use crate::quantity::Distribution;
 
 /// What each task of a workunit moves.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Needs {
     /// Bytes that it alone downloads from the server, and uploads to it.
     pub input: f64,
@@ -29,8 +30,10 @@ pub(in crate::model) enum Origin {
 }
 
 pub(super) struct Demands {
-    /// By the workunit's slot.
+    /// What is usual for each workload, and then by its slot what a workunit needs that differs.
     needs: Vec<Needs>,
+    /// By a workunit's slot, its index in `needs`. Sharing the usual ones spares a cache miss a task.
+    entries: Vec<u32>,
     /// For each workload, the input and output streams of its arrivals, and those of what scripts submit.
     streams: Vec<[[Stream; 2]; 2]>,
 }
@@ -40,7 +43,19 @@ impl Demands {
         let pair = |seed: Seed| ["input", "output"].map(|name| seed.named(name).stream());
         let seeds = workloads.iter().map(|workload| seed.named(&workload.name));
         let streams = seeds.map(|seed| [pair(seed), pair(seed.named("submitted"))]).collect();
-        Demands { needs: Vec::new(), streams }
+        let usual = |WorkloadSpec { data, .. }: &WorkloadSpec| {
+            let [input, output] =
+                [&data.input, &data.output].map(|law| law.as_ref().map_or(0.0, Distribution::mean));
+            Needs { input, output, reads: data.files[..].into(), writes: SmallVec::new() }
+        };
+        Demands { needs: workloads.iter().map(usual).collect(), entries: Vec::new(), streams }
+    }
+
+    fn set_apart(&mut self, workunit: WorkunitId, needs: Needs) -> &mut Needs {
+        let own = self.streams.len() + workunit.slot();
+        self.needs.resize_with(self.needs.len().max(own + 1), Needs::default);
+        (self.entries[workunit.slot()], self.needs[own]) = (own as u32, needs);
+        &mut self.needs[own]
     }
 }
 
@@ -92,12 +107,13 @@ impl Network {
     }
 
     pub fn needs(&self, workunit: WorkunitId) -> &Needs {
-        &self.demands.needs[workunit.slot()]
+        &self.demands.needs[self.demands.entries[workunit.slot()] as usize]
     }
 
     /// A change holds for the tasks that have yet to use it.
     pub fn needs_mut(&mut self, workunit: WorkunitId) -> &mut Needs {
-        &mut self.demands.needs[workunit.slot()]
+        let needs = self.needs(workunit).clone();
+        self.demands.set_apart(workunit, needs)
     }
 
     pub(super) fn assign_needs(
@@ -123,10 +139,12 @@ impl Network {
                 files.extend(listed.get(job as usize).into_iter().flatten().map(|file| first + file));
             }
         }
-        if self.demands.needs.len() <= id.slot() {
-            self.demands.needs.resize_with(id.slot() + 1, Needs::default);
+        let demands = &mut self.demands;
+        demands.entries.resize(demands.entries.len().max(id.slot() + 1), 0);
+        demands.entries[id.slot()] = workload as u32;
+        if needs != demands.needs[workload] {
+            demands.set_apart(id, needs);
         }
-        *self.needs_mut(id) = needs;
     }
 
     /// The site of least latency that has the file.

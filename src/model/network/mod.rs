@@ -19,7 +19,7 @@ pub use spec::*;
 use super::{Samples, Spec};
 use crate::kernel::{Seed, Time};
 use files::{Catalogue, Demands};
-use ports::Port;
+use ports::{Port, Queues};
 use transfers::Transfers;
 
 /// What moved after the warm-up.
@@ -50,6 +50,9 @@ pub struct Network {
     demands: Demands,
     /// One for each worker.
     ports: Vec<Port>,
+    /// For each worker, the files on its own disk, if it has a line.
+    disks: Vec<Vec<FileId>>,
+    queues: Queues,
     /// The next change of each traced link: its time, the link, and its place in the trace.
     changes: BTreeSet<(Time, usize, usize)>,
     /// Each link's bandwidth by the scenario, and the part of it that scripts leave.
@@ -68,7 +71,10 @@ impl Network {
     /// The network as it is at time zero, before it has workers.
     pub(super) fn new(model: &Spec, seed: Seed) -> Option<Box<Network>> {
         let spec = model.network.clone()?;
+        let workers = model.workers.iter().map(|group| group.count as usize).sum();
         let mut network = Network {
+            disks: vec![Vec::new(); workers],
+            queues: Queues::new(workers),
             server: spec.server,
             transfers: Transfers::new(&spec, model.warmup),
             catalogue: Catalogue::new(&spec, &model.workloads),

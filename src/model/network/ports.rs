@@ -40,13 +40,59 @@ struct Queue {
     head: Head,
 }
 
+/// Most workers move nothing most of the time. Lending them queues keeps those in use in the cache.
+pub(super) struct Queues {
+    /// For each worker and way, an index into `pool`, whose first queue is always empty.
+    lent: Vec<[u32; 2]>,
+    pool: Vec<Queue>,
+    vacant: Vec<u32>,
+}
+
+impl Queues {
+    pub fn new(workers: usize) -> Queues {
+        Queues { lent: vec![[0; 2]; workers], pool: vec![Queue::default()], vacant: Vec::new() }
+    }
+
+    #[inline]
+    pub fn is_empty(&self, worker: WorkerId, way: usize) -> bool {
+        self.lent[worker.0 as usize][way] == 0
+    }
+
+    fn of(&self, worker: WorkerId, way: usize) -> &Queue {
+        &self.pool[self.lent[worker.0 as usize][way] as usize]
+    }
+
+    /// Not for adding to.
+    fn of_mut(&mut self, worker: WorkerId, way: usize) -> &mut Queue {
+        &mut self.pool[self.lent[worker.0 as usize][way] as usize]
+    }
+
+    /// A task's parcels stay together. Those of the newest task are known to be the last.
+    fn add(&mut self, worker: WorkerId, way: usize, parcel: Parcel, is_newest: bool) {
+        if self.is_empty(worker, way) {
+            self.lent[worker.0 as usize][way] = self.vacant.pop().unwrap_or_else(|| {
+                self.pool.push(Queue::default());
+                self.pool.len() as u32 - 1
+            });
+        }
+        let parcels = &mut self.of_mut(worker, way).parcels;
+        match (!is_newest).then(|| parcels.iter().rposition(|other| other.task == parcel.task)).flatten() {
+            Some(last) => parcels.insert(last + 1, parcel),
+            None => parcels.push_back(parcel),
+        }
+    }
+
+    fn return_if_empty(&mut self, worker: WorkerId, way: usize) {
+        if !self.is_empty(worker, way) && self.of(worker, way).parcels.is_empty() {
+            self.vacant.push(std::mem::take(&mut self.lent[worker.0 as usize][way]));
+        }
+    }
+}
+
 pub(super) struct Port {
     site: SiteId,
     /// Infinite for a worker that uses its site's storage.
     line: f64,
-    /// The files on the own disk of a worker with a line.
-    disk: Vec<FileId>,
-    queues: [Queue; 2],
 }
 
 impl Port {
@@ -55,7 +101,7 @@ impl Port {
         (0..group.count.into()).map(move |number| {
             let drawn = group.access.line.as_ref().map(|law| law.draw(&mut seed.numbered(number).stream()));
             let line = drawn.map_or(f64::INFINITY, |line| line.clamp(f64::MIN_POSITIVE, f64::MAX));
-            Port { site: group.access.site, line, disk: Vec::new(), queues: Default::default() }
+            Port { site: group.access.site, line }
         })
     }
 
@@ -72,18 +118,22 @@ impl Network {
     /// Whether a worker can read a file without a transfer.
     pub fn is_at_hand(&self, file: FileId, worker: WorkerId) -> bool {
         let port = &self.ports[worker.0 as usize];
-        if port.has_line() { port.disk.contains(&file) } else { self.file(file).at.contains(&port.site) }
+        if port.has_line() {
+            self.disks[worker.0 as usize].contains(&file)
+        } else {
+            self.file(file).at.contains(&port.site)
+        }
     }
 
     /// Whether bytes of a task's input are moving that would be lost if it left its worker.
     pub fn is_downloading(&self, task: TaskId, worker: WorkerId) -> bool {
-        let queue = &self.ports[worker.0 as usize].queues[DOWN];
+        let queue = self.queues.of(worker, DOWN);
         matches!(queue.head, Head::Moving(..)) && queue.parcels[0].task == task
     }
 
     /// Has a task get a file from this site, unless it has begun to.
     pub fn choose_source(&mut self, task: TaskId, worker: WorkerId, file: FileId, site: SiteId) {
-        let Queue { parcels, head } = &mut self.ports[worker.0 as usize].queues[DOWN];
+        let Queue { parcels, head } = self.queues.of_mut(worker, DOWN);
         let mut unstarted = parcels.iter_mut().skip(usize::from(!matches!(head, Head::Unstarted))).rev();
         if let Some(parcel) = unstarted.find(|parcel| parcel.task == task && parcel.file == Some(file)) {
             parcel.peer = Some(site);
@@ -98,10 +148,10 @@ impl Network {
             if !self.is_at_hand(file, worker) {
                 lacking = true;
                 let parcel = Parcel { task, bytes: self.file(file).size, file: Some(file), peer: None };
-                self.ports[worker.0 as usize].queues[DOWN].parcels.push_back(parcel);
+                self.queues.add(worker, DOWN, parcel, true);
             }
         }
-        self.queue_bytes(task, worker, DOWN, self.needs(workunit).input, self.server) || lacking
+        self.queue_bytes(task, worker, DOWN, self.needs(workunit).input, self.server, true) || lacking
     }
 
     /// Queues what a task has made, and says whether there is anything. A worker without a line leaves
@@ -113,17 +163,17 @@ impl Network {
             let file = self.needs(workunit).writes[index];
             let parcel =
                 Parcel { task, bytes: self.file(file).size, file: Some(file), peer: Some(self.server) };
-            let port = &mut self.ports[worker.0 as usize];
+            let port = &self.ports[worker.0 as usize];
             if port.has_line() {
                 sending = true;
-                port.disk.push(file);
-                port.queues[UP].parcels.push_back(parcel);
+                self.disks[worker.0 as usize].push(file);
+                self.queues.add(worker, UP, parcel, true);
             } else {
                 let site = port.site;
                 self.store(file, site);
             }
         }
-        self.queue_bytes(task, worker, UP, output, self.server) || sending
+        self.queue_bytes(task, worker, UP, output, self.server, true) || sending
     }
 
     /// Queues bytes that are a task's own, and says whether they have anywhere to go.
@@ -134,14 +184,13 @@ impl Network {
         way: usize,
         bytes: f64,
         peer: SiteId,
+        is_newest: bool,
     ) -> bool {
-        let port = &mut self.ports[worker.0 as usize];
+        let port = &self.ports[worker.0 as usize];
         let moves = bytes > 0.0 && (port.has_line() || port.site != peer);
         if moves {
-            // A task's parcels stay together.
-            let parcels = &mut port.queues[way].parcels;
-            let later = parcels.iter().rev().position(|parcel| parcel.task == task).unwrap_or(0);
-            parcels.insert(parcels.len() - later, Parcel { task, bytes, file: None, peer: Some(peer) });
+            let parcel = Parcel { task, bytes, file: None, peer: Some(peer) };
+            self.queues.add(worker, way, parcel, is_newest);
         }
         moves
     }
@@ -155,7 +204,7 @@ impl Network {
     ) -> Decided<Option<TaskId>> {
         loop {
             let port = &self.ports[worker.0 as usize];
-            let (Queue { parcels, head }, site, line) = (&port.queues[way], port.site, port.line);
+            let (Queue { parcels, head }, site, line) = (self.queues.of(worker, way), port.site, port.line);
             let Some(&Parcel { task, bytes, file, peer }) = parcels.front() else { return Ok(None) };
             let wanted = file.filter(|_| way == DOWN);
             let (bytes, began) = match (*head, wanted) {
@@ -165,17 +214,18 @@ impl Network {
                     if matches!(head, Head::Arrived)
                         || wanted.is_some_and(|file| self.is_at_hand(file, worker)) =>
                 {
-                    let queue = &mut self.ports[worker.0 as usize].queues[way];
+                    let queue = self.queues.of_mut(worker, way);
                     queue.parcels.pop_front();
                     queue.head = Head::Unstarted;
-                    match queue.parcels.front() {
-                        Some(next) if next.task == task => continue,
-                        _ => return Ok(Some(task)),
+                    if queue.parcels.front().is_some_and(|next| next.task == task) {
+                        continue;
                     }
+                    self.queues.return_if_empty(worker, way);
+                    return Ok(Some(task));
                 }
                 (Head::Waiting, _) => return Ok(None),
                 (_, Some(file)) if self.file(file).keep && !port.has_line() => {
-                    self.ports[worker.0 as usize].queues[way].head = Head::Waiting;
+                    self.queues.of_mut(worker, way).head = Head::Waiting;
                     return self.stage(now, file, peer, site, Some(worker)).map(|()| None);
                 }
                 _ => (bytes, now),
@@ -186,7 +236,7 @@ impl Network {
             };
             let route = if way == DOWN { self.route(peer, site) } else { self.route(site, peer) };
             let transfer = self.transfers.start(now, Purpose::Worker(worker, way), route, bytes, line);
-            let queue = &mut self.ports[worker.0 as usize].queues[way];
+            let queue = self.queues.of_mut(worker, way);
             (queue.head, queue.parcels[0].peer) = (Head::Moving(transfer, began), Some(peer));
             self.stirred = true;
             return Ok(None);
@@ -194,21 +244,22 @@ impl Network {
     }
 
     pub(super) fn end_parcel(&mut self, now: Time, worker: WorkerId, way: usize) {
-        let port = &mut self.ports[worker.0 as usize];
-        let Parcel { bytes, file, peer, .. } = port.queues[way].parcels[0];
-        if let Head::Moving(_, began) = std::mem::replace(&mut port.queues[way].head, Head::Arrived) {
+        let queue = self.queues.of_mut(worker, way);
+        let Parcel { bytes, file, peer, .. } = queue.parcels[0];
+        if let Head::Moving(_, began) = std::mem::replace(&mut queue.head, Head::Arrived) {
             self.count_transfer(now, began, bytes);
         }
         match file.zip(peer) {
             Some((file, peer)) if way == UP => self.store(file, peer),
-            Some((file, _)) if self.file(file).keep => self.ports[worker.0 as usize].disk.push(file),
+            Some((file, _)) if self.file(file).keep => self.disks[worker.0 as usize].push(file),
             _ => {}
         }
     }
 
     /// Stops a worker's own transfers, which go on later from where they are.
     pub(super) fn pause(&mut self, now: Time, worker: WorkerId) {
-        for queue in &mut self.ports[worker.0 as usize].queues {
+        for way in [DOWN, UP] {
+            let queue = self.queues.of_mut(worker, way);
             if let Head::Moving(transfer, began) = queue.head {
                 queue.head = Head::Paused(self.transfers.left(now, transfer), began);
                 self.transfers.stop(now, transfer);
@@ -218,7 +269,8 @@ impl Network {
     }
 
     pub(super) fn drop_parcels(&mut self, now: Time, task: TaskId, worker: WorkerId) {
-        for Queue { parcels, head } in &mut self.ports[worker.0 as usize].queues {
+        for way in [DOWN, UP] {
+            let Queue { parcels, head } = self.queues.of_mut(worker, way);
             if parcels.front().is_some_and(|first| first.task == task)
                 && let Head::Moving(transfer, _) = std::mem::take(head)
             {
@@ -226,11 +278,12 @@ impl Network {
                 self.stirred = true;
             }
             parcels.retain(|parcel| parcel.task != task);
+            self.queues.return_if_empty(worker, way);
         }
     }
 
     /// The tasks whose outputs a worker has yet to upload. One may come several times.
     pub fn uploading(&self, worker: WorkerId) -> impl Iterator<Item = TaskId> {
-        self.ports[worker.0 as usize].queues[UP].parcels.iter().map(|parcel| parcel.task)
+        self.queues.of(worker, UP).parcels.iter().map(|parcel| parcel.task)
     }
 }

@@ -35,6 +35,8 @@ pub(super) struct Sharing {
     now: Time,
     /// Whether the rates are out of date.
     changed: bool,
+    /// The flow that ends first at those rates.
+    first_end: Option<(Time, u32)>,
     /// The bytes that each channel has carried since `measured_from`, and could have.
     carried: Vec<f64>,
     offered: Vec<(f64, Time)>,
@@ -103,16 +105,17 @@ impl Sharing {
         }
     }
 
-    /// The flow that ends first, and when, to the nearest tick. Those that cannot move never end.
+    /// The flow that ends first, and when, to the nearest tick. Those that cannot move never end. It must
+    /// be asked in each instant with a change.
+    #[inline]
     pub fn next_end(&mut self, now: Time) -> Option<(Time, u32)> {
-        self.advance(now);
         if std::mem::take(&mut self.changed) {
             self.set_levels();
+            let ends = self.active.iter().filter_map(|&route| self.bundles[route].next_end());
+            let first = ends.map(|(seconds, flow)| (now + Time::from_seconds(seconds), flow.id)).min();
+            self.first_end = first.filter(|&(at, _)| at != Time::NEVER);
         }
-        let ends = self.active.iter().filter_map(|&route| self.bundles[route].next_end());
-        ends.map(|(seconds, flow)| (now + Time::from_seconds(seconds), flow.id))
-            .min()
-            .filter(|&(at, _)| at != Time::NEVER)
+        self.first_end
     }
 
     /// The channels without capacity that flows are waiting for.

@@ -26,7 +26,7 @@ impl World {
     /// Makes a task that has not started wait for further bytes from a site.
     pub fn add_input(&mut self, id: TaskId, worker: WorkerId, bytes: f64, from: SiteId) {
         if let Some(network) = &mut self.network {
-            self.tasks[id].lacks_input |= network.queue_bytes(id, worker, DOWN, bytes, from);
+            self.tasks[id].lacks_input |= network.queue_bytes(id, worker, DOWN, bytes, from, false);
             self.stir(worker);
         }
     }
@@ -58,6 +58,7 @@ impl World {
     #[inline]
     pub(in crate::model) fn download(&mut self, worker: WorkerId) -> Decided<()> {
         while let Some(network) = &mut self.network
+            && !network.queues.is_empty(worker, DOWN)
             && let Some(task) = network.advance_queue(self.events.now(), worker, DOWN)?
         {
             self.tasks[task].lacks_input = false;
@@ -73,9 +74,9 @@ impl World {
         policy: &mut impl Policy,
         worker: WorkerId,
     ) -> Decided<()> {
-        let now = self.now();
         while let Some(network) = &mut self.network
-            && let Some(task) = network.advance_queue(now, worker, UP)?
+            && !network.queues.is_empty(worker, UP)
+            && let Some(task) = network.advance_queue(self.events.now(), worker, UP)?
         {
             self.note_task(Happening::TaskUploaded, task);
             self.hand_in(policy, task, worker)?;
