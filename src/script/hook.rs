@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::attachment::Role;
 use super::code::{Cx, Lowered};
 use super::failure;
+use super::host::Stage;
 use super::load::Script;
 use super::strict::kind;
 use super::value::{Fit, Type, Value};
@@ -25,6 +26,8 @@ pub struct HookSpec {
     pub returns: &'static [Type],
     /// Whether the truth is closed to it wherever it is attached.
     pub closed: bool,
+    /// `Acting`, `Answering` or `Ending`: whether it may change the world.
+    pub stage: Stage,
     /// How many times the usual operation budget it gets.
     pub effort: u64,
 }

@@ -2,6 +2,7 @@
 
 use super::attachment::Role;
 use super::hook::HookSpec;
+use super::host::Stage;
 use super::value::Type::{self, *};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +93,12 @@ const fn hook(
     // These may look at every worker and task.
     let sweeping = matches!(kind, Kind::Plan | Kind::OnStart | Kind::OnTimer | Kind::OnBatch | Kind::OnEnd);
     let (closed, effort) = (matches!(kind, Kind::Validate), if sweeping { 1000 } else { 1 });
-    Definition { kind, home, spec: HookSpec { name, params, returns, closed, effort } }
+    let stage = match (kind, returns) {
+        (Kind::OnEnd, _) => Stage::Ending,
+        (Kind::Validate, _) | (_, []) => Stage::Acting,
+        _ => Stage::Answering,
+    };
+    Definition { kind, home, spec: HookSpec { name, params, returns, closed, stage, effort } }
 }
 
 #[rustfmt::skip]

@@ -31,6 +31,22 @@ pub enum Stage {
     Ending,
 }
 
+impl Stage {
+    /// Fails unless the function of that name may change tasks or workunits.
+    #[inline]
+    pub fn check_acting(self, name: &str) -> Result<(), Fault> {
+        match self {
+            Stage::Starting | Stage::Acting => Ok(()),
+            Stage::Loading => Err(too_early(name)),
+            Stage::Ending => Err(Fault::new(format!("`{name}` comes too late in `on_end`: the run is over"))),
+            Stage::Answering | Stage::Layer(..) => {
+                Err(Fault::new(format!("this hook only answers, and cannot use `{name}`"))
+                    .hint("work can be changed from `plan`, `validate` and the `on_` hooks"))
+            }
+        }
+    }
+}
+
 /// The symbols of the model's own words, each in the model's order.
 pub struct Names {
     pub none: Symbol,
@@ -145,15 +161,7 @@ impl Host {
     /// The world, for a function that changes tasks or workunits.
     #[inline]
     pub fn act(&mut self, name: &str) -> Result<&mut World, Fault> {
-        match self.stage {
-            Stage::Starting | Stage::Acting => Ok(&mut self.world),
-            Stage::Loading => Err(too_early(name)),
-            Stage::Ending => Err(Fault::new(format!("`{name}` comes too late in `on_end`: the run is over"))),
-            Stage::Answering | Stage::Layer(..) => {
-                Err(Fault::new(format!("this hook only answers, and cannot use `{name}`"))
-                    .hint("work can be changed from `plan`, `validate` and the `on_` hooks"))
-            }
-        }
+        self.stage.check_acting(name).map(|()| &mut *self.world)
     }
 
     /// The world, for a function that has no meaning before the run.

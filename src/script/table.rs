@@ -39,6 +39,8 @@ pub struct Entry {
     pub has_receiver: bool,
     /// Whether it tells what a real scheduler could not know.
     pub is_truth: bool,
+    /// Whether it changes the world, which lets the check refuse it in a hook that may not.
+    pub is_action: bool,
     /// The dimension of its result, from which `param` learns that of a default.
     pub dimension: Option<Dimension>,
     param_names: Vec<&'static str>,
@@ -48,6 +50,11 @@ pub struct Entry {
 impl Entry {
     pub fn truth(&mut self) -> &mut Self {
         self.is_truth = true;
+        self
+    }
+
+    pub fn acts(&mut self) -> &mut Self {
+        self.is_action = true;
         self
     }
 
@@ -212,9 +219,20 @@ impl Table {
             self.named(form, name).all(|entry| entry.params != params),
             "`{call}` is declared twice"
         );
-        let (is_truth, dimension) = (false, None);
-        let entry =
-            Entry { form, name, doc, params, returns, has_receiver, is_truth, dimension, param_names, body };
+        let (is_truth, is_action, dimension) = (false, false, None);
+        let entry = Entry {
+            form,
+            name,
+            doc,
+            params,
+            returns,
+            has_receiver,
+            is_truth,
+            is_action,
+            dimension,
+            param_names,
+            body,
+        };
         self.entries.push_mut(entry)
     }
 }

@@ -1,6 +1,7 @@
 //! Ordinary policies are lowered, and lowering changes no byte of any result.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::common::{Project, assert_contains, repository};
 
@@ -75,4 +76,34 @@ fn a_share_out_of_range_is_shown_in_the_scenario() {
     let error = project.run(&["check", "scenario.ron"]).error();
     assert_contains(&error, "is not a valid `lost + error + wrong`");
     assert_contains(&error, "scenario.ron:5:");
+}
+
+fn scenarios_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let found = paths.flat_map(|path| if path.is_dir() { scenarios_in(&path) } else { vec![path] });
+    found.filter(|path| path.extension().is_some_and(|it| it == "ron")).collect()
+}
+
+#[test]
+#[ignore = "slow: runs every study in the interpreter"]
+fn every_study_gives_the_same_bytes_when_interpreted() {
+    let studies = scenarios_in(Path::new(&repository("scripts")));
+    assert!(!studies.is_empty());
+    for study in studies {
+        // The settings that shorten the study for its snapshot.
+        let snapshot = fs::read_to_string(study.with_extension("snapshot")).unwrap();
+        let shortening = snapshot.lines().skip_while(|line| *line != "[taken with]").skip(1);
+        let shortening =
+            shortening.map_while(|line| line.split_once(" = ")).filter(|it| it.0 != "replications");
+        let settings: Vec<_> = shortening.map(|(path, value)| format!("--set={path}={value}")).collect();
+        let mut args = vec![study.to_str().unwrap(), "--format=json", "--replications=1"];
+        args.extend(settings.iter().map(String::as_str));
+
+        let project = Project::new();
+        let lowered = project.run(&args);
+        // An expectation may need more than one replication.
+        assert!(lowered.status < 2, "{study:?}: {}", lowered.stderr);
+        args.push("--interpret");
+        assert!(lowered == project.run(&args), "{study:?} differs");
+    }
 }

@@ -13,7 +13,8 @@ pub fn declare(t: &mut Table) {
             let (workload, count) = (h.workload(name)?, up_to(MAX_OPEN_WORKUNITS, count)?);
             h.act("submit_batch")?.submit_batch(workload, count).map(BatchRef::from)
         },
-    );
+    )
+    .acts();
     t.getter("in_batch", "Whether it belongs to a batch.", |h: &mut Host, w: WorkunitRef| {
         Ok(h.workunit(w)?.batch.is_some())
     });
@@ -60,7 +61,8 @@ pub fn declare(t: &mut Table) {
             let count = up_to(h.batch(b)?.members.len() as u32, count)?;
             h.act("needed").map(|world| world.need(b.into(), count))
         },
-    );
+    )
+    .acts();
     t.method(
         "abort()",
         "Fails all of its open workunits, and stops their tasks.",
@@ -68,7 +70,8 @@ pub fn declare(t: &mut Table) {
             h.batch(b)?;
             h.act("abort").map(|world| world.abort_batch(b.into()))
         },
-    );
+    )
+    .acts();
     t.getter("workunits", "Its open workunits. This looks at every chain.", |h: &mut Host, b: BatchRef| {
         h.batch(b)?;
         Ok(handles::<_, WorkunitRef>(h.world.open_members(b.into())))

@@ -124,11 +124,13 @@ pub fn declare(t: &mut Table) {
             h.task(task)?;
             h.act("preempt").map(|world| world.preempt(task.into()))
         },
-    );
+    )
+    .acts();
     t.method("crash()", "Ends it now with an error, if a worker holds it.", |h: &mut Host, task: TaskRef| {
         h.task(task)?;
         h.act("crash").map(|world| world.cut_short(task.into(), Outcome::Error(1.0)))
-    });
+    })
+    .acts();
     t.method(
         "recall()",
         "Returns it to the server's queue, if it is in progress and has not started.",
@@ -142,7 +144,8 @@ pub fn declare(t: &mut Table) {
             }
             Ok(waiting)
         },
-    );
+    )
+    .acts();
     t.method(
         "grant(credit)",
         "Adds to the credit of its worker.",
@@ -153,7 +156,8 @@ pub fn declare(t: &mut Table) {
             }
             h.act("grant").map(|world| world.grant(task.into(), worker, credit))
         },
-    );
+    )
+    .acts();
 }
 
 fn classify(h: &mut Host, worker: WorkerRef, name: Symbol) -> Result<(), Fault> {

@@ -48,7 +48,8 @@ fn sites(t: &mut Table) {
             h.act("move_server")?.network.iter_mut().for_each(|network| network.server = site);
             Ok(())
         },
-    );
+    )
+    .acts();
     t.function(
         "latency(from, to)",
         "The seconds before a transfer between two sites flows.",
@@ -75,6 +76,7 @@ fn sites(t: &mut Table) {
             network(h, "scale_link").map(|network| network.scale_link(now, link, factor))
         },
     )
+    .acts()
     .truth();
 }
 
@@ -125,7 +127,8 @@ fn files(t: &mut Table) {
             let (file, to, now) = (file(h, name)?, site(h, to)?, h.act("stage")?.now());
             network(h, "stage")?.stage(now, file, None, to, None)
         },
-    );
+    )
+    .acts();
     t.method(
         "fetch(file, site)",
         "In the instant that it is sent, chooses the site that one of its files comes from.",
@@ -140,7 +143,8 @@ fn files(t: &mut Table) {
             network.choose_source(task.into(), worker, file, site);
             Ok(())
         },
-    );
+    )
+    .acts();
     t.method(
         "receive(bytes, site)",
         "Makes a sent task wait for further bytes from a site before it starts.",
@@ -152,7 +156,8 @@ fn files(t: &mut Table) {
             let (bytes, from) = (quantity("number of bytes", bytes)?, site(h, from)?);
             h.act("receive").map(|world| world.add_input(task.into(), worker, bytes, from))
         },
-    );
+    )
+    .acts();
     t.getter(
         "has_inputs",
         "Whether its worker has all that it needs to start it.",

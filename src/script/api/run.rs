@@ -35,7 +35,8 @@ pub fn declare(t: &mut Table) {
             let length = duration(length)?;
             h.act("outage").map(|world| world.outage(length))
         },
-    );
+    )
+    .acts();
     t.getter("server_up", "False during an outage.", |h: &mut Host, _: RunRef| Ok(h.world.is_server_up()));
     t.getter("unsent_tasks", "The length of the server's queue.", |h: &mut Host, _: RunRef| {
         Ok(i64::from(h.world.gauges().tasks[TaskState::Unsent]))

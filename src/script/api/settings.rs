@@ -96,7 +96,8 @@ fn setting<'t, T: Native>(
         let mut settings = h.workunit(w)?.settings;
         change(h, &mut settings, value)?;
         h.act(name).map(|world| world.configure(w.into(), settings))
-    });
+    })
+    .acts();
     t.getter(name, doc, move |h: &mut Host, w: WorkunitRef| Ok(read(h, &mut { h.workunit(w)?.settings })))
 }
 

@@ -60,7 +60,8 @@ pub fn declare(t: &mut Table) {
             answered(h, task)?;
             h.act("reject").map(|world| world.reject(task.into()))
         },
-    );
+    )
+    .acts();
     t.getter("valid", "Whether it was judged valid.", |h: &mut Host, task: TaskRef| {
         Ok(h.task(task)?.state == TaskState::Valid)
     });
@@ -86,7 +87,8 @@ pub fn declare(t: &mut Table) {
             h.task(task)?;
             h.act("abort").map(|world| world.abort(task.into()))
         },
-    );
+    )
+    .acts();
 
     let unsent = |h: &mut Host, limit: i64| {
         Ok(handles::<_, TaskRef>(h.running("unsent")?.unsent_tasks(amount(limit)? as usize)))
@@ -113,7 +115,8 @@ pub fn declare(t: &mut Table) {
             }
             h.act("send").map(|world| world.send(task.into(), w.into()))
         },
-    );
+    )
+    .acts();
 }
 
 fn workunit_of(h: &Host, task: TaskRef) -> Result<&Workunit, Fault> {

@@ -103,12 +103,14 @@ pub fn declare(t: &mut Table) {
             h.workunit(w).and(h.workunit(parent))?;
             h.act("after")?.add_parent(w.into(), parent.into())
         },
-    );
+    )
+    .acts();
     t.method(
         "retry()",
         "In `on_done` or `on_failed`, makes the same link of its chain again.",
         |h: &mut Host, w: WorkunitRef| next_link(h, w, true),
-    );
+    )
+    .acts();
     t.method(
         "can_spare(worker)",
         "Whether `send_spare` would allow it.",
@@ -126,7 +128,8 @@ pub fn declare(t: &mut Table) {
             }
             h.act("send_spare")?.send_spare(w.into(), worker.into()).map(TaskRef::from)
         },
-    );
+    )
+    .acts();
 
     t.function(
         "submit(workload)",
@@ -135,7 +138,8 @@ pub fn declare(t: &mut Table) {
             let workload = h.workload(name)?;
             h.act("submit")?.submit(workload).map(WorkunitRef::from)
         },
-    );
+    )
+    .acts();
     t.function(
         "draw_size(workload)",
         "A further draw of that workload's `size`.",
@@ -149,7 +153,8 @@ pub fn declare(t: &mut Table) {
         "follow()",
         "In `on_done` or `on_failed`, makes the next link of its chain, with the same settings.",
         |h: &mut Host, w: WorkunitRef| next_link(h, w, false),
-    );
+    )
+    .acts();
     t.method(
         "add_tasks(count)",
         "Adds copies, if it is open.",
@@ -157,7 +162,8 @@ pub fn declare(t: &mut Table) {
             h.workunit(w)?;
             h.act("add_tasks")?.add_tasks(w.into(), amount(count)?)
         },
-    );
+    )
+    .acts();
     t.method(
         "abort()",
         "Makes it fail, if it is open. Tasks already sent run on.",
@@ -165,7 +171,8 @@ pub fn declare(t: &mut Table) {
             h.workunit(w)?;
             h.act("abort").map(|world| world.fail(w.into(), Failure::Script))
         },
-    );
+    )
+    .acts();
 }
 
 fn next_link(h: &mut Host, previous: WorkunitRef, again: bool) -> Result<WorkunitRef, Fault> {

@@ -7,6 +7,7 @@ use super::pass::{Holds, Pass};
 use super::place::{Holder, Subject};
 use super::typed::{Prelude, Typed};
 use super::{borrowed, library, lists, maps, scalars, strings};
+use crate::script::host::Stage;
 use crate::script::table::{self, Entry, Form};
 use crate::script::value::{Fit, Type};
 
@@ -130,7 +131,7 @@ impl<'a> Pass<'a> {
         }
         let interned: Vec<_> = types.iter().copied().map(strings::interned_type).collect();
         if let Some(entry) = self.table.resolve(call.form, call.name, &interned) {
-            self.check_open(entry, call.position);
+            self.check_allowed(entry, call.position);
             let args = args(first, rest).into_iter().map(strings::interned);
             return Typed { ty: entry.returns, code: entry.lower(args.collect(), site) };
         }
@@ -196,9 +197,14 @@ impl<'a> Pass<'a> {
         self.table.named(call.form, call.name).filter(suits).collect()
     }
 
-    fn check_open(&mut self, entry: &Entry, position: Position) {
+    fn check_allowed(&mut self, entry: &Entry, position: Position) {
         if entry.is_truth {
             self.report(Holds::IfClosed, position, table::closed(entry.name));
+        }
+        for stage in [Stage::Answering, Stage::Ending].into_iter().filter(|_| entry.is_action) {
+            if let Err(problem) = stage.check_acting(entry.name) {
+                self.report(Holds::At(stage), position, problem);
+            }
         }
     }
 
@@ -213,8 +219,11 @@ impl<'a> Pass<'a> {
             && !may_be_map
             && !library::has(call, types)
         {
-            if others.iter().all(|other| other.is_truth) {
-                self.check_open(entry, call.position);
+            if others
+                .iter()
+                .all(|other| (other.is_truth, other.is_action) == (entry.is_truth, entry.is_action))
+            {
+                self.check_allowed(entry, call.position);
             }
             let is_certain = others.iter().all(|other| other.returns == entry.returns);
             return if is_certain { Typed::interpreted(entry.returns) } else { Typed::UNKNOWN };

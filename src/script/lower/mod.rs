@@ -74,9 +74,11 @@ impl<'a> Pass<'a> {
             let function = *function.expect("a hook is one of the script's functions");
             let mut instance = self.instantiate(function, hook.spec.params, Entrance::Hook);
             self.frame.effects.add(&instance.effects);
-            let is_open = self.script.sees_truth(hook.spec);
-            findings
-                .extend(instance.findings.drain(..).filter(|it| !(is_open && it.holds == Holds::IfClosed)));
+            findings.extend(instance.findings.drain(..).filter(|finding| match finding.holds {
+                Holds::IfClosed => !self.script.sees_truth(hook.spec),
+                Holds::At(stage) => stage == hook.spec.stage,
+                _ => true,
+            }));
             problems.extend(hooks::wrong_results(hook, &instance.exits, &self.cx.host.symbols));
             lowerings.push(self.lowering(hook, instance));
         }
@@ -92,7 +94,7 @@ impl<'a> Pass<'a> {
         for function in functions {
             problems.extend(hooks::stray(self.script, function.definition, hooks));
             let found = self.check_uncalled(function).into_iter();
-            findings.extend(found.filter(|it| !matches!(it.holds, Holds::IfClosed | Holds::InHook)));
+            findings.extend(found.filter(|it| !it.holds.depends_on_hook() && it.holds != Holds::InHook));
         }
 
         findings.retain(|it| it.holds != Holds::WithoutMaps || !library::may_make_maps(self.script));

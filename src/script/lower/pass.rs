@@ -9,6 +9,7 @@ use super::function::{Function, Instance};
 use super::typed::{Slot, Typed, is_shared};
 use crate::diagnostic::Problem;
 use crate::script::code::{Cx, Site};
+use crate::script::host::Stage;
 use crate::script::load::Script;
 use crate::script::table::Table;
 use crate::script::value::Type;
@@ -28,10 +29,18 @@ pub(super) enum Holds {
     IfReachable,
     /// Only in a hook that the truth is closed to.
     IfClosed,
+    /// Only in a hook of this stage.
+    At(Stage),
     /// Not in a function that only the top level calls.
     InHook,
     /// Not if the receiver may be a map, whose properties can have any name.
     WithoutMaps,
+}
+
+impl Holds {
+    pub fn depends_on_hook(self) -> bool {
+        matches!(self, Holds::IfClosed | Holds::At(_))
+    }
 }
 
 #[derive(Clone)]
@@ -237,7 +246,7 @@ impl<'a> Pass<'a> {
 
     pub fn report(&mut self, holds: Holds, position: Position, problem: Problem) -> Typed {
         self.adopt(&Finding { holds, site: self.site(position), problem });
-        if holds == Holds::IfClosed {
+        if holds.depends_on_hook() {
             return Typed::UNKNOWN;
         }
         self.unsupported(position, "the check could not follow this")
@@ -248,8 +257,8 @@ impl<'a> Pass<'a> {
     }
 
     pub fn adopt(&mut self, finding: &Finding) {
-        let is_moot = self.frame.is_unreachable
-            && matches!(finding.holds, Holds::IfReachable | Holds::IfClosed | Holds::InHook);
+        let is_moot =
+            self.frame.is_unreachable && !matches!(finding.holds, Holds::Always | Holds::WithoutMaps);
         let is_known = |known: &Finding| (known.site, known.holds) == (finding.site, finding.holds);
         if !is_moot && !self.frame.findings.iter().any(is_known) {
             self.frame.findings.push(finding.clone());

@@ -142,7 +142,7 @@ impl<'a> Pass<'a> {
     pub fn note_write(&mut self, place: &Place<'a>, ty: Type, position: Position) {
         let whole = place.address.links.iter().rfold(ty, |ty, (link, _)| match link {
             Link::Index(_) => Type::list(ty),
-            Link::Key(_, key) => Type::map([(key.as_deref().map(|key| &key[..]), ty)]),
+            Link::Key(_, key) => Type::map([(key.as_deref(), ty)]),
         });
         if whole == Type::Unknown && ty != whole {
             self.unsupported(position, "this value is nested too deep to be lowered");

@@ -12,14 +12,14 @@ use std::rc::Rc;
 
 use super::code::Cx;
 use super::hook::HookSpec;
-use super::host::Host;
+use super::host::{Host, Stage};
 use super::load::{Options, Script};
 use super::value::{Symbol, Type};
 use super::{Attachment, Origin, Param, ParamValue, Role};
 use crate::diagnostic::{Problem, Source};
 
 pub(super) const fn spec(params: &'static [Type], returns: &'static [Type]) -> HookSpec {
-    HookSpec { name: "probe", params, returns, closed: false, effort: 1 }
+    HookSpec { name: "probe", params, returns, closed: false, stage: Stage::Acting, effort: 1 }
 }
 
 const PROBE: HookSpec = spec(&[], &[Type::Text]);

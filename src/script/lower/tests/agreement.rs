@@ -210,6 +210,56 @@ fn rhai_s_surprises_are_kept() {
 }
 
 #[test]
+fn a_member_of_a_union_that_will_not_do_fails_alike() {
+    for (other, usage, expected) in [
+        ("1", "x + 1", "no function fits `+((), int)`"),
+        ("1", "x *= 2; 0", "no function fits `*((), int)`"),
+        ("1", "x < 1", "cannot order `()` and `int`"),
+        ("1", "hours(x)", "no function fits `hours(())`"),
+        ("1", "[1][x]", "expected `int`, but found `()`"),
+        ("1", "[[1]][1][x]", "out of bounds"),
+        ("true", "if x { 1 }", "expected `bool`, but found `()`"),
+        ("true", "x || true", "expected `bool`, but found `()`"),
+        (r#""a""#, "#{ a: 1 }[x]", "expected `string`, but found `()`"),
+        ("worker", "x.speed", "`()` has no property `speed`"),
+        ("workunit", "x.quorum = 2;", "no writable property"),
+        ("#{ n: 1 }", "x.n", "`()` has no property `n`"),
+        ("#{ n: 1 }", "x.n = 2;", "no writable property"),
+        ("#{ n: 1 }", "x.n += 2;", "`()` has no property `n`"),
+        ("[1]", "x[0]", "`()` cannot be indexed"),
+        ("[1]", "x[0] += 1;", "`()` cannot be indexed"),
+        ("[1]", "x.push(2);", "no function fits `push((), int)`"),
+        ("[1]", "for y in x { }", "iterable"),
+    ] {
+        let result = agreed(&format!("let x = (); if now() > 0 {{ x = {other}; }} {usage}"));
+        assert!(result.to_lowercase().contains(expected), "{usage}: {result}");
+    }
+}
+
+#[test]
+fn maps_and_closures_meet_their_edges_alike() {
+    for (body, expected) in [
+        ("let m = #{ a: 1 }; m.remove(\"a\"); m.a", "the map has no property `a`"),
+        ("let m = #{ a: 1 }; m.clear(); m.a += 1;", "no function fits `+((), int)`"),
+        (r#"let m = #{}; m.a += "x"; m.a += 1; m.a"#, r#"= "x1""#),
+        ("let a = [1]; a.pop(); a.min_by(|x| x)", "`min_by` of an empty list"),
+        ("[0.0, 1.0].max_by(|x| x / x)", "a key is NaN"),
+        ("let a = [2, 1]; a.sort(|x, y| ()); a", "a comparer must return"),
+        ("let a = [2, 1.5]; a.sort(); 0", "cannot be sorted"),
+        ("[1, 2].filter(|x| x)", "= []"),
+        (r#"["a", "b"].index_of("b")"#, "= 1"),
+        ("for i in range(0, 3, 0) { }", "step value cannot be zero"),
+        ("let total = 0; total += 7; total / 2", "= 3"),
+        ("let total = 0; for x in [7, 0.0] { total += x; } total / 2", "= 3.5"),
+        ("worker = worker.to_string(); worker.len > 0", "= true"),
+        ("throw `${1 + 1} ${[0.5]}`", "2 [0.5]"),
+    ] {
+        let result = agreed(body);
+        assert!(result.contains(expected), "{body}: {result}");
+    }
+}
+
+#[test]
 fn a_runaway_hook_is_stopped_alike() {
     for body in [
         "loop {}",

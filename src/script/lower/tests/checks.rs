@@ -197,6 +197,46 @@ fn the_truth_is_closed_to_schedulers_and_validators() {
 }
 
 #[test]
+fn a_hook_that_cannot_act_is_refused_a_call_that_does() {
+    refuses(&[
+        (
+            r#"fn admit(worker) { submit("a"); true }"#,
+            "«submit» this hook only answers, and cannot use `submit`",
+        ),
+        ("fn score(worker, task) { task.workunit.priority = 1; 0 }", "«priority» this hook only answers"),
+        (
+            "fn stop(task) { task.abort(); } fn on_send(task) { stop(task); } fn accept(w, task) { stop(task); true }",
+            "«abort» this hook only answers",
+        ),
+        (r#"fn on_end() { submit("a"); }"#, "«submit» `submit` comes too late in `on_end`"),
+        (
+            r#"fn more() { submit("a"); } fn on_start() { more(); } fn admit(worker) { if false { more(); } true }"#,
+            "",
+        ),
+    ]);
+}
+
+#[test]
+fn a_value_of_several_types_is_refused_only_if_none_would_do() {
+    let best = "let best = (); for w in workers() { best = w; }";
+    refuses(&[
+        (&format!("fn plan() {{ {best} best.speed; }}"), ""),
+        (
+            &format!("fn plan() {{ {best} best.spede; }}"),
+            "«spede» `() or worker` has no property `spede` | did you mean `speed`?",
+        ),
+        (
+            &format!("fn plan() {{ {best} best * 2; }}"),
+            "«*» `*` cannot be applied to `() or worker` and `int`",
+        ),
+        (
+            "fn admit(worker) { worker.tasks.some(|task| task.worker == worker) }",
+            "«worker» a closure cannot use `worker` in a chain that starts with it",
+        ),
+    ]);
+}
+
+#[test]
 fn sound_scripts_pass() {
     let sound = [
         "fn admit(worker) { if worker.cores > 0 { return true; } }",
