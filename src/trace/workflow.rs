@@ -276,7 +276,7 @@ mod tests {
             ("2.5", r#""2.5""#, "is not a WfFormat workflow: invalid type: string \"2.5\", expected f64 at line 12"),
         ];
         for (right, wrong, message) in mistakes {
-            let problem = parse(&TraceFile::new("w", &SAMPLE.replace(right, wrong))).unwrap_err();
+            let problem = parse(&TraceFile::new("w", SAMPLE.replace(right, wrong))).unwrap_err();
             assert!(problem.message().starts_with(&format!("`w` {message}")), "{}", problem.message());
         }
     }
