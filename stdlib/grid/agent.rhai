@@ -1,9 +1,9 @@
 //! A module with the six steps of an AppLeS agent, for an application's own scheduler: `discover`,
 //! `select`, `generate`, `choose`, `execute` and `adapt`.
 //!
-//! The application brings its performance model. It calls `on_start` and `on_timer` from its own, and
-//! `dispatch` from `plan`. `tolerance` is the share by which a prediction may be off before `adapt` asks
-//! for a new schedule. `jacobi` is a worked example.
+//! The application brings its performance model. It calls `on_start` and `on_timer` from its own,
+//! `dispatch` from `plan`, and `finish` when it is done. `tolerance` is the share by which a prediction may
+//! be off before `adapt` asks for a new schedule. `jacobi` is a worked example.
 
 import "weather" as weather;
 
@@ -105,5 +105,8 @@ fn dispatch() {
 fn adapt(predicted, actual) {
     abs(actual - predicted) > TOLERANCE * predicted
 }
+
+// Stops the measuring, so that the run can end.
+fn finish() { weather::stop(); }
 
 private fn share(end, rate, delay, limit) { min(max((end - delay) * rate, 0.0), limit.floor()) }

@@ -49,6 +49,7 @@ fn on_batch(batch) {
     run.last_hosts = run.hosts;
     run.last_rows = run.rows;
     if run.left > 0 { iterate(BALANCED && agent::adapt(run.expected, now() - batch.created)); }
+    if run.left == 0 { agent::finish(); }
 }
 
 fn plan() {

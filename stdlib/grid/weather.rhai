@@ -7,6 +7,7 @@
 const TRICKLE = 1e-6;
 
 track("run", "site_names", []);
+track("run", "measuring", true);
 
 fn on_start() {
     run.site_names = sites();
@@ -14,7 +15,7 @@ fn on_start() {
 }
 
 fn on_timer(name) {
-    if name != "measure links" { return; }
+    if name != "measure links" || !run.measuring { return; }
     for from in run.site_names {
         for to in run.site_names {
             if from != to { route(from, to).observe(bandwidth(from, to)); }
@@ -22,6 +23,9 @@ fn on_timer(name) {
     }
     set_timer(name, run.sensor_period);
 }
+
+// A run without a `duration` waits for the timers of a script that submits work, so such a script calls this.
+fn stop() { run.measuring = false; }
 
 // The part of its speed that a worker will give, less `caution` times the forecast's error.
 fn cpu(worker, caution) {

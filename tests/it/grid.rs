@@ -254,6 +254,7 @@ fn strips_balance_time_within_memory() {
             assert!((figure.as_f64().unwrap() - expected).abs() < 1e-3, "{figure} for {expected}");
         }
     }
+    assert!(with(&project, &[r#"sensor=(period: "5s")"#])["end"].as_f64().unwrap() <= 15.0);
     let cramped =
         ["scenario.ron", "--set", "workers.fast.traits.memory=1 MB", "--set", "workers.loaded.count=0"];
     assert_contains(&project.run(&cramped).error(), "does not fit in the memory");
