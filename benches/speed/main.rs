@@ -3,6 +3,7 @@
 //! `cargo bench` runs every subject, and `cargo bench -- reference` one. The reference project is
 //! read from `$SIMDSL_SHARED`, or `../shared`.
 
+mod boinc;
 mod chains;
 mod experiments;
 mod forecasting;
@@ -19,6 +20,7 @@ type Subject = (&'static str, fn(&Bench));
 #[rustfmt::skip]
 const SUBJECTS: &[Subject] = &[
     ("reference", reference::run),
+    ("boinc", boinc::run),
     ("experiments", experiments::run),
     ("traces", traces::run),
     ("chains", chains::run),

@@ -8,17 +8,16 @@ const FIRST = param("first", minutes(10));
 const LONGEST = param("longest", days(1));
 
 track("worker", "failures", 0);
+track("worker", "sent_at_failure", 0);
 
 fn retry_after(worker) {
     if !run.server_up {
-        worker.failures = worker.failures % 10 + 1;
+        let served_since = worker.sent != worker.sent_at_failure;
+        worker.sent_at_failure = worker.sent;
+        worker.failures = if served_since { 1 } else { worker.failures % 10 + 1 };
         return min(60.0 * 2.0 ** worker.failures, hours(4)) * (0.5 + 0.5 * random());
     }
     worker.failures = 0;
     if worker.empty_replies == 0 { return minutes(1); }
     min(FIRST * 2.0 ** min(worker.empty_replies - 1, 60), LONGEST) * (0.5 + random())
-}
-
-fn on_send(task) {
-    task.worker.failures = 0;
 }

@@ -15,8 +15,6 @@ if QUOTA < 1 { throw "`quota` must be at least 1"; }
 track("worker", "per_core", QUOTA);
 track("worker", "day_ends", 0.0);
 track("worker", "sent_before_today", 0);
-// What `worker.sent` reads once the worker has had all that it may today.
-track("worker", "used_up_at", 0);
 
 fn allowance(worker) {
     if now() >= worker.day_ends {
@@ -24,16 +22,10 @@ fn allowance(worker) {
         worker.day_ends = joined + DAY * (((now() - joined) / DAY).floor() + 1.0);
         worker.sent_before_today = worker.sent;
     }
-    let used_up_at = worker.sent_before_today + daily_limit(worker);
-    worker.used_up_at = used_up_at;
-    let left = used_up_at - worker.sent;
-    if left <= 0 { come_back_tomorrow(worker); }
+    let left = daily_limit(worker) - (worker.sent - worker.sent_before_today);
+    // If this reply could use up its day, the worker is told when to come back.
+    if left <= run.unsent_tasks { wake_in(worker, max(worker.day_ends - now(), 0.0)); }
     left
-}
-
-fn on_send(task) {
-    let worker = task.worker;
-    if worker.sent == worker.used_up_at { come_back_tomorrow(worker); }
 }
 
 fn on_result(task) {
@@ -58,8 +50,4 @@ fn on_verdict(task) {
 
 fn daily_limit(worker) {
     if worker.per_core == 1 { 1 } else { worker.per_core * min(worker.cores, MAX_CORES) }
-}
-
-fn come_back_tomorrow(worker) {
-    wake_in(worker, max(worker.day_ends - now(), 0.0));
 }

@@ -209,7 +209,6 @@ fn case_17_adaptive_replication() {
 fn case_18_the_daily_quota() {
     let probe = r#"import "daily_quota" as quota;
         fn allowance(worker) { quota::allowance(worker) }
-        fn on_send(task) { quota::on_send(task); }
         fn on_result(task) { quota::on_result(task); show(task.worker); }
         fn on_verdict(task) { quota::on_verdict(task); show(task.worker); }
         fn show(worker) { print(`${worker.per_core}/${quota::daily_limit(worker)}`); }"#;

@@ -13,7 +13,7 @@ mod validation;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::common::Project;
+use crate::common::{Project, repository};
 
 /// A scenario without its `Scenario(..)`, and the scripts that it names.
 struct Case(Project);
@@ -128,4 +128,13 @@ impl Run {
         let spread = 4.0 * (whole * share * (1.0 - share)).sqrt();
         assert!((found - whole * share).abs() <= spread, "`{part}` is {found} of {whole}, not {share}");
     }
+}
+
+#[test]
+fn the_manuals_project_runs_with_every_hook_lowered() {
+    let manual = std::fs::read_to_string(repository("docs/boinc.md")).unwrap();
+    let project = Project::scenario(manual.split("```ron").nth(1).unwrap().split("```").next().unwrap());
+    assert!(!project.run(&["check", "scenario.ron"]).success().contains("interpreted"));
+    let metrics = project.metrics(&["--set", "duration=3d"]);
+    assert!(metrics["workunits"]["done"].as_u64() > Some(1000) && metrics["tasks"]["invalid"] == 0);
 }

@@ -1,0 +1,39 @@
+//! A BOINC project under all its rules, and with long queues that some workers can take nothing from.
+
+use serde_json::Value;
+
+use crate::harness::{Bench, Target, show, side_by_side, simdsl};
+
+const SCENARIO: &str = "benches/speed/boinc.ron";
+/// The tasks that `floor.rs` sends, and the pace of it at which the target is stated.
+const FLOOR_TASKS: f64 = 417_781.0;
+const FLOOR_PACE: f64 = 3e6;
+
+/// A very fast worker alone in its class, which leaves a replica behind for every task that it takes.
+const LONER: &str = r#"workers.loner=(count: 1, class: "rare", speed: "1 TFLOPS")"#;
+
+pub fn run(bench: &Bench) {
+    let backlog = "workloads.mfold.initial=300000";
+    let client =
+        ["workers.volunteers.scripts.client_backoff={}", "workers.volunteers.scripts.deferred_reports={}"];
+    let choosy = [backlog, "scheduler.reliable_hosts={}", "scheduler.deadline_feasibility={}"];
+    let cases: [(&str, &[&str], Target); 5] = [
+        ("MFold, scaled to a floor of 3 million", &[], Target::AtLeast(400.0)),
+        ("with back-off and deferred reports", &client, Target::None),
+        ("with 900,000 tasks queued", &[backlog], Target::None),
+        ("queued, and a fast worker alone in its class", &[backlog, LONER], Target::None),
+        ("queued, with reliable hosts and feasibility", &choosy, Target::None),
+    ];
+    for (what, settings, target) in cases {
+        let command = || {
+            let mut command = simdsl(&[SCENARIO, "--threads", "1", "--format", "json"]);
+            command.args(settings.iter().flat_map(|setting| ["--set", setting]));
+            command
+        };
+        let report: Value = serde_json::from_slice(&command().output().unwrap().stdout).unwrap();
+        let sent = report["cells"][0]["metrics"]["tasks"]["sent"].as_f64().unwrap();
+        let [floor, ours] = side_by_side(5, [bench.floor(&[]), command()]);
+        let scaled = sent / ours.cpu * FLOOR_PACE / (FLOOR_TASKS / floor.cpu);
+        show(what, scaled / 1e3, "k tasks/s", target);
+    }
+}
