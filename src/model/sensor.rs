@@ -86,15 +86,20 @@ impl World {
         Some(history)
     }
 
-    pub(super) fn sense(&mut self, worker: WorkerId, sensor: SensorSpec, activity: Activity, share: f32) {
-        let (now, readings) = (self.now(), &mut self.readings[worker.0 as usize]);
-        let cpu = if activity == Activity::Idle { share } else { 0.0 };
-        let is_news = readings.back().is_none_or(|last| (last.activity, last.cpu) != (activity, cpu));
-        if is_news && now >= self.workers[worker].joins {
-            readings.push_back(Reading { since: now, activity, cpu });
+    /// Call before the worker changes. Reading old entries misses the cache, so they go only when room is short.
+    pub(super) fn sense(&mut self, id: WorkerId, sensor: SensorSpec, activity: Activity, share: f32) {
+        let (now, worker, readings) = (self.now(), &self.workers[id], &mut self.readings[id.0 as usize]);
+        let is_idle = activity == Activity::Idle;
+        let is_news =
+            readings.is_empty() || activity != worker.activity || (is_idle && share != worker.share);
+        if !is_news || now < worker.joins {
+            return;
         }
-        while readings.get(1).is_some_and(|second| second.since + sensor.history <= now) {
-            readings.pop_front();
+        if readings.len() == readings.capacity() {
+            while readings.get(1).is_some_and(|second| second.since + sensor.history <= now) {
+                readings.pop_front();
+            }
         }
+        readings.push_back(Reading { since: now, activity, cpu: if is_idle { share } else { 0.0 } });
     }
 }
