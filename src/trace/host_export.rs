@@ -69,14 +69,12 @@ pub(super) fn parse(path: &Path, stream: impl BufRead) -> Result<Hosts, Problem>
         buffer.clear();
         reader.get_mut().set_limit(MAX_TOKEN_BYTES);
         let step = match reader.read_event_into(&mut buffer) {
-            _ if reader.get_ref().limit() == 0 => {
-                Err(format!("an element is over {MAX_TOKEN_BYTES} bytes long"))
-            }
+            _ if reader.get_ref().limit() == 0 => Err(too_long()),
             Ok(Event::Start(tag)) => export.open(tag.name().0),
             Ok(Event::End(_)) => export.close(),
-            Ok(Event::Text(text)) => Ok(export.read(&text)),
-            Ok(Event::CData(text)) => Ok(export.read(&text)),
-            Ok(Event::GeneralRef(name)) => entity(&name).map(|text| export.read(&text)),
+            Ok(Event::Text(text)) => export.read(&text),
+            Ok(Event::CData(text)) => export.read(&text),
+            Ok(Event::GeneralRef(name)) => entity(&name).and_then(|text| export.read(&text)),
             Ok(Event::Eof) if export.depth > 0 => {
                 Err("the file ends inside an element, so it is cut short".into())
             }
@@ -92,6 +90,10 @@ pub(super) fn parse(path: &Path, stream: impl BufRead) -> Result<Hosts, Problem>
         })?;
     }
     export.finish().map_err(|predicate| Problem::new(format!("`{}` {predicate}", path.display())))
+}
+
+fn too_long() -> String {
+    format!("an element is over {MAX_TOKEN_BYTES} bytes long")
 }
 
 /// Reads the file again, which spares a good file the counting of its lines.
@@ -147,10 +149,11 @@ impl Export {
         }
     }
 
-    fn read(&mut self, text: &str) {
+    fn read(&mut self, text: &str) -> Result<(), String> {
         if self.element.is_some() {
             self.text.push_str(text);
         }
+        if self.text.len() as u64 > MAX_TOKEN_BYTES { Err(too_long()) } else { Ok(()) }
     }
 
     fn close(&mut self) -> Result<(), String> {
