@@ -46,7 +46,8 @@ pub fn read_any(path: &Path) -> Result<Trace, Problem> {
         ));
     }
     let (table, words) = (Table::open(file)?, first_words(file).collect::<Vec<_>>());
-    let is_numbers = !words.is_empty() && words.iter().all(|word| word.parse::<f64>().is_ok());
+    let is_number = |word: &&str| word.split([',', ';']).all(|it| it.is_empty() || it.parse::<f64>().is_ok());
+    let is_numbers = !words.is_empty() && words.iter().all(is_number);
     let lists_hosts = has_measure(&table, hosts::SPEED, Dimension::Speed) || table.has(hosts::CORES);
     Ok(match words[..] {
         [_, "ue", ..] => Trace::JobLog(job_log::parse(file)?),
@@ -134,12 +135,12 @@ fn is_job_table(table: &Table) -> bool {
         || has_measure(table, job_table::RUN_TIME, Dimension::Time)
 }
 
+/// Such a table may have no header, but it starts at time zero.
 fn is_bandwidth(file: &TraceFile) -> bool {
-    let is_step = |line: &str| match line.split([',', ';', '\t']).collect::<Vec<_>>()[..] {
-        [time, bandwidth] => {
-            time.starts_with('0') && quantity::parse_as(bandwidth, Dimension::Bandwidth).is_ok()
-        }
-        _ => false,
+    let is_step = |line: &str| {
+        let mut cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
+        cells.next().is_some_and(|time| time.starts_with('0'))
+            && cells.next().is_some_and(|cell| quantity::parse_as(cell, Dimension::Bandwidth).is_ok())
     };
     file.text.lines().take(10).any(is_step)
 }
