@@ -7,6 +7,9 @@ use crate::kernel::{Seed, Stream, Time};
 
 /// The most workunits that scripts may make in a run that has no duration to stop them.
 const MAX_SUBMITTED: u32 = 20_000_000;
+/// The workunits in flight past which scripts may make no more, so that a runaway one fits in memory.
+const MAX_BACKLOG: usize = 4_000_000;
+const BACKLOG_PER_WORKER: usize = 10;
 
 pub(super) struct Arrivals {
     gaps: Stream,
@@ -200,6 +203,11 @@ impl World {
         if self.submitted > MAX_SUBMITTED && self.spec.duration.is_none() {
             let message = format!("scripts have submitted {MAX_SUBMITTED} workunits, and the run has no end");
             return Err(Problem::new(message).hint("stop submitting, or give the scenario a `duration`"));
+        }
+        let most = MAX_BACKLOG + BACKLOG_PER_WORKER * self.workers.len();
+        if self.workunits.live() >= most {
+            return Err(Problem::new(format!("a script submits work while {most} workunits are in flight"))
+                .hint("submit more only as `run.open_workunits` falls"));
         }
         Ok(())
     }

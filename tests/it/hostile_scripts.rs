@@ -79,6 +79,20 @@ fn an_endless_loop_ends_in_the_hooks_with_the_larger_budget_too() {
 }
 
 #[test]
+#[ignore = "slow: runs up to the model's limits, and takes over a gigabyte"]
+fn work_and_timers_cannot_be_made_for_ever() {
+    for (script, message) in [
+        (r#"fn on_create(workunit) { submit("work"); }"#, "while 4000020 workunits are in flight"),
+        (
+            r#"fn on_start() { set_timer("t", 0); } fn on_timer(t) { set_timer(t, 0); }"#,
+            "without time passing",
+        ),
+    ] {
+        assert_contains(&project(script).run(&["scenario.ron"]).error(), message);
+    }
+}
+
+#[test]
 fn an_import_cannot_leave_the_script_s_folder() {
     let project = project("").file("secret.rhai", "export const KEY = 1;");
     let absolute = project.path("secret.rhai").display().to_string();

@@ -189,7 +189,8 @@ fn needs(t: &mut Table) {
             *(if is_output { &mut needs.output } else { &mut needs.input }) =
                 quantity("number of bytes", bytes)?;
             Ok(())
-        });
+        })
+        .acts();
     }
     for (name, doc, call, is_output) in [
         ("reads", "The files that its tasks need at hand to start.", "read(file)", false),
@@ -210,7 +211,8 @@ fn needs(t: &mut Table) {
                 files.push(file);
             }
             Ok(())
-        });
+        })
+        .acts();
     }
     t.method(
         "expected_time(workunit)",
