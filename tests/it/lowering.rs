@@ -78,6 +78,14 @@ fn a_share_out_of_range_is_shown_in_the_scenario() {
     assert_contains(&error, "scenario.ron:5:");
 }
 
+/// For the studies that would take minutes in the interpreter, by folder.
+const SHORTENED: &[(&str, &[&str])] = &[
+    ("jacobi", &["duration=3h"]),
+    ("mcell", &["workloads.mcell.initial=60"]),
+    ("pfs", &["workloads.applications.scripts.trials.days=1"]),
+    ("tail", &["workers.volunteers.count=60", "warmup=2d", "duration=7d"]),
+];
+
 fn scenarios_in(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let found = paths.flat_map(|path| if path.is_dir() { scenarios_in(&path) } else { vec![path] });
@@ -90,12 +98,9 @@ fn every_study_gives_the_same_bytes_when_interpreted() {
     let studies = scenarios_in(Path::new(&repository("scripts")));
     assert!(!studies.is_empty());
     for study in studies {
-        // The settings that shorten the study for its snapshot.
-        let snapshot = fs::read_to_string(study.with_extension("snapshot")).unwrap();
-        let shortening = snapshot.lines().skip_while(|line| *line != "[taken with]").skip(1);
-        let shortening =
-            shortening.map_while(|line| line.split_once(" = ")).filter(|it| it.0 != "replications");
-        let settings: Vec<_> = shortening.map(|(path, value)| format!("--set={path}={value}")).collect();
+        let shortened = SHORTENED.iter().filter(|(name, _)| study.ancestors().any(|it| it.ends_with(name)));
+        let settings: Vec<_> =
+            shortened.flat_map(|it| it.1).map(|setting| format!("--set={setting}")).collect();
         let mut args = vec![study.to_str().unwrap(), "--format=json", "--replications=1"];
         args.extend(settings.iter().map(String::as_str));
 
