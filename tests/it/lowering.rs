@@ -1,5 +1,6 @@
 //! Ordinary policies are lowered, and lowering changes no byte of any result.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -78,12 +79,15 @@ fn a_share_out_of_range_is_shown_in_the_scenario() {
     assert_contains(&error, "scenario.ron:5:");
 }
 
-/// For the studies that would take minutes in the interpreter, by folder.
+/// For the studies that would take minutes in the interpreter, by folder, besides the settings that
+/// their snapshots are taken with.
 const SHORTENED: &[(&str, &[&str])] = &[
-    ("jacobi", &["duration=3h"]),
+    ("garli", &["duration=3d"]),
+    ("jacobi", &["duration=75min"]),
     ("mcell", &["workloads.mcell.initial=60"]),
-    ("pfs", &["workloads.applications.scripts.trials.days=1"]),
-    ("tail", &["workers.volunteers.count=60", "warmup=2d", "duration=7d"]),
+    ("pfs", &["workloads.applications.scripts.trials.start=7d", "warmup=7d", "duration=177h"]),
+    ("predictor", &["duration=1d"]),
+    ("tail", &["workers.volunteers.count=40", "warmup=2d", "duration=7d"]),
 ];
 
 fn scenarios_in(folder: &Path) -> Vec<PathBuf> {
@@ -98,10 +102,14 @@ fn every_study_gives_the_same_bytes_when_interpreted() {
     let studies = scenarios_in(Path::new(&repository("scripts")));
     assert!(!studies.is_empty());
     for study in studies {
-        let shortened = SHORTENED.iter().filter(|(name, _)| study.ancestors().any(|it| it.ends_with(name)));
-        let settings: Vec<_> =
-            shortened.flat_map(|it| it.1).map(|setting| format!("--set={setting}")).collect();
-        let mut args = vec![study.to_str().unwrap(), "--format=json", "--replications=1"];
+        let snapshot = fs::read_to_string(study.with_extension("snapshot")).unwrap();
+        let taken_with = snapshot.lines().skip_while(|line| *line != "[taken with]").skip(1);
+        let taken_with = taken_with.map_while(|line| line.split_once(" = "));
+        let shortened = SHORTENED.iter().filter(|(name, _)| study.parent().unwrap().ends_with(name));
+        let shortened = shortened.flat_map(|it| it.1).filter_map(|setting| setting.split_once('='));
+        let settings: BTreeMap<_, _> = taken_with.chain(shortened).chain([("replications", "1")]).collect();
+        let settings: Vec<_> = settings.iter().map(|(path, value)| format!("--set={path}={value}")).collect();
+        let mut args = vec![study.to_str().unwrap(), "--format=json"];
         args.extend(settings.iter().map(String::as_str));
 
         let project = Project::new();
