@@ -43,7 +43,7 @@ pub struct Entry {
     pub is_action: bool,
     /// The dimension of its result, from which `param` learns that of a default.
     pub dimension: Option<Dimension>,
-    param_names: Vec<&'static str>,
+    pub(super) param_names: Vec<&'static str>,
     body: Rc<dyn Body>,
 }
 

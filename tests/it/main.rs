@@ -32,3 +32,4 @@ mod text_report;
 mod theory;
 mod traces;
 mod workflows;
+mod manual;
