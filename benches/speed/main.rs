@@ -27,6 +27,7 @@ const SUBJECTS: &[Subject] = &[
     ("network", network::run),
     ("forecasting", forecasting::run),
     ("queues", queues::run),
+    ("million", reference::million),
 ];
 
 fn main() {

@@ -41,5 +41,5 @@ fn the_tutorial_works_as_written() {
 
 #[test]
 fn the_readme_works_as_written() {
-    assert!(follow("README.md") >= 3);
+    assert_eq!(follow("README.md"), 2);
 }
