@@ -170,6 +170,9 @@ pub enum Command {
         /// Take the snapshots with a field changed, now and from now on, as to shorten a long study
         #[arg(long = "set", value_name = "PATH=VALUE", requires = "update")]
         overrides: Vec<String>,
+        /// How many runs at once [default: one for each core]
+        #[arg(long, value_name = "N")]
+        threads: Option<std::num::NonZeroUsize>,
     },
     /// Start a study with a scenario and a policy to edit
     New {

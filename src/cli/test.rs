@@ -14,7 +14,7 @@ use crate::report::format::{counted, printable};
 
 const EXTENSION: &str = "snapshot";
 
-pub fn test(paths: &[PathBuf], update: bool, overrides: &[String]) -> Result<Status, Problems> {
+pub fn test(paths: &[PathBuf], update: bool, overrides: &[String], threads: Option<usize>) -> Result<Status, Problems> {
     let mut scenarios = Vec::new();
     for path in paths {
         let found = find_scenarios(path)?;
@@ -28,7 +28,7 @@ pub fn test(paths: &[PathBuf], update: bool, overrides: &[String]) -> Result<Sta
     let mut statuses = Vec::new();
     let mut outdated = false;
     for scenario in &scenarios {
-        let tested = test_one(scenario, update, overrides);
+        let tested = test_one(scenario, update, overrides, threads);
         let (word, details) = tested.as_ref().map_or(("ERROR", ""), |tested| (tested.word, &tested.details));
         console::print(&format!("{word:<8} {}\n{details}", printable(&scenario.to_string_lossy())))?;
         outdated |= tested.as_ref().is_ok_and(|tested| tested.outdated);
@@ -71,7 +71,7 @@ struct Tested {
     status: Status,
 }
 
-fn test_one(scenario: &Path, update: bool, overrides: &[String]) -> Result<Tested, Problems> {
+fn test_one(scenario: &Path, update: bool, overrides: &[String], threads: Option<usize>) -> Result<Tested, Problems> {
     let path = scenario.with_extension(EXTENSION);
     let stored = match read(&path) {
         Err(_) if update => None,
@@ -81,7 +81,7 @@ fn test_one(scenario: &Path, update: bool, overrides: &[String]) -> Result<Teste
         Some(stored) if overrides.is_empty() => stored.overrides(),
         _ => overrides.to_vec(),
     };
-    let options = Options { overrides: overrides.clone(), detailed_cells: 0, ..Options::default() };
+    let options = Options { overrides: overrides.clone(), threads, detailed_cells: 0, ..Options::default() };
     let experiment = Experiment::prepare(scenario, options)?;
     let results = experiment.run(&Progress::new(experiment.runs()));
     Failure::problems(&results.failures).or_ok(())?;

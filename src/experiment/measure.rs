@@ -163,7 +163,7 @@ impl<'a> Sheet<'a> {
         });
         self.batches(&work.batches);
         self.put("credit", Unit::Number, Some(work.credit));
-        let throughput = (measured > Time::ZERO).then(|| f64::from(workunits.done) / measured.seconds());
+        let throughput = (measured > Time::ZERO).then(|| f64::from(work.completions) / measured.seconds());
         self.put("throughput", Unit::PerSecond, throughput);
         self.turnaround(["turnaround", "turnaround_floor"], &work.turnaround, &work.unfinished_age);
         self.histogram("wait", Unit::Seconds, &work.wait);
@@ -321,6 +321,7 @@ fn sum(workloads: &[WorkloadTally]) -> WorkloadTally {
         all.chains.merge(&workload.chains);
         all.batches.merge(&workload.batches);
         all.slowdown.merge(&workload.slowdown);
+        all.completions += workload.completions;
         all.credit += workload.credit;
         all.unfinished_age.merge(&workload.unfinished_age);
     }

@@ -4,7 +4,7 @@
 use super::Cell;
 
 pub(super) fn warnings(cells: &[Cell], not_run: usize) -> Vec<String> {
-    let kinds: [fn(&Cell) -> Option<String>; 4] = [stuck, unfinished, patchy, oracle];
+    let kinds: [fn(&Cell) -> Option<String>; 5] = [stuck, unmeasured, unfinished, patchy, oracle];
     let warning = |kind: fn(&Cell) -> Option<String>| {
         let mut found = cells.iter().filter_map(|cell| Some((cell, kind(cell)?)));
         let (first, text) = found.next()?;
@@ -25,6 +25,11 @@ pub(super) fn warnings(cells: &[Cell], not_run: usize) -> Vec<String> {
 fn stuck(cell: &Cell) -> Option<String> {
     let (seed, cause) = cell.runs.iter().find_map(|run| Some((run.seed, run.stuck.as_ref()?)))?;
     Some(format!("the run with seed {seed} stopped with work that could never finish: {cause}"))
+}
+
+fn unmeasured(cell: &Cell) -> Option<String> {
+    let text = "no workunit was measured: none was created, or all were created during `warmup`";
+    (cell.metrics.get("workunits.created") == Some(0.0)).then(|| text.to_owned())
 }
 
 fn unfinished(cell: &Cell) -> Option<String> {

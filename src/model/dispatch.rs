@@ -132,7 +132,8 @@ impl World {
             let asks = match self.workers[id].demand {
                 Demand::Ready => true,
                 Demand::Polling(at) => at <= self.now(),
-                Demand::Waiting(_) => reconsider && !self.unsent.occupied().is_empty(),
+                // A request that can bring nothing is made only to carry reports.
+                Demand::Waiting(_) => reconsider && (self.unsent.len() > 0 || !self.workers[id].finished.is_empty()),
                 Demand::Refused | Demand::Satisfied => false,
             };
             if asks && self.is_pushed(id) {

@@ -32,6 +32,8 @@ pub struct WorkloadTally {
     pub tasks: TaskCounts,
     pub cpu: Cpu,
     pub workunits: WorkunitCounts,
+    /// Workunits done after the warm-up, whenever they were created.
+    pub completions: u32,
     /// Creation to finish, of workunits that are done.
     pub turnaround: Samples,
     /// Creation to the first start of any task.

@@ -45,6 +45,7 @@ pub(super) struct Group {
 #[derive(Default)]
 pub struct World {
     pub spec: Spec,
+    pub seed: u64,
     pub workers: Vec<Worker>,
     pub workunits: Slab<Workunit>,
     pub tasks: Slab<Task>,
@@ -102,7 +103,7 @@ impl World {
 
     pub(super) fn new(spec: &Spec, seed: u64, policy: &impl Policy) -> World {
         let mut world = World::empty(spec);
-        world.heard = policy.heard();
+        (world.seed, world.heard) = (seed, policy.heard());
         let root = Seed::new(seed);
         world.network = Network::new(spec, root);
         world.workers.reserve_exact(spec.workers.iter().map(|group| group.count as usize).sum());

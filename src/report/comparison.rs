@@ -195,7 +195,7 @@ pub fn best_sentences(results: &Results, best: &Best) -> Vec<String> {
     if !best.edges.is_empty() {
         let paths = best.edges.join(" and ");
         sentences.push(format!(
-            "The winner is on the grid's edge in {paths}, so a better value may lie beyond it."
+            "The winner is on the grid's edge in {paths}, so a better value may lie beyond it, if the range goes on."
         ));
     }
     sentences

@@ -2,7 +2,7 @@
 //!
 //! A saboteur spoils a `rate` of its tasks, once it has had `after` answers judged valid. If they
 //! `collude`, they spoil the same workunits with the same answer, `offset` from the right one, and so
-//! can outvote honest workers. Otherwise their answers match no other.
+//! can outvote honest workers, in whichever groups they are. Otherwise their answers match no other.
 
 const SHARE = param("share", 0.05);
 const RATE = param("rate", 1.0);
@@ -13,15 +13,12 @@ const OFFSET = param("offset", 1.0);
 require_share("share", SHARE);
 require_share("rate", RATE);
 
-// Each is a uniform draw, made when it is first needed.
+// A uniform draw, made when it is first needed.
 track("worker", "lot", -1.0);
-track("workunit", "plot", -1.0);
 
 fn outcome(worker, task) {
     if worker.lot < 0.0 { worker.lot = random(); }
     if worker.lot >= SHARE || worker.valid < AFTER { return "correct"; }
     if !COLLUDE { return if chance(RATE) { "wrong" } else { "correct" }; }
-    let workunit = task.workunit;
-    if workunit.plot < 0.0 { workunit.plot = random(); }
-    if workunit.plot < RATE { wrong(OFFSET) } else { "correct" }
+    if task.workunit.common_draw < RATE { wrong(OFFSET) } else { "correct" }
 }

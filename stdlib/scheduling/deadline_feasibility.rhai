@@ -1,7 +1,8 @@
 //! Refuses a task that the worker could not finish by its deadline, after the tasks that it holds.
 //!
 //! Times are estimates, stretched by the share of time that the worker has been available. As in
-//! BOINC, a worker with nothing to do gets a task in any case. A request looks at `lookahead` tasks
+//! BOINC, a worker with nothing to do gets a task in any case, and each task that it holds delays the
+//! next by its share of all the cores, even while a core is free. A request looks at `lookahead` tasks
 //! that do not fit before it gives up on the rest.
 
 const LOOKAHEAD = param("lookahead", 20);

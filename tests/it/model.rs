@@ -158,6 +158,19 @@ fn warmup_and_arrivals_until_frame_the_measured_workunits() {
 }
 
 #[test]
+fn throughput_counts_a_backlog_from_the_warmup() {
+    let text = scenario(r#"duration: "10h", warmup: "3h","#, "count: 1", r#"initial: 20, size: "3.6 TFLOP""#);
+    assert_eq!(metrics(&text)["throughput"], 1.0 / HOUR);
+    assert_contains(&Project::scenario(&text).run(&["scenario.ron"]).stderr, "no workunit was measured");
+}
+
+#[test]
+fn a_worker_in_line_reports_when_its_task_ends_and_it_asks() {
+    let script = "fn report_after(worker, task) { days(1) }";
+    assert_eq!(with_script("", "count: 1, cores: 2", r#"initial: 1, size: "3.6 TFLOP""#, script)["makespan"], HOUR);
+}
+
+#[test]
 fn max_unsent_holds_arrivals_back() {
     let run = metrics(&scenario(
         r#"duration: "10h","#,

@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use rand::RngExt;
 
+use crate::kernel::Seed;
+use crate::model::WorkunitId;
 use crate::quantity::{self, Dimension, Distribution};
 use crate::script::code::Fault;
 use crate::script::host::{Host, Stage, not_a};
 use crate::script::table::Table;
-use crate::script::value::Symbol;
+use crate::script::value::{Symbol, WorkunitRef};
 
 /// Shares that are meant to add up to one may pass it by rounding.
 const ROUNDING: f64 = 1e-9;
@@ -62,6 +64,10 @@ pub fn declare(t: &mut Table) {
         },
     );
 
+    t.getter("common_draw", "Uniform from 0 up to 1, and the same in every script that reads it.", |h: &mut Host, w: WorkunitRef| {
+        let seed = Seed::new(h.world.seed).named("workunits").numbered(WorkunitId::from(w).number().into());
+        Ok(seed.stream().random::<f64>())
+    });
     t.function("random()", "Uniform from 0 up to 1.", |h: &mut Host| Ok(h.random().random::<f64>()));
     t.function("random(count)", "One of the integers from 0 up to `count`.", |h: &mut Host, count: i64| {
         if count > 0 {

@@ -156,3 +156,14 @@ fn day_and_week_follows_the_calendar() {
     assert!((205..295).contains(&some_days.hours("worker_idle").len()));
     assert_contains(&project.error(&[&format!("{path}.days=[7]")]), "from 0 for Monday");
 }
+
+#[test]
+fn saboteurs_of_different_groups_spoil_the_same_workunits() {
+    let group = r#"(count: 1, scripts: { "saboteurs": { "share": 1.0, "rate": 0.5 } })"#;
+    let run = crate::common::metrics(&format!(
+        r#"Scenario(workers: {{ "a": {group}, "b": {group} }},
+            workloads: {{ "job": (initial: 1000, size: "1 GFLOP", quorum: 2, max_total: 2) }})"#
+    ));
+    assert_eq!(run["workunits"]["failed"], 0);
+    assert!((437..=563).contains(&run["workunits"]["wrong"].as_u64().unwrap()));
+}
