@@ -37,7 +37,8 @@ pub fn run(bench: &Bench) {
     show("ten times as long", long.cpu / short.cpu, "× time", Target::AtMost(11.0));
     show("ten times as long", long.memory / short.memory, "× memory", Target::AtMost(1.5));
 
-    let tiny = r#"Scenario(workers: { "lab": (count: 2) }, workloads: { "job": (initial: 4, size: "1 TFLOP") })"#;
+    let tiny =
+        r#"Scenario(workers: { "lab": (count: 2) }, workloads: { "job": (initial: 4, size: "1 TFLOP") })"#;
     let [tiny] = side_by_side(15, [simdsl(&[&bench.file("start.ron", tiny)])]);
     show("start-up", tiny.wall * 1e3, "ms", Target::AtMost(20.0));
 }

@@ -14,7 +14,12 @@ use crate::report::format::{counted, printable};
 
 const EXTENSION: &str = "snapshot";
 
-pub fn test(paths: &[PathBuf], update: bool, overrides: &[String], threads: Option<usize>) -> Result<Status, Problems> {
+pub fn test(
+    paths: &[PathBuf],
+    update: bool,
+    overrides: &[String],
+    threads: Option<usize>,
+) -> Result<Status, Problems> {
     let mut scenarios = Vec::new();
     for path in paths {
         let found = find_scenarios(path)?;
@@ -71,7 +76,12 @@ struct Tested {
     status: Status,
 }
 
-fn test_one(scenario: &Path, update: bool, overrides: &[String], threads: Option<usize>) -> Result<Tested, Problems> {
+fn test_one(
+    scenario: &Path,
+    update: bool,
+    overrides: &[String],
+    threads: Option<usize>,
+) -> Result<Tested, Problems> {
     let path = scenario.with_extension(EXTENSION);
     let stored = match read(&path) {
         Err(_) if update => None,

@@ -133,7 +133,9 @@ impl World {
                 Demand::Ready => true,
                 Demand::Polling(at) => at <= self.now(),
                 // A request that can bring nothing is made only to carry reports.
-                Demand::Waiting(_) => reconsider && (self.unsent.len() > 0 || !self.workers[id].finished.is_empty()),
+                Demand::Waiting(_) => {
+                    reconsider && (self.unsent.len() > 0 || !self.workers[id].finished.is_empty())
+                }
                 Demand::Refused | Demand::Satisfied => false,
             };
             if asks && self.is_pushed(id) {

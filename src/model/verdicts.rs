@@ -106,7 +106,8 @@ impl World {
         self.gauges.workunits_finished += 1;
         let workunit = &mut self.workunits[id];
         workunit.status = status;
-        let completes = matches!(status, Status::Done(_)) && (workunit.measured || self.last_finish > self.spec.warmup);
+        let completes =
+            matches!(status, Status::Done(_)) && (workunit.measured || self.last_finish > self.spec.warmup);
         self.tally.workloads[workunit.workload].completions += u32::from(completes);
         if workunit.measured {
             let tally = &mut self.tally.workloads[workunit.workload];

@@ -39,14 +39,19 @@ fn stdlib_page() -> String {
         write!(page, "\n## {}\n", scripts[0].subject).unwrap();
         for script in scripts {
             let lines = || script.text.lines();
-            let about = lines().map_while(|line| line.strip_prefix("//!")).map(|line| line.strip_prefix(' ').unwrap_or(line));
+            let about = lines()
+                .map_while(|line| line.strip_prefix("//!"))
+                .map(|line| line.strip_prefix(' ').unwrap_or(line));
             write!(page, "\n### `{}`\n\n{}\n\n", script.name, about.collect::<Vec<_>>().join("\n")).unwrap();
             let defined = |name: &&str| lines().any(|line| line.starts_with(&format!("fn {name}(")));
-            let hooks = HOOKS.iter().map(|hook| hook.spec.name).filter(defined).map(|name| format!("`{name}`"));
-            let imports = lines().filter_map(|line| Some(format!("`{}`", line.strip_prefix("import \"")?.split('"').next()?)));
+            let hooks =
+                HOOKS.iter().map(|hook| hook.spec.name).filter(defined).map(|name| format!("`{name}`"));
+            let imports = lines()
+                .filter_map(|line| Some(format!("`{}`", line.strip_prefix("import \"")?.split('"').next()?)));
             let params = lines().filter_map(|line| line.split_once("param(\"")?.1.split_once("\", "));
             let params = params.map(|(name, rest)| format!("`{name} = {}`", argument(rest)));
-            let facts: [(_, Vec<_>); 3] = [("Hooks", hooks.collect()), ("Defaults", params.collect()), ("Imports", imports.collect())];
+            let facts: [(_, Vec<_>); 3] =
+                [("Hooks", hooks.collect()), ("Defaults", params.collect()), ("Imports", imports.collect())];
             for (title, items) in facts.iter().filter(|(_, items)| !items.is_empty()) {
                 writeln!(page, "- {title}: {}", items.join(", ")).unwrap();
             }
@@ -92,20 +97,34 @@ fn definitions() -> String {
         };
         let receiver = entry.params.iter().take(usize::from(entry.has_receiver)).map(Type::to_string);
         let names = receiver.chain(entry.param_names.iter().chain(&["value"]).map(|name| name.to_string()));
-        let params: Vec<_> = names.zip(&entry.params).map(|(param, ty)| format!("{param}: {}", name(ty))).collect();
-        write!(file, "\n/// {}\nfn {form}{}({}) -> {};\n", entry.doc, entry.name, params.join(", "), name(&entry.returns)).unwrap();
+        let params: Vec<_> =
+            names.zip(&entry.params).map(|(param, ty)| format!("{param}: {}", name(ty))).collect();
+        write!(
+            file,
+            "\n/// {}\nfn {form}{}({}) -> {};\n",
+            entry.doc,
+            entry.name,
+            params.join(", "),
+            name(&entry.returns)
+        )
+        .unwrap();
     }
     file
 }
 
 #[test]
 fn the_generated_files_are_up_to_date() {
-    for (name, text) in [("api.md", api_page()), ("stdlib.md", stdlib_page()), ("simdsl.d.rhai", definitions())] {
+    for (name, text) in
+        [("api.md", api_page()), ("stdlib.md", stdlib_page()), ("simdsl.d.rhai", definitions())]
+    {
         let path = format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"));
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(&path, &text).unwrap();
         }
         let stored = std::fs::read_to_string(path).unwrap();
-        assert!(stored.lines().eq(text.lines()), "docs/{name} is stale; its first comment says how to rewrite it");
+        assert!(
+            stored.lines().eq(text.lines()),
+            "docs/{name} is stale; its first comment says how to rewrite it"
+        );
     }
 }

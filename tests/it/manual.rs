@@ -8,7 +8,9 @@ use crate::common::{Project, repository};
 fn blocks(page: &str) -> Vec<(Vec<String>, String)> {
     let page = fs::read_to_string(repository(page)).unwrap();
     let fenced = page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
-    fenced.map(|(info, text)| (info.split_whitespace().map(String::from).collect(), text.to_owned())).collect()
+    fenced
+        .map(|(info, text)| (info.split_whitespace().map(String::from).collect(), text.to_owned()))
+        .collect()
 }
 
 /// Runs each `$ simdsl` line, whose output must hold the lines below it in order. Returns how many ran.
@@ -22,11 +24,16 @@ fn follow(page: &str) -> usize {
         for session in text.split("\n$ simdsl ").skip(1) {
             let (command, shown) = session.split_once('\n').unwrap_or((session, ""));
             let words = command.split_whitespace().take_while(|word| *word != "#");
-            let args: Vec<_> = words.map(|word| if word.starts_with("scripts/") { repository(word) } else { word.into() }).collect();
+            let args: Vec<_> = words
+                .map(|word| if word.starts_with("scripts/") { repository(word) } else { word.into() })
+                .collect();
             let output = project.run(&args.iter().map(String::as_str).collect::<Vec<_>>()).success();
             let mut printed = output.lines();
             for line in shown.lines().filter(|line| info[0] == "console" && *line != "...") {
-                assert!(printed.any(|printed| printed == line), "`simdsl {command}` lacks `{line}`:\n{output}");
+                assert!(
+                    printed.any(|printed| printed == line),
+                    "`simdsl {command}` lacks `{line}`:\n{output}"
+                );
             }
             commands += 1;
         }

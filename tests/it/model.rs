@@ -167,7 +167,10 @@ fn throughput_counts_a_backlog_from_the_warmup() {
 #[test]
 fn a_worker_in_line_reports_when_its_task_ends_and_it_asks() {
     let script = "fn report_after(worker, task) { days(1) }";
-    assert_eq!(with_script("", "count: 1, cores: 2", r#"initial: 1, size: "3.6 TFLOP""#, script)["makespan"], HOUR);
+    assert_eq!(
+        with_script("", "count: 1, cores: 2", r#"initial: 1, size: "3.6 TFLOP""#, script)["makespan"],
+        HOUR
+    );
 }
 
 #[test]

@@ -64,10 +64,15 @@ pub fn declare(t: &mut Table) {
         },
     );
 
-    t.getter("common_draw", "Uniform from 0 up to 1, and the same in every script that reads it.", |h: &mut Host, w: WorkunitRef| {
-        let seed = Seed::new(h.world.seed).named("workunits").numbered(WorkunitId::from(w).number().into());
-        Ok(seed.stream().random::<f64>())
-    });
+    t.getter(
+        "common_draw",
+        "Uniform from 0 up to 1, and the same in every script that reads it.",
+        |h: &mut Host, w: WorkunitRef| {
+            let seed =
+                Seed::new(h.world.seed).named("workunits").numbered(WorkunitId::from(w).number().into());
+            Ok(seed.stream().random::<f64>())
+        },
+    );
     t.function("random()", "Uniform from 0 up to 1.", |h: &mut Host| Ok(h.random().random::<f64>()));
     t.function("random(count)", "One of the integers from 0 up to `count`.", |h: &mut Host, count: i64| {
         if count > 0 {
