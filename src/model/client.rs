@@ -65,6 +65,9 @@ impl World {
         self.drop_transfers(task, id);
         if self.tasks[task].place == Place::Finished {
             self.workers[id].finished.retain(|finished| *finished != task);
+            if self.workers[id].finished.is_empty() {
+                self.workers[id].report_at = Time::NEVER;
+            }
         } else {
             if self.tasks[task].place == Place::Running {
                 self.stop(task);

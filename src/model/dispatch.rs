@@ -132,9 +132,12 @@ impl World {
             let asks = match self.workers[id].demand {
                 Demand::Ready => true,
                 Demand::Polling(at) => at <= self.now(),
-                // A request that can bring nothing is made only to carry reports.
+                // A request that can bring nothing is made only to carry reports, or for `on_request`.
                 Demand::Waiting(_) => {
-                    reconsider && (self.unsent.len() > 0 || !self.workers[id].finished.is_empty())
+                    reconsider
+                        && (self.unsent.len() > 0
+                            || !self.workers[id].finished.is_empty()
+                            || self.heard.request)
                 }
                 Demand::Refused | Demand::Satisfied => false,
             };
@@ -201,6 +204,9 @@ impl World {
             }
         } else if asking && !self.is_server_up() {
             self.set_demand(id, Demand::Polling(self.server_back));
+        } else if sent == allowed && sent > 0 && self.workers[id].cores_claimed == 0 {
+            // Scripts have already ended all that it was sent, so nothing else would change its record.
+            self.set_demand(id, Demand::Ready);
         } else if sent == allowed {
             self.set_demand(id, Demand::Refused);
         } else {
@@ -318,14 +324,15 @@ impl World {
         Ok(best.map(|best| best.task))
     }
 
-    /// The rank up to which a lane holds only replicated workunits that the worker has had.
+    /// The rank up to which a lane holds only workunits that the worker has had, or that are too wide for it.
     #[inline(never)]
     fn skip_had(&mut self, worker: WorkerId, lane: Lane, best: Option<Candidate>) -> Option<Rank> {
         let mut after = self.unsent.bookmarks.get(worker, lane).map(Rank::previous);
         let mut walked = 0;
         while let Some((rank, task)) = self.unsent.next(lane, after) {
             let workunit = &self.workunits[self.tasks[task].workunit];
-            let had = workunit.first_tasks() > 1 && self.rules_out(workunit, worker);
+            let had = workunit.settings.cores > self.workers[worker].cores
+                || (workunit.first_tasks() > 1 && self.rules_out(workunit, worker));
             if !had || best.is_some_and(|best| best.ends_search_at(rank)) {
                 break;
             }

@@ -30,6 +30,9 @@ impl World {
         self.workunits[id].settings = after;
         moving.iter().for_each(|&task| self.file(task));
         self.checkpoints_matter |= after.loses_work();
+        if after.cores < before.cores {
+            self.reopen(id);
+        }
         if (before.quorum, before.replicas) != (after.quorum, after.replicas) {
             self.agenda.push_back(world::Step::TopUp(id));
             self.reopen(id);

@@ -224,7 +224,8 @@ impl World {
         }
         self.tally_open_chains();
         self.tally_open_batches();
-        let from = self.spec.warmup.min(end);
+        let until = self.watchdog.workless_since.unwrap_or(end);
+        let from = self.spec.warmup.min(until);
         for worker in &self.workers {
             let (tally, group) =
                 (&mut self.tally.groups[worker.group as usize], &mut self.groups[worker.group as usize]);
@@ -232,7 +233,7 @@ impl World {
             tally.joined += u32::from(joined);
             tally.left += u32::from(joined && worker.leaves <= end);
             tally.starved += u32::from(worker.starving);
-            let (first, last) = (worker.joins.clamp(from, end), worker.leaves.clamp(from, end));
+            let (first, last) = (worker.joins.clamp(from, until), worker.leaves.clamp(from, until));
             tally.capacity += (last.max(first) - first).seconds() * f64::from(worker.cores);
             group.core_time -= i128::from(worker.cores_computing)
                 * i128::from((Time::NEVER - end.max(self.spec.warmup)).micros());

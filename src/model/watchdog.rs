@@ -17,6 +17,8 @@ pub(super) struct Watchdog {
     steps_left: u64,
     stalled_since: Time,
     stalled_instants: u64,
+    /// Since when a run without a duration has had no work left, though it may wait for deadlines and timers.
+    pub workless_since: Option<Time>,
     /// Interruptions that have undone work since a task last ended.
     setbacks: u64,
 }
@@ -65,6 +67,8 @@ impl World {
 
     /// Whether a run without a duration has nothing left to wait for.
     pub(super) fn has_run_its_course(&mut self) -> bool {
+        let workless = self.held == 0 && self.is_work_finished();
+        self.watchdog.workless_since = workless.then(|| self.watchdog.workless_since.unwrap_or(self.now()));
         if self.watchdog.setbacks > STALLED_INSTANTS + STEPS_PER_ITEM * self.workers.len() as u64 {
             return true;
         }
@@ -79,7 +83,7 @@ impl World {
             self.watchdog.stalled_instants = 0;
             return false;
         }
-        if self.is_work_finished() && self.held == 0 && self.vital_timers == 0 {
+        if workless && self.vital_timers == 0 {
             return true;
         }
         if self.watchdog.stalled_instants == 0 {

@@ -72,7 +72,7 @@ pub struct World {
     pub(super) server_back: Time,
     /// Whether any workunit has been able to lose work, so that an interruption must look at its tasks.
     pub(super) checkpoints_matter: bool,
-    heard: Heard,
+    pub(super) heard: Heard,
     pub(super) agenda: VecDeque<Step>,
     pub(super) stirred: VecDeque<WorkerId>,
     /// Finished workunits to forget, if nothing of them is in flight once the agenda is empty.

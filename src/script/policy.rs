@@ -221,6 +221,10 @@ impl Policy for Scripts {
                 Verdict::Canonical(task) if cx.host.task(task.into())?.workunit != id => {
                     Err(Problem::new("the canonical task belongs to another workunit"))
                 }
+                Verdict::Canonical(task) if cx.host.task(task.into())?.state == TaskState::Invalid => {
+                    Err(Problem::new("the canonical task has been rejected")
+                        .hint("choose one of `workunit.results`"))
+                }
                 verdict => Ok(verdict),
             }
         })

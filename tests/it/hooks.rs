@@ -222,3 +222,24 @@ fn a_failing_hook_is_shown_at_its_line_with_the_worker_and_the_time() {
     ];
     insta::assert_snapshot!(failures.map(|script| error(&[("policy", script)])).join("\n"));
 }
+
+#[test]
+fn a_woken_worker_in_line_reaches_a_server_that_makes_work_on_request() {
+    let policy = r#"
+        fn on_start() { set_timer("open", hours(5)); }
+        fn on_timer(name) { wake(workers()[0]); }
+        fn on_request(worker) { if now() == hours(5) && worker.id == 0 && run.open_workunits == 0 { submit("b"); } }"#;
+    assert_eq!(project(&[("policy", policy)]).metrics(&[])["makespan"], 6.0 * 3600.0);
+}
+
+#[test]
+fn a_worker_whose_whole_allowance_crashes_at_once_asks_again() {
+    let policy = "fn allowance(worker) { 1 } fn on_send(task) { if task.id < 2 { task.crash(); } }";
+    assert_eq!(project(&[("policy", policy)]).metrics(&[])["workunits"]["done"], 4);
+}
+
+#[test]
+fn a_rejected_answer_cannot_be_canonical() {
+    let work = "fn validate(workunit) { let task = workunit.results[0]; task.reject(); canonical(task) }";
+    assert_contains(&error(&[("work", work)]), "has been rejected");
+}

@@ -203,3 +203,10 @@ fn a_run_that_can_never_finish_says_why() {
         );
     }
 }
+
+#[test]
+fn waiting_for_a_lost_replica_does_not_dilute_utilisation() {
+    let workload = r#"initial: 1, size: "3.6 TFLOP", replicas: 2, deadline: "10d""#;
+    let run = with_script("", "count: 2", workload, &outcomes(r#""lost""#));
+    assert_eq!((&run["utilisation"], &run["waste"]), (&1.0.into(), &0.5.into()));
+}

@@ -73,7 +73,7 @@ pub fn declare(t: &mut Table) {
     };
     t.function(
         "idle_workers()",
-        "Idle workers waiting with a free core, longest idle first. With `plan`, only those that it pushes to.",
+        "Idle workers in line for work, for a free core or a buffer, longest idle first. With `plan`, only those that it pushes to.",
         move |h: &mut Host| idle(h, i64::MAX),
     );
     t.function("idle_workers(limit)", "The first few of them, at no cost for the rest.", idle);
