@@ -69,14 +69,24 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         }
     }
 
-    /// The time of the next event, or [`Time::NEVER`]. Whenever more events come near, they are shown to `preview`.
+    /// Sorts the next few events if none is sorted, and says whether it did.
     #[inline(always)]
-    pub fn peek(&mut self, preview: impl FnMut(E)) -> Time {
-        if self.next == Time::NEVER {
+    pub fn look_ahead(&mut self) -> bool {
+        let exhausted = self.next == Time::NEVER;
+        if exhausted {
             self.open_next_bucket();
-            self.sorted.iter().map(|&entry| E::from(entry as u64)).for_each(preview);
         }
+        exhausted
+    }
+
+    /// After [`EventQueue::look_ahead`], the time of the next event, or [`Time::NEVER`].
+    pub fn next_time(&self) -> Time {
         self.next
+    }
+
+    /// Some of the next events.
+    pub fn upcoming(&self) -> impl Iterator<Item = E> {
+        self.sorted.iter().rev().map(|&entry| E::from(entry as u64))
     }
 
     /// Moves the clock to `time`, which must not be after the next event.
@@ -156,8 +166,9 @@ mod tests {
                 queue.schedule(at, event);
                 heap.push(Reverse((at, event)));
             }
+            queue.look_ahead();
             let next =
-                Some(queue.peek(drop)).filter(|&at| at != Time::NEVER).inspect(|&at| queue.advance(at));
+                Some(queue.next_time()).filter(|&at| at != Time::NEVER).inspect(|&at| queue.advance(at));
             assert_eq!(next.zip(queue.pop_due()), heap.pop().map(|Reverse(entry)| entry));
         }
     }

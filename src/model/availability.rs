@@ -42,6 +42,11 @@ impl Layers {
         Layers { depth, periods: vec![None; workers as usize * depth] }
     }
 
+    /// Reads a worker's first layer, to bring it into the cache.
+    pub fn preview(&self, member: usize) -> u64 {
+        self.periods.get(self.index(member, 0)).map_or(0, |period| period.is_some().into())
+    }
+
     fn index(&self, member: usize, layer: usize) -> usize {
         member * self.depth + layer
     }

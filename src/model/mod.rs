@@ -19,6 +19,7 @@ mod local_queue;
 mod network;
 mod policy;
 mod population;
+mod preview;
 mod profile;
 mod queueing;
 mod run;

@@ -2,8 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use std::hint::black_box;
-
 use super::world::{Event, Step};
 use super::*;
 use crate::diagnostic::Problem;
@@ -79,7 +77,10 @@ impl World {
             if open_ended && self.has_run_its_course() {
                 break;
             }
-            let next = self.peek();
+            if self.events.look_ahead() && self.workers.len() >= preview::WORTH_PREVIEWING {
+                self.preview(policy);
+            }
+            let next = self.events.next_time();
             if open_ended && next == Time::NEVER {
                 break;
             }
@@ -105,32 +106,6 @@ impl World {
         self.work_off_agenda(policy)?;
         observer.sample(&self.gauges());
         Ok(())
-    }
-
-    /// The time of the next event.
-    #[inline(always)]
-    fn peek(&mut self) -> Time {
-        let World { events, workers, tasks, workunits, .. } = self;
-        // Reading what the next few events will need lets their cache misses overlap.
-        events.peek(|event| {
-            if let Event::Worker(worker) = event {
-                let worker = &workers[worker];
-                let (record, queued) = (worker.records.len() as u64, worker.queued.first().is_some());
-                let mut read = worker.alarm.micros()
-                    ^ worker.speed.to_bits()
-                    ^ worker.activity as u64
-                    ^ record
-                    ^ u64::from(queued);
-                if let Some(&(_, task)) = worker.running.last().filter(|_| worker.alarm < worker.next_change)
-                {
-                    let (task, workunit) = (&tasks[task], &workunits[tasks[task].workunit]);
-                    read ^= task.state as u64 ^ u64::from(workunit.outstanding ^ workunit.settings.quorum);
-                    read =
-                        workunit.tasks.iter().fold(read, |read, &sibling| read ^ tasks[sibling].state as u64);
-                }
-                black_box(read);
-            }
-        })
     }
 
     fn start_run(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {

@@ -55,8 +55,12 @@ impl World {
     }
 
     /// Keeps an idle worker's downloads going.
-    #[inline]
+    #[inline(always)]
     pub(in crate::model) fn download(&mut self, worker: WorkerId) -> Decided<()> {
+        if self.network.is_some() { self.advance_downloads(worker) } else { Ok(()) }
+    }
+
+    fn advance_downloads(&mut self, worker: WorkerId) -> Decided<()> {
         while let Some(network) = &mut self.network
             && !network.queues.is_empty(worker, DOWN)
             && let Some(task) = network.advance_queue(self.events.now(), worker, DOWN)?

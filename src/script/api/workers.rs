@@ -87,7 +87,11 @@ fn count(
     of: impl Fn(&TaskCounts) -> u32 + Copy + 'static,
 ) {
     t.getter(name, doc, move |h: &mut Host, w: WorkerRef| {
-        Ok(i64::from(h.worker(w).records.iter().map(of).sum::<u32>()))
+        Ok(i64::from(match &*h.worker(w).records {
+            // Setting up a loop costs more than the usual single workload does.
+            [only] => of(only),
+            several => several.iter().map(of).sum(),
+        }))
     });
     t.getter(name, doc, move |h: &mut Host, RecordRef(record): RecordRef| {
         Ok(i64::from(of(&h.worker(WorkerRef(record)).records[(record >> 32) as usize])))
