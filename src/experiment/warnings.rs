@@ -28,8 +28,9 @@ fn stuck(cell: &Cell) -> Option<String> {
 }
 
 fn unmeasured(cell: &Cell) -> Option<String> {
-    let text = "no workunit was measured: none was created, or all were created during `warmup`";
-    (cell.metrics.get("workunits.created") == Some(0.0)).then(|| text.to_owned())
+    let text = "no workunit was measured: all were created during `warmup`";
+    let worked = cell.metrics.get("makespan").is_some() || cell.metrics.get("utilisation") > Some(0.0);
+    (worked && cell.metrics.get("workunits.created") == Some(0.0)).then(|| text.to_owned())
 }
 
 fn unfinished(cell: &Cell) -> Option<String> {

@@ -166,8 +166,7 @@ fn check_goes_through_every_file_and_runs_none() {
 
 #[test]
 fn check_names_the_line_that_keeps_a_hook_from_being_lowered() {
-    let project =
-        scheduled_by("fn admit(worker) {\n  let limits = #{ a: 1 };\n  worker.errors < limits.a\n}");
+    let project = scheduled_by("fn admit(worker) {\n  try { worker.history(\"x\"); } catch { }\n  true\n}");
     assert_contains(
         &project.run(&["check", "scenario.ron"]).success(),
         "mine.rhai:2: `admit` is interpreted",

@@ -37,7 +37,7 @@ fn a_single_run_has_whole_counts_and_null_for_no_data() {
     let report = lab("").json(&[]);
     let cell = &report["cells"][0];
     assert_eq!((&report["format"], &cell["runs"], &cell["ci95"]), (&json!(1), &json!(1), &json!({})));
-    let counts = json!({ "created": 10, "done": 10, "failed": 0, "unfinished": 0, "wrong": 0 });
+    let counts = json!({ "created": 10, "done": 10, "failed": 0, "unfinished": 0, "wrong": 0, "killed": 0, "surplus": 0 });
     assert_eq!(cell["metrics"]["workunits"], counts);
     assert_eq!(cell["metrics"]["workloads"]["jobs"]["workunits"], counts);
     assert_eq!(cell["metrics"]["workers"]["lab"]["tasks"]["valid"], 10);
