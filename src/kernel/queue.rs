@@ -84,9 +84,10 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         self.next
     }
 
-    /// Some of the next events.
-    pub fn upcoming(&self) -> impl Iterator<Item = E> {
-        self.sorted.iter().rev().map(|&entry| E::from(entry as u64))
+    /// An event that is about this many places from the front, if it is sorted yet.
+    #[inline(always)]
+    pub fn upcoming(&self, place: usize) -> Option<E> {
+        self.sorted.iter().nth_back(place).map(|&entry| E::from(entry as u64))
     }
 
     /// Moves the clock to `time`, which must not be after the next event.

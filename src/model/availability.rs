@@ -42,9 +42,8 @@ impl Layers {
         Layers { depth, periods: vec![None; workers as usize * depth] }
     }
 
-    /// Reads a worker's first layer, to bring it into the cache.
-    pub fn preview(&self, member: usize) -> u64 {
-        self.periods.get(self.index(member, 0)).map_or(0, |period| period.is_some().into())
+    pub fn preview(&self, member: usize) {
+        self.periods.get(self.index(member, 0)).inspect(|period| prefetch(*period));
     }
 
     fn index(&self, member: usize, layer: usize) -> usize {

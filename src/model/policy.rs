@@ -145,8 +145,8 @@ pub trait Policy {
     fn pick(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<TaskId>>;
 
     fn heard(&self) -> Heard;
-    /// Reads what it keeps for a worker, to bring that into the cache. The result means nothing.
-    fn preview(&self, group: usize, worker: WorkerId) -> u64;
+    /// Starts bringing what it keeps for a worker into the cache.
+    fn preview(&self, group: usize, worker: WorkerId);
     fn notify(&mut self, world: &mut Box<World>, notice: Notice) -> Decided<()>;
 
     /// The policy's own metrics, once the run is over.

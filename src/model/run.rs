@@ -77,9 +77,10 @@ impl World {
             if open_ended && self.has_run_its_course() {
                 break;
             }
-            if self.events.look_ahead() && self.workers.len() >= preview::WORTH_PREVIEWING {
-                self.preview(policy);
+            if self.events.look_ahead() {
+                self.preview_workers();
             }
+            self.preview_work(policy);
             let next = self.events.next_time();
             if open_ended && next == Time::NEVER {
                 break;

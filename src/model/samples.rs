@@ -21,6 +21,7 @@ pub struct Samples {
 }
 
 impl Samples {
+    #[inline]
     pub fn record(&mut self, value: Time) {
         let value = value.micros();
         let histogram = self.histogram.get_or_insert_with(|| {

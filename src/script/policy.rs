@@ -1,7 +1,6 @@
 //! Answers the model's questions by calling hooks, and combines the answers of several scripts.
 
 use indexmap::IndexMap;
-use rand::Rng;
 
 use super::code::Cx;
 use super::hooks::Kind;
@@ -318,10 +317,12 @@ impl Policy for Scripts {
     }
 
     #[inline]
-    fn preview(&self, group: usize, worker: WorkerId) -> u64 {
-        let hooks = [Kind::NextState, Kind::Outcome].map(|kind| self.owners.groups[group].of(kind).first());
-        let stream = |bound: &Bound| &self.cx.host.streams[bound.stream.wrapping_add(worker.0 as usize)];
-        hooks.into_iter().flatten().fold(0, |read, bound| read ^ stream(bound).clone().next_u64())
+    fn preview(&self, group: usize, worker: WorkerId) {
+        for kind in [Kind::NextState, Kind::Outcome] {
+            if let Some(bound) = self.owners.groups[group].of(kind).first() {
+                prefetch(&self.cx.host.streams[bound.stream.wrapping_add(worker.0 as usize)]);
+            }
+        }
     }
 
     fn heard(&self) -> Heard {
