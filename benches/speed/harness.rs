@@ -96,5 +96,5 @@ pub fn show(what: &str, value: f64, unit: &str, target: Target) {
         Target::AtLeast(bound) => judged('≥', bound, value >= bound),
         Target::None => String::new(),
     };
-    println!("{}", format!("  {what:<52}{value:>10.3} {unit:<9}{verdict}").trim_end());
+    println!("{}", format!("  {what:<52}{value:>10.3} {unit:<11}{verdict}").trim_end());
 }
