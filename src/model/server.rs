@@ -220,6 +220,7 @@ impl World {
         self.set_state(task, TaskState::Cancelled);
     }
 
+    #[inline(always)]
     pub(super) fn settle(&mut self, task: TaskId, state: TaskState, purpose: CpuUse) {
         self.set_state(task, state);
         self.charge(task, purpose);

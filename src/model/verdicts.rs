@@ -21,13 +21,15 @@ impl World {
     }
 
     /// How far apart two answers are. Even one that matches no other matches itself.
+    #[inline]
     pub fn distance(&self, a: TaskId, b: TaskId) -> f64 {
         if a == b { 0.0 } else { self.tasks[a].outcome.distance(self.tasks[b].outcome) }
     }
 
     /// Whether two answers to a workunit are within its tolerance.
+    #[inline]
     pub fn agree(&self, a: TaskId, b: TaskId) -> bool {
-        self.distance(a, b) <= self.workunits[self.tasks[a].workunit].settings.tolerance
+        a == b || self.distance(a, b) <= self.workunits[self.tasks[a].workunit].settings.tolerance
     }
 
     /// Adds tasks to an open workunit, and from then on replaces them too if they fail.

@@ -43,6 +43,15 @@ impl From<Vec<Value>> for Value {
 }
 
 impl Value {
+    /// Assigns. What is replaced is nearly always a word, which needs no call to drop it.
+    #[inline(always)]
+    pub fn set(&mut self, value: Value) {
+        match std::mem::replace(self, value) {
+            word @ Value::Word(..) => std::mem::forget(word),
+            other => drop(other),
+        }
+    }
+
     /// A type that is [like](Type::is_like) its own.
     #[inline]
     pub fn kind(&self) -> Type {
@@ -202,7 +211,7 @@ pub trait Native: Sized + 'static {
     /// The reverse of [`Native::take`].
     #[inline]
     fn put(self, acc: &mut Value, _spare: &mut Spare) -> u64 {
-        *acc = self.into_value();
+        acc.set(self.into_value());
         0
     }
 }
@@ -370,7 +379,7 @@ impl<T: Native> Native for Vec<T> {
         let items = Rc::make_mut(&mut list);
         items.clear();
         items.extend(self.into_iter().map(T::into_value));
-        *acc = Value::List(list);
+        acc.set(Value::List(list));
         0
     }
 }

@@ -195,6 +195,9 @@ fn checked_binary<A: Native, R: Native>(f: impl Fn(A, A) -> Result<R, String> + 
         args.iter_mut().zip(is_int).filter(|it| it.1).for_each(|(arg, _)| arg.ty = A::ty());
         let widened = |word: u64, is_int| if is_int { (word.cast_signed() as f64).to_bits() } else { word };
         match operands(args, A::ty()) {
+            [Code::Const(x), y] if is_int == [false, true] => Typed::new(R::ty(), move |cx| {
+                finish(f(native(x), native(widened(y.run(cx)?, true))), site, cx)
+            }),
             [x, y] if is_int != [false; 2] => Typed::new(R::ty(), move |cx| {
                 let (x, y) = (widened(x.run(cx)?, is_int[0]), widened(y.run(cx)?, is_int[1]));
                 finish(f(native(x), native(y)), site, cx)
@@ -204,6 +207,12 @@ fn checked_binary<A: Native, R: Native>(f: impl Fn(A, A) -> Result<R, String> + 
             }
             [x, Code::Const(y)] => {
                 Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?), native(y)), site, cx))
+            }
+            [Code::Slot(x), Code::Slot(y)] => {
+                Typed::new(R::ty(), move |cx| finish(f(native(cx.slots[x]), native(cx.slots[y])), site, cx))
+            }
+            [Code::Call(x), Code::Call(y)] => {
+                Typed::new(R::ty(), move |cx| finish(f(native(x(cx)?), native(y(cx)?)), site, cx))
             }
             [x, y] => {
                 Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?), native(y.run(cx)?)), site, cx))

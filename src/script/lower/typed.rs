@@ -30,7 +30,8 @@ impl Typed {
             return Typed::new(ty, move |cx| closure(cx).map(|value| value.word()));
         }
         Typed::new(ty, move |cx| {
-            cx.acc = closure(cx)?;
+            let value = closure(cx)?;
+            cx.acc.set(value);
             Ok(0)
         })
     }
