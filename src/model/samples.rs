@@ -1,7 +1,17 @@
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::Time;
+
+/// A histogram of hours takes 200 kB, which thousands of groups or workloads cannot each afford.
+const MOST_LISTED: usize = 2048;
+
+/// Knows which values share a bucket.
+static EMPTY: LazyLock<Histogram<u64>> =
+    LazyLock::new(|| Histogram::new(3).expect("three digits are allowed"));
 
 /// Non-negative values in an HDR histogram of three significant digits, counted in millionths.
 ///
@@ -9,9 +19,8 @@ use crate::kernel::Time;
 /// is in whole units (seconds, for times), and `None` without data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Samples {
-    /// Made on first use, since many are never used.
-    #[serde(with = "buckets")]
-    histogram: Option<Histogram<u64>>,
+    #[serde(rename = "histogram", with = "buckets")]
+    values: Values,
     min: u64,
     max: u64,
     sum: u128,
@@ -20,15 +29,67 @@ pub struct Samples {
     squares: f64,
 }
 
+/// Both forms give the same figures.
+#[derive(Clone, Debug)]
+enum Values {
+    Listed(Vec<u64>),
+    Counted(Histogram<u64>),
+}
+
+impl Default for Values {
+    fn default() -> Values {
+        Values::Listed(Vec::new())
+    }
+}
+
+impl Values {
+    #[inline]
+    fn add(&mut self, value: u64, count: u64) {
+        match self {
+            Values::Counted(histogram) => count_in(histogram, value, count),
+            Values::Listed(list) if count <= (MOST_LISTED - list.len()) as u64 => {
+                list.extend((0..count).map(|_| value));
+            }
+            Values::Listed(_) => count_in(self.counted(), value, count),
+        }
+    }
+
+    #[cold]
+    fn counted(&mut self) -> &mut Histogram<u64> {
+        match self {
+            Values::Counted(histogram) => histogram,
+            Values::Listed(_) => {
+                *self = Values::Counted(self.histogram().into_owned());
+                self.counted()
+            }
+        }
+    }
+
+    fn histogram(&self) -> Cow<'_, Histogram<u64>> {
+        match self {
+            Values::Counted(histogram) => Cow::Borrowed(histogram),
+            Values::Listed(list) => {
+                let mut histogram = EMPTY.clone();
+                list.iter().for_each(|&value| count_in(&mut histogram, value, 1));
+                Cow::Owned(histogram)
+            }
+        }
+    }
+}
+
+#[inline]
+fn count_in(histogram: &mut Histogram<u64>, value: u64, count: u64) {
+    histogram.record_n(value, count).expect("the histogram grows to hold any value");
+}
+
 impl Samples {
     #[inline]
     pub fn record(&mut self, value: Time) {
         let value = value.micros();
-        let histogram = self.histogram.get_or_insert_with(|| {
+        if self.count() == 0 {
             (self.min, self.origin) = (value, value as f64);
-            empty_histogram()
-        });
-        histogram.record(value).expect("the histogram grows to hold any time");
+        }
+        self.values.add(value, 1);
         self.min = self.min.min(value);
         self.max = self.max.max(value);
         self.sum += u128::from(value);
@@ -36,48 +97,69 @@ impl Samples {
     }
 
     pub fn merge(&mut self, other: &Samples) {
-        let Some(theirs) = &other.histogram else { return };
-        let Some(ours) = &mut self.histogram else { return *self = other.clone() };
-        ours.add(theirs).expect("the histogram grows to hold any time");
+        if other.count() == 0 {
+            return;
+        } else if self.count() == 0 {
+            return self.clone_from(other);
+        }
+        match &other.values {
+            Values::Listed(list) => list.iter().for_each(|&value| self.values.add(value, 1)),
+            Values::Counted(theirs) => {
+                self.values.counted().add(theirs).expect("the histogram grows to hold any value");
+            }
+        }
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
         self.sum += other.sum;
         self.squares +=
-            other.squares_about_mean() + theirs.len() as f64 * other.mean_from(self.origin).powi(2);
+            other.squares_about_mean() + other.count() as f64 * other.mean_from(self.origin).powi(2);
     }
 
     /// In millionths: microseconds, for times.
-    pub fn histogram(&self) -> Option<&Histogram<u64>> {
-        self.histogram.as_ref()
+    pub fn histogram(&self) -> Option<Cow<'_, Histogram<u64>>> {
+        self.if_any(|| self.values.histogram())
     }
 
+    #[inline]
     pub fn count(&self) -> u64 {
-        self.histogram().map_or(0, Histogram::len)
+        match &self.values {
+            Values::Listed(list) => list.len() as u64,
+            Values::Counted(histogram) => histogram.len(),
+        }
     }
 
     pub fn min(&self) -> Option<f64> {
-        self.histogram().map(|_| self.min as f64 / 1e6)
+        self.if_any(|| self.min as f64 / 1e6)
     }
 
     pub fn max(&self) -> Option<f64> {
-        self.histogram().map(|_| self.max as f64 / 1e6)
+        self.if_any(|| self.max as f64 / 1e6)
     }
 
     pub fn mean(&self) -> Option<f64> {
-        self.histogram().map(|_| self.mean_from(0.0) / 1e6)
+        self.if_any(|| self.mean_from(0.0) / 1e6)
     }
 
     /// Of the values themselves, dividing by their count.
     pub fn stddev(&self) -> Option<f64> {
-        self.histogram().map(|all| (self.squares_about_mean() / all.len() as f64).sqrt() / 1e6)
+        self.if_any(|| (self.squares_about_mean() / self.count() as f64).sqrt() / 1e6)
     }
 
     /// The least value with at least this share of the values at or below it, to within 0.05%.
     pub fn quantile(&self, share: f64) -> Option<f64> {
-        let histogram = self.histogram()?;
-        let bucket = histogram.value_at_quantile(share);
-        let extreme = [self.max, self.min].into_iter().find(|&extreme| histogram.equivalent(extreme, bucket));
-        Some(extreme.unwrap_or_else(|| histogram.median_equivalent(bucket)) as f64 / 1e6)
+        let value = self.if_any(|| match &self.values {
+            Values::Counted(histogram) => histogram.value_at_quantile(share),
+            Values::Listed(list) => {
+                let rank = ((share * list.len() as f64).ceil() as usize).clamp(1, list.len());
+                *list.clone().select_nth_unstable(rank - 1).1
+            }
+        })?;
+        let extreme = [self.max, self.min].into_iter().find(|&extreme| EMPTY.equivalent(extreme, value));
+        Some(extreme.unwrap_or_else(|| EMPTY.median_equivalent(value)) as f64 / 1e6)
+    }
+
+    fn if_any<T>(&self, figure: impl FnOnce() -> T) -> Option<T> {
+        (self.count() > 0).then(figure)
     }
 
     fn mean_from(&self, origin: f64) -> f64 {
@@ -89,33 +171,24 @@ impl Samples {
     }
 }
 
-fn empty_histogram() -> Histogram<u64> {
-    Histogram::new(3).expect("three digits are allowed")
-}
-
-/// Stores a histogram as each bucket's highest value and its count.
+/// Stores values as each bucket's highest value and its count.
 mod buckets {
-    use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use super::{Histogram, empty_histogram};
+    use super::Values;
 
-    pub fn serialize<S: Serializer>(
-        histogram: &Option<Histogram<u64>>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        let buckets = histogram.iter().flat_map(Histogram::iter_recorded);
+    pub fn serialize<S: Serializer>(values: &Values, serializer: S) -> Result<S::Ok, S::Error> {
+        let histogram = values.histogram();
+        let buckets = histogram.iter_recorded();
         serializer.collect_seq(buckets.map(|bucket| (bucket.value_iterated_to(), bucket.count_at_value())))
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Option<Histogram<u64>>, D::Error> {
-        let mut histogram = None;
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Values, D::Error> {
+        let mut values = Values::default();
         for (value, count) in Vec::<(u64, u64)>::deserialize(deserializer)? {
-            histogram.get_or_insert_with(empty_histogram).record_n(value, count).map_err(D::Error::custom)?;
+            values.add(value, count);
         }
-        Ok(histogram)
+        Ok(values)
     }
 }
 
@@ -135,5 +208,28 @@ mod tests {
         assert_eq!(high.mean(), Some(500.5));
         assert!((high.stddev().unwrap() - (999_999.0f64 / 12.0).sqrt()).abs() < 1e-9);
         assert!((high.quantile(0.9).unwrap() / 900.0 - 1.0).abs() < 5e-4);
+    }
+
+    #[test]
+    fn a_list_has_the_quantiles_of_its_histogram_before_and_after_it_is_stored() {
+        for count in [1, 2, 7, 100, MOST_LISTED, MOST_LISTED + 1] {
+            let mut listed = Samples::default();
+            (0..count as u64)
+                .for_each(|index| listed.record(Time::from_micros((index * 7919 % 1009).pow(4))));
+            assert_eq!(listed.count(), count as u64);
+            let mut counted = listed.clone();
+            counted.values.counted();
+            let stored: Samples = serde_json::from_value(serde_json::to_value(&listed).unwrap()).unwrap();
+            let quantiles =
+                |of: &Samples| Vec::from_iter((0..=100).map(|at| of.quantile(f64::from(at) / 100.0)));
+            assert_eq!([quantiles(&listed), quantiles(&stored)], [quantiles(&counted), quantiles(&counted)]);
+        }
+    }
+
+    #[test]
+    fn a_stored_bucket_may_hold_the_largest_value() {
+        let mut values = Values::default();
+        values.add(u64::MAX, u64::MAX);
+        assert_eq!(values.histogram().len(), u64::MAX);
     }
 }

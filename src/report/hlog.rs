@@ -28,7 +28,7 @@ pub fn write(results: &Results, mut out: impl Write) -> io::Result<()> {
         for (name, samples) in &detail.histograms {
             let Some(histogram) = samples.histogram() else { continue };
             let tag = format!("{prefix}{}", tag_text(name));
-            log.write_histogram(histogram, Duration::ZERO, simulated, Tag::new(&tag))
+            log.write_histogram(&histogram, Duration::ZERO, simulated, Tag::new(&tag))
                 .map_err(io::Error::other)?;
         }
     }
