@@ -8,12 +8,10 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::routes::Channel;
-
 /// The bits of a float that is not negative, which sort as it does.
-type Key = u64;
+pub(super) type Key = u64;
 
-fn key(value: f64) -> Key {
+pub(super) fn key(value: f64) -> Key {
     if value > 0.0 { value.to_bits() } else { 0 }
 }
 
@@ -40,7 +38,8 @@ struct Class {
 #[derive(Default)]
 struct Side {
     classes: BTreeMap<Key, Class>,
-    by_due: BTreeSet<(Key, Key)>,
+    /// The id of each class's first flow, by its `due` and its cap.
+    by_due: BTreeMap<(Key, Key), u32>,
     /// Seconds since the route was last empty, or the bytes that a flow at its level has moved in them.
     reading: f64,
 }
@@ -66,7 +65,6 @@ impl Class {
 
 #[derive(Default)]
 pub(super) struct Bundle {
-    pub channels: Vec<Channel>,
     /// Bytes a second of each flow that is not capped. Infinite if nothing but caps holds the flows back.
     pub level: f64,
     /// The flows that run at the level, and the summed rates of the others.
@@ -78,8 +76,8 @@ pub(super) struct Bundle {
 }
 
 impl Bundle {
-    pub fn new(channels: Vec<Channel>) -> Bundle {
-        Bundle { channels, level: f64::INFINITY, ..Bundle::default() }
+    pub fn new() -> Bundle {
+        Bundle { level: f64::INFINITY, ..Bundle::default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -110,7 +108,7 @@ impl Bundle {
                 let class =
                     vacancy.insert(Class { flows: 1, reading: 0.0, since: *reading, first: flow, due: 0 });
                 class.set_first(side, flow);
-                by_due.insert((class.due, cap));
+                by_due.insert((class.due, cap), id);
             }
             Entry::Occupied(class) => {
                 let class = class.into_mut();
@@ -120,7 +118,7 @@ impl Bundle {
                 if flow < class.first {
                     by_due.remove(&(class.due, cap));
                     class.set_first(side, flow);
-                    by_due.insert((class.due, cap));
+                    by_due.insert((class.due, cap), id);
                 }
             }
         }
@@ -150,20 +148,20 @@ impl Bundle {
                 let next = *self.followers.range(flow..).next().expect("the class has another flow");
                 self.followers.remove(&next);
                 class.set_first(side, next);
-                by_due.insert((class.due, flow.cap));
+                by_due.insert((class.due, flow.cap), next.id);
             }
         }
         self.count(side, flow.cap, -1);
         self.reset_if_empty(side);
     }
 
-    /// The flow that ends first at the present rates, and the seconds until it does.
-    pub fn next_end(&self) -> Option<(f64, Flow)> {
+    /// The id of the flow that ends first at the present rates, and the seconds until it does.
+    pub fn next_end(&self) -> Option<(f64, u32)> {
         let first = |side: usize, pace: f64| {
-            let Side { classes, by_due, reading } = &self.sides[side];
-            let &(due, cap) = by_due.first()?;
+            let Side { by_due, reading, .. } = &self.sides[side];
+            let (&(due, _), &id) = by_due.first_key_value()?;
             let left = f64::from_bits(due) - reading;
-            Some((if left > 0.0 { left / pace } else { 0.0 }, classes[&cap].first))
+            Some((if left > 0.0 { left / pace } else { 0.0 }, id))
         };
         match (first(SHARING, self.level), first(CAPPED, 1.0)) {
             (Some(sharing), Some(capped)) => Some(if capped.0 < sharing.0 { capped } else { sharing }),
@@ -190,7 +188,7 @@ impl Bundle {
         self.sides[from].by_due.remove(&(class.due, cap));
         (class.reading, class.since) = (class.clock(from, self.sides[from].reading), self.sides[to].reading);
         class.set_first(to, class.first);
-        self.sides[to].by_due.insert((class.due, cap));
+        self.sides[to].by_due.insert((class.due, cap), class.first.id);
         self.sides[to].classes.insert(cap, class);
         self.count(from, cap, -class.flows.cast_signed());
         self.count(to, cap, class.flows.cast_signed());

@@ -1,16 +1,28 @@
-//! Max-min fair rates. An event costs the logarithm of the number of flows, and otherwise depends only
-//! on the routes in use.
+//! Max-min fair rates. A change touches only the routes that it can reach through shared channels, and
+//! costs the logarithm of the number of flows.
 
-use super::bundle::{Bundle, Flow};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use smallvec::SmallVec;
+
+use super::bundle::{Bundle, Flow, Key, key};
 use super::routes::Channel;
 use crate::kernel::Time;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Pipe {
     capacity: f64,
+    /// The routes through it that hold flows.
+    routes: Vec<usize>,
+    /// Whether it is among [`Sharing::stale`].
+    stale: bool,
     /// While rates are being set: what capped and settled flows leave, and how many others share it.
     room: f64,
     sharers: u32,
+    /// The bytes that it has carried since [`Sharing::measured_from`], and could have up to a time.
+    carried: f64,
+    offered: (f64, Time),
 }
 
 impl Pipe {
@@ -24,44 +36,76 @@ impl Pipe {
     }
 }
 
+/// A route and its flows.
+struct Traffic {
+    channels: SmallVec<[Channel; 2]>,
+    bundle: Bundle,
+    /// The time up to which the flows have moved.
+    moved_until: Time,
+    /// While rates are being set: whether its own is still to come.
+    unsettled: bool,
+    /// Its place in [`Sharing::active`], while it holds flows.
+    place: usize,
+}
+
+impl Traffic {
+    /// Must come before any change to the flows or their level.
+    #[inline]
+    fn advance(&mut self, now: Time, pipes: &mut [Pipe], measured_from: Time) {
+        let before = std::mem::replace(&mut self.moved_until, now);
+        if before != now && !self.bundle.is_empty() {
+            let bytes = self.bundle.load() * (now.max(measured_from) - before.max(measured_from)).seconds();
+            self.channels.iter().for_each(|&channel| pipes[channel].carried += bytes);
+            self.bundle.advance((now - before).seconds());
+        }
+    }
+
+    /// Counts its flows in its channels as unsettled, or with -1 takes them out again.
+    #[inline]
+    fn enter(&self, pipes: &mut [Pipe], sign: i32) {
+        for &channel in &self.channels {
+            let pipe = &mut pipes[channel];
+            pipe.room -= f64::from(sign) * self.bundle.capped_load;
+            pipe.sharers = pipe.sharers.wrapping_add_signed(sign * self.bundle.sharers.cast_signed());
+        }
+    }
+
+    /// When its first flow ends, to the nearest tick, and that flow's id.
+    #[inline]
+    fn first_end(&self) -> (Time, u32) {
+        let end = self.bundle.next_end();
+        end.map_or((Time::NEVER, 0), |(seconds, id)| (self.moved_until + Time::from_seconds(seconds), id))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Sharing {
     pipes: Vec<Pipe>,
-    bundles: Vec<Bundle>,
-    /// The bundles that hold flows.
-    active: Vec<usize>,
-    unsettled: Vec<usize>,
-    /// The time up to which the flows have moved.
-    now: Time,
-    /// Whether the rates are out of date.
-    changed: bool,
-    /// The flow that ends first at those rates.
-    first_end: Option<(Time, u32)>,
-    /// The bytes that each channel has carried since `measured_from`, and could have.
-    carried: Vec<f64>,
-    offered: Vec<(f64, Time)>,
+    routes: Vec<Traffic>,
+    /// The routes that hold flows, each after its first end.
+    active: Vec<((Time, u32), usize)>,
+    /// The channels whose rates are out of date.
+    stale: Vec<Channel>,
+    /// While rates are being set: channels by the level at which they fill, or by a lower one.
+    filling: BinaryHeap<Reverse<(Key, Channel)>>,
     measured_from: Time,
 }
 
 impl Sharing {
     /// Channels start with no capacity.
     pub fn new(channels: usize, measured_from: Time) -> Sharing {
-        Sharing {
-            pipes: vec![Pipe::default(); channels],
-            carried: vec![0.0; channels],
-            offered: vec![(0.0, measured_from); channels],
-            measured_from,
-            ..Sharing::default()
-        }
+        let pipe = Pipe { offered: (0.0, measured_from), ..Pipe::default() };
+        Sharing { pipes: vec![pipe; channels], measured_from, ..Sharing::default() }
     }
 
     /// Routes are numbered in the order that they are added.
     pub fn add_route(&mut self, channels: Vec<Channel>) {
-        self.bundles.push(Bundle::new(channels));
+        let (channels, bundle) = (channels[..].into(), Bundle::new());
+        self.routes.push(Traffic { channels, bundle, moved_until: Time::ZERO, unsettled: false, place: 0 });
     }
 
     pub fn channels(&self, route: usize) -> &[Channel] {
-        &self.bundles[route].channels
+        &self.routes[route].channels
     }
 
     pub fn capacity(&self, channel: Channel) -> f64 {
@@ -69,39 +113,49 @@ impl Sharing {
     }
 
     pub fn set_capacity(&mut self, now: Time, channel: Channel, capacity: f64) {
-        self.offered[channel] = (self.usage(now, channel).1, now.max(self.measured_from));
+        self.pipes[channel].offered = (self.usage(now, channel).1, now.max(self.measured_from));
         self.pipes[channel].capacity = capacity;
-        self.changed = true;
+        mark_stale(&mut self.pipes, &mut self.stale, &[channel]);
     }
 
     /// The bytes that a channel has carried, and those that it could have.
     pub fn usage(&mut self, now: Time, channel: Channel) -> (f64, f64) {
-        self.advance(now);
-        let (offered, since) = self.offered[channel];
-        (self.carried[channel], offered + self.capacity(channel) * (now.max(since) - since).seconds())
+        for index in 0..self.pipes[channel].routes.len() {
+            self.bundle(now, self.pipes[channel].routes[index]);
+        }
+        let Pipe { capacity, carried, offered: (offered, since), .. } = self.pipes[channel];
+        (carried, offered + capacity * (now.max(since) - since).seconds())
     }
 
     /// A route without channels needs a finite `cap`.
     pub fn start(&mut self, now: Time, route: usize, id: u32, bytes: f64, cap: f64) -> Flow {
-        self.advance(now);
-        self.changed = true;
-        if self.bundles[route].is_empty() {
-            self.active.push(route);
+        let bundle = self.bundle(now, route);
+        let (was_empty, flow) = (bundle.is_empty(), bundle.insert(id, bytes, cap));
+        if was_empty {
+            let traffic = &mut self.routes[route];
+            traffic.channels.iter().for_each(|&channel| self.pipes[channel].routes.push(route));
+            traffic.place = self.active.len();
+            self.active.push(((Time::NEVER, id), route));
         }
-        self.bundles[route].insert(id, bytes, cap)
+        self.note_change(route);
+        flow
     }
 
     pub fn left(&mut self, now: Time, route: usize, flow: Flow) -> f64 {
-        self.advance(now);
-        self.bundles[route].left(flow)
+        self.bundle(now, route).left(flow)
     }
 
     pub fn stop(&mut self, now: Time, route: usize, flow: Flow) {
-        self.advance(now);
-        self.changed = true;
-        self.bundles[route].remove(flow);
-        if self.bundles[route].is_empty() {
-            self.active.retain(|&active| active != route);
+        self.bundle(now, route).remove(flow);
+        self.note_change(route);
+        let Traffic { channels, bundle, place, .. } = &self.routes[route];
+        if bundle.is_empty() {
+            channels.iter().for_each(|&channel| self.pipes[channel].routes.retain(|&other| other != route));
+            let place = *place;
+            self.active.swap_remove(place);
+            if let Some(&(_, moved)) = self.active.get(place) {
+                self.routes[moved].place = place;
+            }
         }
     }
 
@@ -109,87 +163,116 @@ impl Sharing {
     /// be asked in each instant with a change.
     #[inline]
     pub fn next_end(&mut self, now: Time) -> Option<(Time, u32)> {
-        if std::mem::take(&mut self.changed) {
+        if !self.stale.is_empty() {
+            self.unsettle(now);
             self.set_levels();
-            let ends = self.active.iter().filter_map(|&route| self.bundles[route].next_end());
-            let first = ends.map(|(seconds, flow)| (now + Time::from_seconds(seconds), flow.id)).min();
-            self.first_end = first.filter(|&(at, _)| at != Time::NEVER);
         }
-        self.first_end
+        self.active.iter().map(|&(end, _)| end).min().filter(|&(at, _)| at != Time::NEVER)
     }
 
     /// The channels without capacity that flows are waiting for.
     pub fn blocked(&self) -> impl Iterator<Item = Channel> {
-        let used = self.active.iter().flat_map(|&route| self.channels(route));
-        used.copied().filter(|&channel| self.capacity(channel) == 0.0)
+        let is_blocked = |pipe: &Pipe| pipe.capacity == 0.0 && !pipe.routes.is_empty();
+        (0..self.pipes.len()).filter(move |&channel| is_blocked(&self.pipes[channel]))
+    }
+
+    /// A route's flows as they are now.
+    #[inline]
+    fn bundle(&mut self, now: Time, route: usize) -> &mut Bundle {
+        let traffic = &mut self.routes[route];
+        traffic.advance(now, &mut self.pipes, self.measured_from);
+        &mut traffic.bundle
     }
 
     #[inline]
-    fn advance(&mut self, now: Time) {
-        let before = std::mem::replace(&mut self.now, now);
-        if before == now {
-            return;
+    fn note_change(&mut self, route: usize) {
+        let traffic = &self.routes[route];
+        mark_stale(&mut self.pipes, &mut self.stale, &traffic.channels);
+        // No filling channel will settle it.
+        if traffic.channels.is_empty() {
+            self.active[traffic.place].0 = traffic.first_end();
         }
-        debug_assert!(!self.changed || self.active.is_empty(), "rates are set before time passes");
-        let measured = (now.max(self.measured_from) - before.max(self.measured_from)).seconds();
-        for &route in &self.active {
-            let bundle = &mut self.bundles[route];
-            bundle.advance((now - before).seconds());
-            bundle.channels.iter().for_each(|&channel| self.carried[channel] += bundle.load() * measured);
+    }
+
+    /// Spreads staleness from channel to route to channel, and readies all that it reaches for filling.
+    fn unsettle(&mut self, now: Time) {
+        let Sharing { pipes, routes, stale, filling, measured_from, .. } = self;
+        let mut reached = 0;
+        while let Some(&channel) = stale.get(reached) {
+            reached += 1;
+            for index in 0..pipes[channel].routes.len() {
+                let traffic = &mut routes[pipes[channel].routes[index]];
+                if !std::mem::replace(&mut traffic.unsettled, true) {
+                    traffic.advance(now, pipes, *measured_from);
+                    mark_stale(pipes, stale, &traffic.channels);
+                }
+                let pipe = &mut pipes[channel];
+                if index == 0 {
+                    (pipe.room, pipe.sharers) = (pipe.capacity, 0);
+                }
+                pipe.room -= traffic.bundle.capped_load;
+                pipe.sharers += traffic.bundle.sharers;
+            }
+            let pipe = &pipes[channel];
+            if !pipe.routes.is_empty() {
+                filling.push(Reverse((key(pipe.level()), channel)));
+            }
         }
+        stale.drain(..).for_each(|channel| pipes[channel].stale = false);
     }
 
     /// Progressive filling: the channel that fills at the lowest level settles its routes, and so on.
     ///
     /// Which flows are capped is taken over from last time, and put right one class at a time. Each such
-    /// step can only raise the level at which a channel seems to fill, so the steps come to an end.
+    /// step can only raise the level at which that channel seems to fill, so the steps come to an end.
     fn set_levels(&mut self) {
-        let Sharing { pipes, bundles, active, unsettled, .. } = self;
-        unsettled.clone_from(active);
-        for &channel in active.iter().flat_map(|&route| &bundles[route].channels) {
-            (pipes[channel].room, pipes[channel].sharers) = (pipes[channel].capacity, 0);
-        }
-        active.iter().for_each(|&route| enter(pipes, &bundles[route], 1));
-        let mut level = 0.0;
-        while !unsettled.is_empty() {
-            let used = unsettled.iter().flat_map(|&route| &bundles[route].channels);
-            let lowest =
-                used.map(|&channel| (pipes[channel].level(), channel)).min_by(|a, b| a.0.total_cmp(&b.0));
-            level = lowest.map_or(f64::INFINITY, |(lowest, _)| lowest.max(level));
-            let is_held = |bundle: &Bundle| lowest.is_none_or(|(_, full)| bundle.channels.contains(&full));
-            let held = || unsettled.iter().copied().filter(|&route| is_held(&bundles[route]));
+        let Sharing { pipes, routes, active, filling, .. } = self;
+        let mut level: f64 = 0.0;
+        while let Some(Reverse((filed, channel))) = filling.pop() {
+            let pipe = &pipes[channel];
+            let held = || pipe.routes.iter().copied().filter(|&route| routes[route].unsettled);
+            if held().next().is_none() {
+                continue;
+            } else if key(pipe.level()) > filed {
+                filling.push(Reverse((key(pipe.level()), channel)));
+                continue;
+            }
+            level = level.max(pipe.level());
             let misfit = |capped: bool| {
                 let excess = |cap: f64| if capped { cap - level } else { level - cap };
-                let edges =
-                    held().filter_map(|route| Some((excess(bundles[route].edge(capped)?), route, capped)));
+                let edges = held()
+                    .filter_map(|route| Some((excess(routes[route].bundle.edge(capped)?), route, capped)));
                 edges.filter(|edge| edge.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))
             };
             if let Some((_, route, capped)) = misfit(true).or_else(|| misfit(false)) {
-                enter(pipes, &bundles[route], -1);
-                bundles[route].flip_edge(capped);
-                enter(pipes, &bundles[route], 1);
+                let traffic = &mut routes[route];
+                traffic.enter(pipes, -1);
+                traffic.bundle.flip_edge(capped);
+                traffic.enter(pipes, 1);
+                // Its other channels may now fill sooner.
+                let refiled = |&channel: &Channel| Reverse((key(pipes[channel].level()), channel));
+                filling.extend(traffic.channels.iter().map(refiled));
                 continue;
             }
-            unsettled.retain(|&route| {
-                let bundle = &mut bundles[route];
-                let settles = is_held(bundle);
-                if settles {
-                    bundle.level = level;
-                    enter(pipes, bundle, -1);
-                    bundle.channels.iter().for_each(|&channel| pipes[channel].room -= bundle.load());
+            for index in 0..pipe.routes.len() {
+                let traffic = &mut routes[pipes[channel].routes[index]];
+                if std::mem::take(&mut traffic.unsettled) {
+                    traffic.bundle.level = level;
+                    traffic.enter(pipes, -1);
+                    traffic.channels.iter().for_each(|&channel| pipes[channel].room -= traffic.bundle.load());
+                    active[traffic.place].0 = traffic.first_end();
                 }
-                !settles
-            });
+            }
         }
     }
 }
 
-/// Counts an unsettled bundle in its channels, or with -1 takes it out again.
-fn enter(pipes: &mut [Pipe], bundle: &Bundle, sign: i32) {
-    for &channel in &bundle.channels {
-        let pipe = &mut pipes[channel];
-        pipe.room -= f64::from(sign) * bundle.capped_load;
-        pipe.sharers = pipe.sharers.wrapping_add_signed(sign * bundle.sharers.cast_signed());
+#[inline]
+fn mark_stale(pipes: &mut [Pipe], stale: &mut Vec<Channel>, channels: &[Channel]) {
+    for &channel in channels {
+        if !std::mem::replace(&mut pipes[channel].stale, true) {
+            stale.push(channel);
+        }
     }
 }
 
@@ -223,15 +306,16 @@ mod tests {
 
     #[test]
     fn flows_move_as_by_the_textbook_method() {
-        let routes: [&[Channel]; 7] = [&[0], &[1], &[0, 1], &[1, 2], &[0, 1, 2], &[2, 3], &[]];
+        let routes: [&[Channel]; 9] = [&[0], &[1], &[0, 1], &[1, 2], &[0, 1, 2], &[2, 3], &[], &[4], &[4, 5]];
         let mut ended = 0;
         for seed in 0..20 {
             let (mut random, mut now) = (Seed::new(seed).stream(), Time::ZERO);
-            let (mut sharing, mut capacities) = (Sharing::new(4, Time::ZERO), [0.0; 4]);
+            let (mut sharing, mut capacities) = (Sharing::new(6, Time::ZERO), [0.0; 6]);
             routes.iter().for_each(|route| sharing.add_route(route.to_vec()));
             let mut flows: Vec<(usize, f64, Flow, f64)> = Vec::new();
+            let mut carried = [0.0; 6];
             for id in 0..150 {
-                let (route, channel) = (random.random_range(0..routes.len()), random.random_range(0..4));
+                let (route, channel) = (random.random_range(0..routes.len()), random.random_range(0..6));
                 let caps = [random.random_range(1.0..40.0), 10.0, 25.0, f64::INFINITY];
                 let cap = caps[random.random_range(0..if routes[route].is_empty() { 3 } else { 4 })];
                 match random.random_range(0..10) {
@@ -253,8 +337,12 @@ mod tests {
                 let until = next.map_or(Time::NEVER, |(at, _)| at).min(now + Time::from_seconds(1.0));
                 for ((route, _, flow, left), rate) in flows.iter_mut().zip(plain_rates(&capacities, &asked)) {
                     *left -= rate * (until - now).seconds();
-                    let found = sharing.left(until, *route, *flow);
-                    assert!((found - *left).abs() < 1e-3, "seed {seed}, step {id}: {found} for {left}");
+                    routes[*route].iter().for_each(|&on| carried[on] += rate * (until - now).seconds());
+                    // Asking brings a route up to date, which would hide one that had been left behind.
+                    if id % 5 == 0 {
+                        let found = sharing.left(until, *route, *flow);
+                        assert!((found - *left).abs() < 1e-3, "seed {seed}, step {id}: {found} for {left}");
+                    }
                 }
                 now = until;
                 while let Some((_, id)) = sharing.next_end(now).filter(|&(at, _)| at == now) {
@@ -264,6 +352,12 @@ mod tests {
                     sharing.stop(now, route, flow);
                     ended += 1;
                 }
+            }
+            for (channel, carried) in carried.into_iter().enumerate() {
+                assert!(
+                    (sharing.usage(now, channel).0 - carried).abs() < 1e-3,
+                    "seed {seed}, channel {channel}"
+                );
             }
         }
         assert!(ended > 500);
