@@ -53,23 +53,28 @@ pub(super) fn columns(results: &Results) -> Vec<(&str, Scale)> {
     metrics.into_iter().map(|name| (name, Scale::covering(unit(results, name), values(name)))).collect()
 }
 
+/// The headings of the columns that name a cell.
+pub(super) fn labels(cell: &Cell) -> Vec<&str> {
+    let variant = cell.variant.iter().map(|_| "variant");
+    ["cell"].into_iter().chain(variant).chain(cell.settings.iter().map(|it| it.path.as_str())).collect()
+}
+
+/// What stands under a cell's labels, and then under these columns.
+pub(super) fn row(cell: &Cell, columns: &[(&str, Scale)]) -> Vec<String> {
+    let settings = cell.settings.iter().map(|setting| setting.text());
+    let figures =
+        columns.iter().map(|(name, scale)| scale.digits(cell.metrics.get(name), cell.ci95.get(name)));
+    [cell.number.to_string()].into_iter().chain(cell.variant.clone()).chain(settings).chain(figures).collect()
+}
+
 fn table(results: &Results) -> String {
-    let (cells, columns) = (&results.cells, columns(results));
-    let variant = cells[0].variant.iter().map(|_| "variant");
-    let paths = cells[0].settings.iter().map(|setting| setting.path.as_str());
-    let labels: Vec<&str> = ["cell"].into_iter().chain(variant).chain(paths).collect();
+    let (labels, columns) = (labels(&results.cells[0]), columns(results));
     let mut table = Table::new(0..labels.len());
     let headings = columns.iter().map(|(name, _)| name.trim_start_matches("workunits."));
     table.row(labels.iter().copied().chain(headings).map(str::to_owned));
     let symbols = columns.iter().map(|(_, scale)| scale.symbol);
     table.row(labels.iter().map(|_| "").chain(symbols).map(str::to_owned));
-    for cell in cells {
-        let settings = cell.settings.iter().map(|setting| setting.text());
-        let labels = [cell.number.to_string()].into_iter().chain(cell.variant.clone()).chain(settings);
-        let figures =
-            columns.iter().map(|(name, scale)| scale.digits(cell.metrics.get(name), cell.ci95.get(name)));
-        table.row(labels.chain(figures));
-    }
+    results.cells.iter().for_each(|cell| table.row(row(cell, &columns)));
     format!("{}\n\n{}", heading(results), table.render())
 }
 

@@ -1,9 +1,9 @@
 //! Everything that happens in one run, as CSV, written while it runs.
 
 use std::io::{self, Write};
-use std::sync::Mutex;
 
 use super::csv::{io_error, text_field};
+use super::watch::Loan;
 use crate::diagnostic::Problem;
 use crate::experiment::{Experiment, Monitor, RunInfo};
 use crate::model::{Activity, Entry, Failure, Happening, Observer, TaskState};
@@ -11,7 +11,7 @@ use crate::model::{Activity, Entry, Failure, Happening, Observer, TaskState};
 const COLUMNS: [&str; 7] = ["time", "event", "worker", "workunit", "task", "workload", "by"];
 
 /// Lends its file to the experiment's only run.
-pub struct EventLog<W: Write>(Mutex<Option<EventWriter<W>>>);
+pub struct EventLog<W: Write>(Loan<EventWriter<W>>);
 
 impl<W: Write> EventLog<W> {
     pub fn new(experiment: &Experiment, out: W) -> Result<Self, Problem> {
@@ -25,13 +25,12 @@ impl<W: Write> EventLog<W> {
         }
         let mut csv = csv::Writer::from_writer(out);
         let written = csv.write_record(COLUMNS);
-        Ok(EventLog(Mutex::new(Some(EventWriter { csv, workloads: Vec::new(), written }))))
+        Ok(EventLog(Loan::new(EventWriter { csv, workloads: Vec::new(), written })))
     }
 
     /// Flushes the file, and gives the first error that writing it met.
     pub fn close(self) -> io::Result<()> {
-        let writer = self.0.into_inner().expect("no run panics");
-        let EventWriter { mut csv, written, .. } = writer.expect("the run has handed the file back");
+        let EventWriter { mut csv, written, .. } = self.0.recall();
         written.map_err(io_error)?;
         csv.flush()
     }
@@ -41,13 +40,13 @@ impl<W: Write + Send> Monitor for EventLog<W> {
     type Observer = Option<EventWriter<W>>;
 
     fn start(&self, run: &RunInfo) -> Self::Observer {
-        let writer = self.0.lock().expect("no run panics").take()?;
+        let writer = self.0.start(run)?;
         let workloads = run.scenario.model.workloads.iter().map(|workload| text_field(&workload.name).into());
         Some(EventWriter { workloads: workloads.collect(), ..writer })
     }
 
-    fn finish(&self, _run: &RunInfo, writer: Self::Observer) {
-        *self.0.lock().expect("no run panics") = writer;
+    fn finish(&self, run: &RunInfo, writer: Self::Observer) {
+        self.0.finish(run, writer);
     }
 }
 

@@ -1,11 +1,11 @@
 //! The life of one workunit or worker, as a timeline that names who decided what.
 
 use std::path::Path;
-use std::sync::Mutex;
 
 use super::format::printable;
+use super::watch::Loan;
 use crate::diagnostic::{Problem, Problems};
-use crate::experiment::{Experiment, Monitor, Options, RunInfo};
+use crate::experiment::{Experiment, Options};
 use crate::kernel::Time;
 use crate::model::{Activity, Entry, Failure, Gauges, Happening, Observer, Spec, TaskState};
 
@@ -31,9 +31,9 @@ pub fn explain(path: &Path, options: Options, subject: Subject) -> Result<Explan
         Subject::Worker(worker) => Some(group_of(&spec, worker)?),
         Subject::Workunit(_) => None,
     };
-    let shelf = Shelf(Mutex::new(Some(Story::new(subject))));
-    let mut results = experiment.run(&shelf);
-    let story = shelf.0.into_inner().expect("no run panics").expect("the run has handed the story back");
+    let loan = Loan::new(Story::new(subject));
+    let mut results = experiment.run(&loan);
+    let story = loan.recall();
     let failure = results.failures.pop().map(|failure| failure.problems);
 
     let heading = match (subject, story.lines.first().and_then(|line| line.first.workload)) {
@@ -76,21 +76,6 @@ fn no_such(noun: &str, number: u32, count: u32) -> Problem {
         0 => format!("this run has no {noun}s"),
         _ => format!("this run's {noun}s are numbered from 0 to {}", count - 1),
     })
-}
-
-/// Lends the story to the only run.
-struct Shelf(Mutex<Option<Story>>);
-
-impl Monitor for Shelf {
-    type Observer = Option<Story>;
-
-    fn start(&self, _run: &RunInfo) -> Option<Story> {
-        self.0.lock().expect("no run panics").take()
-    }
-
-    fn finish(&self, _run: &RunInfo, story: Option<Story>) {
-        *self.0.lock().expect("no run panics") = story;
-    }
 }
 
 struct Story {

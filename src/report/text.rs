@@ -275,7 +275,7 @@ impl Report<'_> {
         let mut any = false;
         for name in names {
             let show = |metric| self.show(&format!("network.links.{name}.{metric}"));
-            table.row([format!("  {}", format::printable(name)), show("bytes"), show("utilisation")]);
+            table.row([format!("  {name}"), show("bytes"), show("utilisation")]);
             any = true;
         }
         if any { table.render() } else { String::new() }

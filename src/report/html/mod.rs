@@ -162,24 +162,14 @@ impl Page<'_> {
     fn table(&self) -> Option<CellTable> {
         let cells = &self.results.cells;
         let first = cells.first().filter(|_| cells.len() > 1)?;
-        let mut headings = vec!["cell".to_owned()];
-        headings.extend(first.variant.iter().map(|_| "variant".to_owned()));
-        headings.extend(first.settings.iter().map(|setting| setting.path.clone()));
+        let mut headings: Vec<String> = comparison::labels(first).into_iter().map(str::to_owned).collect();
         let labels = headings.len();
         let columns = comparison::columns(self.results);
         headings.extend(columns.iter().map(|(metric, scale)| axis::caption(metric, *scale)));
 
         let winner = self.results.best.as_ref().and_then(|best| best.winner);
         let shown = cells.iter().enumerate().filter(|&(index, _)| index < MAX_ROWS || Some(index) == winner);
-        let rows = shown.map(|(index, cell)| {
-            let mut row = vec![cell.number.to_string()];
-            row.extend(cell.variant.clone());
-            row.extend(cell.settings.iter().map(|setting| setting.text()));
-            row.extend(
-                columns.iter().map(|(name, scale)| scale.digits(cell.metrics.get(name), cell.ci95.get(name))),
-            );
-            (row, Some(index) == winner)
-        });
+        let rows = shown.map(|(index, cell)| (comparison::row(cell, &columns), Some(index) == winner));
         Some(CellTable { labels, headings, rows: rows.collect() })
     }
 }
