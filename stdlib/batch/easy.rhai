@@ -15,40 +15,25 @@ fn plan() {
 
 fn backfill(cluster) {
     let queue = cluster.waiting();
-    let candidates = [];
-    for task in queue {
-        if task.workunit.cores <= cluster.free_cores { candidates.push(task); }
-    }
+    let free = cluster.free_cores;
+    let candidates = queue.filter(|task| task.workunit.cores <= free);
     if candidates.is_empty() { return; }
-    if SHORTEST_FIRST { candidates = by_length(candidates, cluster); }
+    if SHORTEST_FIRST { candidates.sort_by_key(|task| cluster.planned_time(task.workunit)); }
 
+    // The head is promised a start, and leaves some cores spare then.
     let head = queue[0].workunit;
-    let seconds = cluster.planned_time(head);
     let profile = cluster.profile;
-    profile = profile.minus(head.cores, profile.earliest(head.cores, now(), seconds), seconds);
+    let promised = profile.earliest(head.cores, now(), cluster.planned_time(head));
+    let spare = profile.free(promised, 0) - head.cores;
 
     for task in candidates {
         let job = task.workunit;
-        let seconds = cluster.planned_time(job);
+        let overlap = if now() + cluster.planned_time(job) > promised { job.cores } else { 0 };
         // A cluster takes only one copy of a workunit.
-        if job.cores <= profile.free(now(), seconds) && can_send(task, cluster) {
-            profile = profile.minus(job.cores, now(), seconds);
+        if overlap <= spare && job.cores <= cluster.free_cores && can_send(task, cluster) {
+            spare -= overlap;
             send(task, cluster);
+            if cluster.free_cores == 0 { return; }
         }
     }
-}
-
-/// Equal ones keep their order.
-fn by_length(tasks, cluster) {
-    for index in 1..tasks.len() {
-        let task = tasks[index];
-        let seconds = cluster.planned_time(task.workunit);
-        let at = index;
-        while at > 0 && cluster.planned_time(tasks[at - 1].workunit) > seconds {
-            tasks[at] = tasks[at - 1];
-            at -= 1;
-        }
-        tasks[at] = task;
-    }
-    tasks
 }

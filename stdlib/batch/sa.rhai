@@ -5,6 +5,9 @@
 //! `reservations`: how many waiting jobs the cluster promises a start: 1 under `easy`, and more than ever wait
 //! under `conservative`.
 //! The parameters of `moldable` say which sizes a job may take.
+//!
+//! The cost of a choice grows with the square of the queue. With some hundreds of jobs waiting, raise the
+//! scenario's `budget`.
 
 import "moldable" as moldable;
 
@@ -53,7 +56,7 @@ fn expected_start(cluster, cores, seconds) {
         let plan = profile;
         let reserved = 0;
         let index = 0;
-        while index < widths.len() {
+        while index < widths.len() && (reserved < RESERVATIONS || plan.free(time, 0) > 0) {
             let fits = widths[index] <= plan.free(time, lengths[index]);
             if fits || reserved < RESERVATIONS {
                 let start = plan.earliest(widths[index], time, lengths[index]);

@@ -37,7 +37,6 @@ fn finish(worker, work) {
 
 fn plan() {
     let computers = placement::candidates();
-    let scores = [];
-    for worker in computers { scores.push(-finish(worker, worker.expected_time(unsent(1)[0]))); }
-    placement::place(computers, scores);
+    let oldest = unsent(1);
+    placement::place(computers, computers.map(|worker| -finish(worker, worker.expected_time(oldest[0]))));
 }

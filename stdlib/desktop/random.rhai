@@ -6,7 +6,5 @@ import "placement" as placement;
 
 fn plan() {
     let computers = placement::candidates();
-    let scores = [];
-    scores.pad(computers.len(), 0.0);
-    placement::place(computers, scores);
+    placement::place(computers, computers.map(|worker| 0.0));
 }

@@ -30,17 +30,11 @@ fn group_factor(group) {
 
 fn plan() {
     let computers = placement::candidates();
-    let groups = [];
-    let factors = [];
+    let factors = #{};
     let scores = [];
     for worker in computers {
-        let place = 0;
-        while place < groups.len() && groups[place] != worker.group { place += 1; }
-        if place == groups.len() {
-            groups.push(worker.group);
-            factors.push(group_factor(worker.group));
-        }
-        scores.push(own(worker) * factors[place]);
+        if !(worker.group in factors) { factors[worker.group] = group_factor(worker.group); }
+        scores.push(own(worker) * factors[worker.group]);
     }
     placement::place(computers, scores);
 }

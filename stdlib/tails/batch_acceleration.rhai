@@ -60,12 +60,14 @@ fn accept(worker, task) { !task.workunit.rushed || worker.lead > 0.0 }
 
 fn on_timer(name) {
     set_timer(name, PERIOD);
+    // By workload. Rating reads a month of results, so it is done once for all of a workload's batches.
+    let possible = #{};
     for batch in run.batches {
         if batch.exists && batch.open {
             let left = batch.chains - batch.done - batch.failed;
             if batch.chains - left > AFTER * batch.chains || left < FEW {
-                let possible = rate_workers(batch.workload);
-                for workunit in batch.workunits { rush(workunit, possible); }
+                if !(batch.workload in possible) { possible[batch.workload] = rate_workers(batch.workload); }
+                for workunit in batch.workunits { rush(workunit, possible[batch.workload]); }
             }
         }
     }

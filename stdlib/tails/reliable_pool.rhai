@@ -43,14 +43,16 @@ fn review_pool() {
 
 fn on_request(worker) {
     if worker.group != GROUP { return; }
-    let left = [];
-    for workunit in run.tail {
-        if !workunit.exists || !workunit.open { continue; }
-        if worker.free_cores >= workunit.cores && workunit.can_spare(worker) {
+    let index = 0;
+    while index < run.tail.len() && worker.free_cores > 0 {
+        let workunit = run.tail[index];
+        if !workunit.exists || !workunit.open {
+            run.tail.remove(index);
+        } else if worker.free_cores >= workunit.cores && workunit.can_spare(worker) {
             workunit.send_spare(worker);
+            run.tail.remove(index);
         } else {
-            left.push(workunit);
+            index += 1;
         }
     }
-    run.tail = left;
 }
