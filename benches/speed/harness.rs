@@ -3,6 +3,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{env, fs};
 
+use serde_json::Value;
 use tempfile::TempDir;
 use wait4::Wait4;
 
@@ -63,6 +64,11 @@ pub fn simdsl(args: &[&str]) -> Command {
     command(env!("CARGO_BIN_EXE_simdsl"), args)
 }
 
+/// Runs a scenario for its JSON.
+pub fn report(mut command: Command) -> Value {
+    serde_json::from_slice(&command.args(["--format", "json"]).output().unwrap().stdout).unwrap()
+}
+
 /// Runs the commands in turn for some rounds, so that all meet the same machine. Gives the least
 /// times, since noise only adds, and the most memory.
 pub fn side_by_side<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [Cost; N] {
@@ -96,5 +102,5 @@ pub fn show(what: &str, value: f64, unit: &str, target: Target) {
         Target::AtLeast(bound) => judged('≥', bound, value >= bound),
         Target::None => String::new(),
     };
-    println!("{}", format!("  {what:<52}{value:>10.3} {unit:<11}{verdict}").trim_end());
+    println!("{}", format!("  {what:<52}{value:>10.3} {unit:<12}{verdict}").trim_end());
 }

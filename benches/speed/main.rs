@@ -11,6 +11,8 @@ mod harness;
 mod network;
 mod queues;
 mod reference;
+mod seti;
+mod studies;
 mod traces;
 
 use harness::Bench;
@@ -27,7 +29,9 @@ const SUBJECTS: &[Subject] = &[
     ("network", network::run),
     ("forecasting", forecasting::run),
     ("queues", queues::run),
+    ("studies", studies::run),
     ("million", reference::million),
+    ("seti", seti::run),
 ];
 
 fn main() {
