@@ -4,6 +4,6 @@ mod queue;
 mod random;
 mod time;
 
-pub use queue::EventQueue;
+pub use queue::{EventQueue, LOOK_AHEAD};
 pub use random::{Seed, Stream};
 pub use time::Time;

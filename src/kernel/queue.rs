@@ -7,9 +7,11 @@ use super::Time;
 const DIGIT_BITS: u32 = 6;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
 /// A bucket this small is sorted whole, which is cheaper than splitting it again.
-const SMALL_BUCKET: usize = 32;
+const SMALL_BUCKET: usize = 2048;
 /// Larger buffers are freed once emptied, or every bucket would keep its largest size ever.
-const KEPT_CAPACITY: usize = 1024;
+const KEPT_CAPACITY: usize = SMALL_BUCKET;
+/// The most events that [`EventQueue::upcoming`] gives.
+pub const LOOK_AHEAD: usize = 64;
 
 /// A time in the high half and an event in the low, so that one comparison orders two.
 type Entry = u128;
@@ -30,6 +32,8 @@ pub struct EventQueue<E> {
     /// The events up to `horizon`: those of the last bucket opened, latest first, and those scheduled since.
     sorted: Vec<Entry>,
     added: BinaryHeap<Reverse<Entry>>,
+    /// How many of `sorted` have not been announced as upcoming.
+    unannounced: usize,
     buckets: Vec<Vec<Entry>>,
     /// For each level, a bit for each bucket that holds events.
     occupied: [u64; LEVELS],
@@ -44,6 +48,7 @@ impl<E> Default for EventQueue<E> {
             next: Time::NEVER,
             sorted: Vec::new(),
             added: BinaryHeap::new(),
+            unannounced: 0,
             buckets: vec![Vec::new(); LEVELS << DIGIT_BITS],
             occupied: [0; LEVELS],
             events: PhantomData,
@@ -69,14 +74,17 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         }
     }
 
-    /// Sorts the next few events if none is sorted, and says whether it did.
+    /// Sorts the next events if none is sorted, and says whether [`EventQueue::upcoming`] has new ones.
     #[inline(always)]
     pub fn look_ahead(&mut self) -> bool {
-        let exhausted = self.next == Time::NEVER;
-        if exhausted {
+        if self.next == Time::NEVER {
             self.open_next_bucket();
         }
-        exhausted
+        let has_news = self.sorted.len() <= self.unannounced && self.unannounced > 0;
+        if has_news {
+            self.unannounced = self.sorted.len().saturating_sub(LOOK_AHEAD);
+        }
+        has_news
     }
 
     /// After [`EventQueue::look_ahead`], the time of the next event, or [`Time::NEVER`].
@@ -84,10 +92,10 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         self.next
     }
 
-    /// An event that is about this many places from the front, if it is sorted yet.
+    /// Most of the next few events, for a caller that wants to get ready for them.
     #[inline(always)]
-    pub fn upcoming(&self, place: usize) -> Option<E> {
-        self.sorted.iter().nth_back(place).map(|&entry| E::from(entry as u64))
+    pub fn upcoming(&self) -> impl Iterator<Item = E> {
+        self.sorted.iter().rev().take(LOOK_AHEAD).map(|&entry| E::from(entry as u64))
     }
 
     /// Moves the clock to `time`, which must not be after the next event.
@@ -140,6 +148,7 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
             if micros(entry) <= self.horizon { self.sorted.push(entry) } else { self.put_in_bucket(entry) }
         }
         self.sorted.sort_unstable_by_key(|&entry| Reverse(entry));
+        self.unannounced = self.sorted.len();
         self.find_next();
         if bucket.capacity() <= KEPT_CAPACITY {
             self.buckets[index] = bucket;

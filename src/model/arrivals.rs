@@ -1,6 +1,8 @@
 //! Where workunits come from: a workload's own arrivals, a list of jobs, and scripts.
 
-use super::world::{Event, Step};
+use super::agenda::Step;
+use super::agenda::work_off_agenda;
+use super::event::Event;
 use super::*;
 use crate::diagnostic::Problem;
 use crate::kernel::{Seed, Stream, Time};
@@ -103,21 +105,6 @@ impl World {
     pub fn job_name(&self, workunit: &Workunit) -> Option<&str> {
         let names = &self.spec.workloads[workunit.workload].jobs.as_ref()?.names;
         names.get(workunit.job? as usize).map(String::as_str)
-    }
-
-    pub(super) fn start_arrivals(
-        self: &mut Box<Self>,
-        policy: &mut impl Policy,
-        workload: usize,
-    ) -> Decided<()> {
-        let WorkloadSpec { initial, batch, .. } = self.spec.workloads[workload];
-        for first in (0..initial).step_by(batch.unwrap_or(1) as usize) {
-            self.admit_arrivals(workload, batch.unwrap_or(1).min(initial - first))?;
-            self.work_off_agenda(policy)?;
-        }
-        self.admit_arrivals(workload, self.jobs_due(workload))?;
-        self.schedule_arrival(workload);
-        self.work_off_agenda(policy)
     }
 
     pub(super) fn arrive(&mut self, workload: usize) -> Decided<()> {
@@ -233,4 +220,16 @@ impl World {
         self.agenda.push_back(Step::TopUp(id));
         Ok(id)
     }
+}
+
+pub(super) fn start_arrivals(run: &mut impl Policy, workload: usize) -> Decided<()> {
+    let WorkloadSpec { initial, batch, .. } = run.spec.workloads[workload];
+    for first in (0..initial).step_by(batch.unwrap_or(1) as usize) {
+        run.admit_arrivals(workload, batch.unwrap_or(1).min(initial - first))?;
+        work_off_agenda(run)?;
+    }
+    let due = run.jobs_due(workload);
+    run.admit_arrivals(workload, due)?;
+    run.schedule_arrival(workload);
+    work_off_agenda(run)
 }

@@ -31,48 +31,21 @@ impl Period {
     }
 }
 
-/// The present period of each script's layer, for each worker of a group.
-pub(super) struct Layers {
-    depth: usize,
-    periods: Vec<Option<Period>>,
-}
-
-impl Layers {
-    pub fn new(workers: u32, depth: usize) -> Layers {
-        Layers { depth, periods: vec![None; workers as usize * depth] }
-    }
-
-    pub fn preview(&self, member: usize) {
-        self.periods.get(self.index(member, 0)).inspect(|period| prefetch(*period));
-    }
-
-    fn index(&self, member: usize, layer: usize) -> usize {
-        member * self.depth + layer
-    }
-}
-
 impl World {
     /// The state that a layer gave last for this worker.
     pub fn layer_state(&self, worker: WorkerId, layer: usize) -> Option<Activity> {
-        let (group, member) = self.membership(worker);
-        let layers = &self.groups[group].layers;
-        layers.periods[layers.index(member, layer)].map(|period| period.activity)
+        self.workers[worker].layers[layer].map(|period| period.activity)
     }
 
-    pub(super) fn change_state(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        let Period { activity, share, until } = self.read_layers(policy, id)?;
-        // A worker that gives nothing is as good as busy.
-        let activity = if share > 0.0 { activity } else { activity.max(Activity::Busy) };
-        if let Some(sensor) = self.spec.sensor {
-            self.sense(id, sensor, activity, share);
-        }
+    #[inline(always)]
+    fn enter_period(&mut self, id: WorkerId, Period { activity, share, until }: Period) {
         let now = self.now();
         let worker = &mut self.workers[id];
         worker.wind_clocks(now);
         (worker.next_change, worker.share) = (until, share);
         let before = std::mem::replace(&mut worker.activity, activity);
         if before == activity && now > Time::ZERO {
-            return Ok(());
+            return;
         }
         if before == Activity::Idle {
             self.gauges.workers_available -= 1;
@@ -91,46 +64,54 @@ impl World {
                 self.fall_back_to_checkpoints(id);
             }
         }
-        Ok(())
-    }
-
-    /// Moves on the layers whose periods have ended.
-    fn read_layers(self: &mut Box<Self>, policy: &mut impl Policy, worker: WorkerId) -> Decided<Period> {
-        let (now, (group, member)) = (self.now(), self.membership(worker));
-        let Worker { joins, leaves, .. } = self.workers[worker];
-        if now >= leaves {
-            return Ok(Period::new(Activity::Off, Time::NEVER));
-        } else if now < joins {
-            return Ok(Period::new(Activity::Off, joins));
-        }
-        let mut allowed = Period::new(Activity::Idle, leaves);
-        if let Some(trace) = &self.spec.workers[group].availability {
-            allowed = allowed.within(trace.period(member, now));
-        }
-        for layer in 0..self.groups[group].layers.depth {
-            let index = self.groups[group].layers.index(member, layer);
-            for asked in 0.. {
-                if let Some(period) =
-                    self.groups[group].layers.periods[index].filter(|period| period.until > now)
-                {
-                    allowed = allowed.within(period);
-                    break;
-                } else if asked == MAX_EMPTY_PERIODS {
-                    return Err(self.empty_periods(worker, group));
-                }
-                self.groups[group].layers.periods[index] = Some(policy.next_state(self, worker, layer)?);
-            }
-        }
-        Ok(allowed)
     }
 
     #[cold]
-    fn empty_periods(&self, worker: WorkerId, group: usize) -> Problem {
-        let (name, now) = (&self.spec.workers[group].name, self.now());
+    fn empty_periods(&self, worker: WorkerId) -> Problem {
+        let (name, now) = (&self.spec.workers[self.membership(worker).0].name, self.now());
         Problem::new(format!(
             "`next_state` gave worker {} of `{name}` {MAX_EMPTY_PERIODS} periods of no length in a row, at {now}",
             worker.0
         ))
         .hint("a period must last a microsecond for time to pass")
     }
+}
+
+pub(super) fn change_state(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
+    let Period { activity, share, until } = read_layers(run, id)?;
+    // A worker that gives nothing is as good as busy.
+    let activity = if share > 0.0 { activity } else { activity.max(Activity::Busy) };
+    if let Some(sensor) = run.spec.sensor {
+        run.sense(id, sensor, activity, share);
+    }
+    run.enter_period(id, Period { activity, share, until });
+    Ok(())
+}
+
+/// Moves on the layers whose periods have ended.
+#[inline(always)]
+fn read_layers(run: &mut impl Policy, worker: WorkerId) -> Decided<Period> {
+    let now = run.now();
+    let Worker { joins, leaves, group, .. } = run.workers[worker];
+    if now >= leaves {
+        return Ok(Period::new(Activity::Off, Time::NEVER));
+    } else if now < joins {
+        return Ok(Period::new(Activity::Off, joins));
+    }
+    let mut allowed = Period::new(Activity::Idle, leaves);
+    if let Some(trace) = &run.spec.workers[group as usize].availability {
+        allowed = allowed.within(trace.period(run.membership(worker).1, now));
+    }
+    for layer in 0..run.workers[worker].layers.len() {
+        let (mut period, mut asked) = (run.workers[worker].layers[layer], 0);
+        allowed = allowed.within(loop {
+            match period {
+                Some(period) if period.until > now => break period,
+                _ if asked == MAX_EMPTY_PERIODS => return Err(run.empty_periods(worker)),
+                _ => (period, asked) = (Some(run.next_state(worker, layer)?), asked + 1),
+            }
+            run.workers[worker].layers[layer] = period;
+        });
+    }
+    Ok(allowed)
 }

@@ -1,7 +1,7 @@
 //! Batches: chains that were submitted together, and are wanted together.
 
+use super::agenda::Step;
 use super::slab::Id;
-use super::world::Step;
 use super::*;
 use crate::kernel::Time;
 

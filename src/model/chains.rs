@@ -1,6 +1,6 @@
 //! Workunits that depend on each other: links of a chain, and children of parents.
 
-use super::world::Step;
+use super::agenda::Step;
 use super::*;
 use crate::diagnostic::Problem;
 
@@ -98,22 +98,6 @@ impl World {
         None
     }
 
-    /// Lets scripts follow a finished workunit, and ends its chain if none does.
-    pub(super) fn conclude(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkunitId) -> Decided<()> {
-        let status = self.workunits[id].status;
-        if status != Status::Failed(Failure::Surplus) {
-            self.workunits[id].chain = ChainState::Deciding;
-            policy.notify(
-                self,
-                if matches!(status, Status::Done(_)) { Notice::Done(id) } else { Notice::Failed(id) },
-            )?;
-        }
-        if self.workunits[id].chain != ChainState::Followed {
-            self.end_chain(id);
-        }
-        Ok(())
-    }
-
     pub(super) fn tally_open_chains(&mut self) {
         for (_, workunit) in self.workunits.iter() {
             if workunit.status == Status::Open && workunit.chain_created >= self.spec.warmup {
@@ -151,4 +135,17 @@ impl World {
             self.count_in_batch(batch, done);
         }
     }
+}
+
+/// Lets scripts follow a finished workunit, and ends its chain if none does.
+pub(super) fn conclude(run: &mut impl Policy, id: WorkunitId) -> Decided<()> {
+    let status = run.workunits[id].status;
+    if status != Status::Failed(Failure::Surplus) {
+        run.workunits[id].chain = ChainState::Deciding;
+        run.hear(if matches!(status, Status::Done(_)) { Notice::Done(id) } else { Notice::Failed(id) })?;
+    }
+    if run.workunits[id].chain != ChainState::Followed {
+        run.end_chain(id);
+    }
+    Ok(())
 }

@@ -1,13 +1,14 @@
 //! A worker's own affairs: its alarm, the tasks that it holds, and reporting them.
 
+use super::agenda::work_off_agenda;
+use super::event::Event;
 use super::worker::Demand;
-use super::world::Event;
 use super::*;
 use crate::kernel::Time;
 
 impl World {
     /// Makes a worker ask for work as soon as it can, or has `plan` called for it.
-    #[inline]
+    #[inline(always)]
     pub fn wake(&mut self, id: WorkerId) {
         let worker = &mut self.workers[id];
         match worker.demand {
@@ -24,28 +25,36 @@ impl World {
         self.stir(id);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record_changed(&mut self, id: WorkerId) {
-        if matches!(self.workers[id].demand, Demand::Refused | Demand::Waiting(_)) && !self.is_pushed(id) {
+        if matches!(self.workers[id].demand, Demand::Refused | Demand::Waiting(_)) {
+            self.wake_if_pulling(id);
+        }
+    }
+
+    #[inline(never)]
+    fn wake_if_pulling(&mut self, id: WorkerId) {
+        if !self.is_pushed(id) {
             self.wake(id);
         }
     }
 
     /// Has the worker act, and set its alarm, before this instant ends.
-    #[inline]
+    #[inline(always)]
     pub(super) fn stir(&mut self, id: WorkerId) {
         if !std::mem::replace(&mut self.workers[id].stirred, true) {
             self.stirred.push_back(id);
         }
     }
 
+    #[inline(always)]
     pub(super) fn hand_over(&mut self, task: TaskId, id: WorkerId) {
         self.tasks[task].place = Place::Queued;
         self.held += 1;
         self.queue_inputs(task, id);
         let uploads = self.network.as_ref().is_some_and(|network| network.uploading(id).next().is_some());
         let worker = &mut self.workers[id];
-        let holds_others = uploads || worker.cores_claimed > 0 || !worker.finished.is_empty();
+        let holds_others = uploads || worker.cores_claimed > 0 || !worker.unreported.is_empty();
         worker.first_due =
             self.tasks[task].due.min(if holds_others { worker.first_due } else { Time::NEVER });
         worker.queued.push_back(task);
@@ -64,10 +73,7 @@ impl World {
         let id = self.tasks[task].worker.expect("a held task has a worker");
         self.drop_transfers(task, id);
         if self.tasks[task].place == Place::Finished {
-            self.workers[id].finished.retain(|finished| *finished != task);
-            if self.workers[id].finished.is_empty() {
-                self.workers[id].report_at = Time::NEVER;
-            }
+            self.workers[id].unreported.remove(task);
         } else {
             if self.tasks[task].place == Place::Running {
                 self.stop(task);
@@ -89,107 +95,8 @@ impl World {
         }
     }
 
-    /// Handles a worker's alarm. Tasks end first, so one that fills an on period exactly is reported.
-    pub(super) fn ring_alarm(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        let now = self.now();
-        if self.workers[id].alarm != now {
-            return Ok(());
-        }
-        self.workers[id].alarm = Time::NEVER;
-        self.stir(id);
-        let clock = self.workers[id].clock(now);
-        while let Some(&(_, task)) = self.workers[id].running.last().filter(|(end, _)| *end <= clock) {
-            self.complete(policy, task, id)?;
-        }
-        self.report_if_due(policy, id)?;
-        if self.workers[id].next_change <= now {
-            self.change_state(policy, id)?;
-            self.report_if_due(policy, id)?;
-        }
-        if self.workers[id].wake_at <= now {
-            self.workers[id].wake_at = Time::NEVER;
-            self.wake(id);
-        }
-        Ok(())
-    }
-
-    fn complete(self: &mut Box<Self>, policy: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
-        self.stop(task);
-        self.tasks[task].place = Place::Finished;
-        self.free_cores(task, id);
-        self.workers[id].empty_replies = 0;
-        self.watchdog.task_finished();
-        if self.queue_outputs(task, id) { Ok(()) } else { self.hand_in(policy, task, id) }
-    }
-
-    /// Reports a task that has ended, or keeps it back until later.
-    #[inline]
-    pub(super) fn hand_in(
-        self: &mut Box<Self>,
-        policy: &mut impl Policy,
-        task: TaskId,
-        id: WorkerId,
-    ) -> Decided<()> {
-        let now = self.now();
-        let due = match self.tasks[task].outcome {
-            Outcome::Lost => now,
-            _ => (now + policy.report_after(self, id, task)?).max(self.server_back),
-        };
-        if due > now {
-            let worker = &mut self.workers[id];
-            worker.finished.push(task);
-            worker.report_at = worker.report_at.min(due);
-            return Ok(());
-        }
-        if self.tasks[task].outcome != Outcome::Lost {
-            self.report_all(policy, id)?;
-        }
-        // A script may have aborted it on hearing of the others.
-        if self.tasks.get(task).is_some_and(|task| task.place == Place::Finished) {
-            self.release(task);
-            self.receive(task);
-        }
-        self.work_off_agenda(policy)
-    }
-
-    #[inline]
-    fn report_if_due(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        let now = self.now();
-        let worker = &mut self.workers[id];
-        if worker.report_at > now || worker.activity != Activity::Idle {
-            Ok(())
-        } else if self.server_back > now {
-            worker.report_at = self.server_back;
-            Ok(())
-        } else {
-            self.report_all(policy, id)
-        }
-    }
-
-    /// Every call to the server carries the results that the worker has kept back.
-    #[inline]
-    pub(super) fn report_all(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        let worker = &self.workers[id];
-        if worker.report_at == Time::NEVER && worker.finished.is_empty() {
-            Ok(())
-        } else {
-            self.report_kept(policy, id)
-        }
-    }
-
-    #[inline(never)]
-    fn report_kept(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        self.workers[id].report_at = Time::NEVER;
-        while !self.workers[id].finished.is_empty() {
-            let task = self.workers[id].finished.remove(0);
-            self.release(task);
-            self.receive(task);
-            self.work_off_agenda(policy)?;
-        }
-        Ok(())
-    }
-
     /// What a worker holds when it leaves the project is never heard of again.
+    #[cold]
     pub(super) fn desert(&mut self, id: WorkerId) {
         for task in self.held_by(id) {
             self.cut_short(task, Outcome::Lost);
@@ -200,10 +107,11 @@ impl World {
     fn held_by(&self, id: WorkerId) -> Vec<TaskId> {
         let mut tasks = self.workers[id].tasks();
         tasks.extend(self.network.iter().flat_map(|network| network.uploading(id)));
-        tasks.extend(&self.workers[id].finished);
+        tasks.extend(self.workers[id].unreported.tasks());
         tasks
     }
 
+    #[inline(always)]
     fn free_cores(&mut self, task: TaskId, worker: WorkerId) {
         self.workers[worker].cores_claimed -= u64::from(self.tasks[task].cores);
         self.wake(worker);
@@ -215,12 +123,13 @@ impl World {
     }
 
     /// Schedules the worker's one event, for whatever will happen to it first.
+    #[inline(always)]
     pub(super) fn set_alarm(&mut self, id: WorkerId) {
         let now = self.now();
         let worker = &mut self.workers[id];
         let (mut alarm, mut computing) = (worker.next_change.min(worker.wake_at), 0);
         if worker.activity == Activity::Idle {
-            (alarm, computing) = (alarm.min(worker.report_at), worker.cores_running);
+            (alarm, computing) = (alarm.min(worker.unreported.due()), worker.cores_running);
             if let Some(&(end, _)) = worker.running.last() {
                 alarm = alarm.min(worker.when_clock_reads(end, now));
             }
@@ -252,4 +161,92 @@ impl World {
             self.watch_deadline(task);
         }
     }
+}
+
+/// Handles a worker's alarm. Tasks end first, so one that fills an on period exactly is reported.
+#[inline(always)]
+pub(super) fn ring_alarm(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
+    let now = run.now();
+    if run.workers[id].alarm != now {
+        return Ok(());
+    }
+    run.workers[id].alarm = Time::NEVER;
+    run.stir(id);
+    let clock = run.workers[id].clock(now);
+    while let Some(&(_, task)) = run.workers[id].running.last().filter(|(end, _)| *end <= clock) {
+        complete(run, task, id)?;
+    }
+    report_if_due(run, id)?;
+    if run.workers[id].next_change <= now {
+        availability::change_state(run, id)?;
+        report_if_due(run, id)?;
+    }
+    if run.workers[id].wake_at <= now {
+        run.workers[id].wake_at = Time::NEVER;
+        run.wake(id);
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn complete(run: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
+    run.stop_finished(task, id);
+    run.free_cores(task, id);
+    run.workers[id].empty_replies = 0;
+    run.watchdog.task_finished();
+    if run.queue_outputs(task, id) { Ok(()) } else { hand_in(run, task, id) }
+}
+
+/// Reports a task that has ended, or keeps it back until later.
+#[inline(always)]
+pub(super) fn hand_in(run: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
+    let now = run.now();
+    let due = match run.tasks[task].outcome {
+        Outcome::Lost => now,
+        _ => (now + run.report_after(id, task)?).max(run.server_back),
+    };
+    if due > now {
+        run.workers[id].unreported.push(task, due);
+        return Ok(());
+    }
+    if run.tasks[task].outcome != Outcome::Lost {
+        report_all(run, id)?;
+    }
+    // A script may have aborted it on hearing of the others.
+    if run.tasks.get(task).is_some_and(|task| task.place == Place::Finished) {
+        run.release(task);
+        run.receive(task);
+    }
+    work_off_agenda(run)
+}
+
+#[inline(always)]
+fn report_if_due(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
+    let (now, server_back) = (run.now(), run.server_back);
+    let worker = &mut run.workers[id];
+    if worker.unreported.due() > now || worker.activity != Activity::Idle {
+        Ok(())
+    } else if server_back > now {
+        worker.unreported.put_off_until(server_back);
+        Ok(())
+    } else {
+        report_all(run, id)
+    }
+}
+
+/// Every call to the server carries the results that the worker has kept back.
+#[inline(always)]
+pub(super) fn report_all(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
+    if run.workers[id].unreported.is_empty() { Ok(()) } else { report_kept(run, id) }
+}
+
+#[inline(never)]
+fn report_kept(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
+    while let Some(&task) = run.workers[id].unreported.tasks().first() {
+        run.workers[id].unreported.remove(task);
+        run.release(task);
+        run.receive(task);
+        work_off_agenda(run)?;
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use crate::kernel::Time;
 
 impl World {
     /// The seconds that `flop` of a workunit take on a worker that gives all of its speed.
-    #[inline]
+    #[inline(always)]
     fn seconds_for(&self, flop: f64, workunit: &Workunit, id: WorkerId) -> f64 {
         let worker = &self.workers[id];
         let replayed = workunit.job.zip(self.spec.workloads[workunit.workload].jobs.as_ref());
@@ -30,7 +30,7 @@ impl World {
     }
 
     /// How many times its speed a group reaches on a workload: zero if it does not run it.
-    #[inline]
+    #[inline(always)]
     pub fn speedup(&self, group: usize, workload: usize) -> f64 {
         self.spec.workers[group].runs.get(workload).copied().unwrap_or(1.0)
     }
@@ -72,35 +72,8 @@ impl World {
         self.stir(worker);
     }
 
-    /// Starts queued tasks on an idle worker, until the next one does not fit or lacks an input.
-    #[inline(always)]
-    pub(super) fn start_tasks(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        self.download(id)?;
-        if self.workers[id].queued.first().is_some() { self.start_queued(policy, id) } else { Ok(()) }
-    }
-
-    #[inline(never)]
-    fn start_queued(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        while let Worker { ref queued, cores, cores_running, .. } = self.workers[id]
-            && let Some(first) = queued.first().filter(|_| cores_running < cores)
-        {
-            let task = policy.pick(self, id)?.unwrap_or(first);
-            let Task { cores, lacks_input, .. } = self.tasks[task];
-            if lacks_input || cores > self.workers[id].cores - self.workers[id].cores_running {
-                break;
-            }
-            if !self.tasks[task].started {
-                let outcome = policy.outcome(self, id, task)?;
-                let delay = policy.delay(self, id, task)?;
-                self.begin(task, id, outcome, delay);
-            }
-            self.take_cores(task, id);
-        }
-        Ok(())
-    }
-
     /// Fixes how a task will go, the first time that it starts.
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, id: TaskId, worker: WorkerId, outcome: Outcome, delay: f64) {
         let (now, workunit) = (self.now(), &self.workunits[self.tasks[id].workunit]);
         let Settings { size, time_limit, overhead, requested, .. } = workunit.settings;
@@ -124,7 +97,7 @@ impl World {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_cores(&mut self, id: TaskId, worker: WorkerId) {
         let (now, task, worker) = (self.now(), &mut self.tasks[id], &mut self.workers[worker]);
         task.place = Place::Running;
@@ -135,19 +108,23 @@ impl World {
         self.end_attribution();
     }
 
-    /// Takes a running task off its cores.
-    #[inline]
+    /// Takes the running task that ends first off its cores, as it ends.
+    #[inline(always)]
+    pub(super) fn stop_finished(&mut self, id: TaskId, worker: WorkerId) {
+        let (task, worker) = (&mut self.tasks[id], &mut self.workers[worker]);
+        worker.running.pop();
+        worker.cores_running -= task.cores;
+        (task.progress, task.place) = (task.run_time, Place::Finished);
+        self.note_task(Happening::TaskStopped, id);
+    }
+
+    /// Takes any running task off its cores.
     pub(super) fn stop(&mut self, id: TaskId) {
         let (now, task) = (self.now(), &mut self.tasks[id]);
         let worker = &mut self.workers[task.worker.expect("a running task has a worker")];
         let index =
             worker.running.iter().rposition(|&(_, running)| running == id).expect("the task is running");
-        let (end, _) = worker.running[index];
-        if index + 1 == worker.running.len() {
-            worker.running.pop();
-        } else {
-            worker.running.remove(index);
-        }
+        let (end, _) = worker.running.remove(index);
         worker.cores_running -= task.cores;
         task.progress = task.run_time - (end - worker.clock(now).min(end));
         self.note_task(Happening::TaskStopped, id);
@@ -173,4 +150,31 @@ impl World {
         }
         progress - undone
     }
+}
+
+/// Starts queued tasks on an idle worker, until the next one does not fit or lacks an input.
+#[inline(always)]
+pub(super) fn start_tasks(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
+    run.download(id)?;
+    if run.workers[id].queued.first().is_some() { start_queued(run, id) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn start_queued(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
+    while let Worker { ref queued, cores, cores_running, .. } = run.workers[id]
+        && let Some(first) = queued.first().filter(|_| cores_running < cores)
+    {
+        let task = run.pick(id)?.unwrap_or(first);
+        let Task { cores, lacks_input, .. } = run.tasks[task];
+        if lacks_input || cores > run.workers[id].cores - run.workers[id].cores_running {
+            break;
+        }
+        if !run.tasks[task].started {
+            let outcome = run.outcome(id, task)?;
+            let delay = run.delay(id, task)?;
+            run.begin(task, id, outcome, delay);
+        }
+        run.take_cores(task, id);
+    }
+    Ok(())
 }

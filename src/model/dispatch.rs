@@ -1,6 +1,7 @@
 //! Handing out work at the end of an instant: first to the workers in line, longest idle first,
 //! then to those that have just asked, and last through `plan`.
 
+use super::agenda::work_off_agenda;
 use super::unsent::{Lane, Rank, Unsent};
 use super::worker::Demand;
 use super::*;
@@ -44,30 +45,14 @@ impl World {
     pub fn idle_workers(&self, limit: usize) -> Vec<WorkerId> {
         let groups = (0..self.groups.len()).filter(|&group| self.groups[group].pushed == self.pushing);
         let mut line: Vec<_> =
-            groups.flat_map(|group| self.lines.after(group, None, 0).take(limit)).collect();
+            groups.flat_map(|group| self.lines.line(group, None).after(None).take(limit)).collect();
         line.sort();
         line.into_iter().take(limit).map(|(_, worker)| worker).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_pushed(&self, worker: WorkerId) -> bool {
         self.pushing && self.groups[self.workers[worker].group as usize].pushed
-    }
-
-    /// Does the next piece of handing out, and says whether there was one.
-    pub(super) fn dispatch(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<bool> {
-        self.fill_cache();
-        if self.fresh.len() > 0 {
-            self.offer_fresh_tasks(policy)?;
-        } else if let Some(worker) = self.stirred.pop_front() {
-            self.attend(policy, worker)?;
-        } else if self.pushing && std::mem::take(&mut self.plan_due) && self.is_server_up() {
-            policy.plan(self)?;
-        } else {
-            return Ok(false);
-        }
-        self.work_off_agenda(policy)?;
-        Ok(true)
     }
 
     #[inline(always)]
@@ -93,141 +78,7 @@ impl World {
         }
     }
 
-    fn offer_fresh_tasks(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        let mut served = 0;
-        loop {
-            if std::mem::take(&mut self.fresh_grew) {
-                served = 0;
-            }
-            let world = &**self;
-            let takers = |lane: Lane| {
-                let takes = move |&group: &usize| {
-                    !world.groups[group].pushed && world.speedup(group, lane.workload) > 0.0
-                };
-                (0..world.groups.len()).filter(takes).map(move |group| (group, lane.class))
-            };
-            let lines = self.fresh.occupied().iter().copied().flat_map(takers);
-            let Some((ticket, worker)) =
-                lines.filter_map(|(group, class)| self.lines.after(group, class, served).next()).min()
-            else {
-                self.fresh.clear();
-                return Ok(());
-            };
-            served = ticket;
-            let offer =
-                if std::mem::take(&mut self.workers[worker].reconsider) { Offer::All } else { Offer::Fresh };
-            self.serve(policy, worker, offer)?;
-            if !matches!(self.workers[worker].demand, Demand::Waiting(_)) {
-                self.stir(worker);
-            }
-        }
-    }
-
-    /// Lets a stirred worker start its tasks and ask for more.
-    fn attend(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
-        if self.workers[id].activity == Activity::Idle {
-            self.upload(policy, id)?;
-            self.start_tasks(policy, id)?;
-            let reconsider = std::mem::take(&mut self.workers[id].reconsider);
-            let asks = match self.workers[id].demand {
-                Demand::Ready => true,
-                Demand::Polling(at) => at <= self.now(),
-                // A request that can bring nothing is made only to carry reports, or for `on_request`.
-                Demand::Waiting(_) => {
-                    reconsider
-                        && (self.unsent.len() > 0
-                            || !self.workers[id].finished.is_empty()
-                            || self.heard.request)
-                }
-                Demand::Refused | Demand::Satisfied => false,
-            };
-            if asks && self.is_pushed(id) {
-                if self.workers[id].demand == Demand::Ready {
-                    self.workers[id].demand = Demand::Satisfied;
-                    self.join_line_if_free(id);
-                    self.plan_due |= self.workers[id].free_cores() > 0;
-                }
-            } else if asks {
-                self.serve(policy, id, Offer::All)?;
-                self.start_tasks(policy, id)?;
-            }
-        }
-        if self.workers[id].leaves <= self.now() {
-            self.desert(id);
-        }
-        let worker = &mut self.workers[id];
-        worker.stirred = false;
-        if worker.activity == Activity::Idle && worker.demand == Demand::Ready {
-            self.stir(id);
-        } else {
-            self.set_alarm(id);
-        }
-        Ok(())
-    }
-
-    /// One request, and what the worker does about the reply.
-    fn serve(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId, offer: Offer) -> Decided<()> {
-        let mut request = policy.request(self, id)?;
-        let (mut sent, mut allowed) = (0, 0);
-        let asking = !self.is_met(request.amount, id);
-        if asking && self.is_server_up() {
-            allowed = self.open_request(policy, id)?;
-            while sent < allowed && !self.is_met(request.amount, id) {
-                self.fill_cache();
-                if self.unsent.len() == 0 {
-                    break;
-                }
-                let best = self.best_task(policy, id, request.workload, offer)?;
-                self.end_attribution();
-                let Some(task) = best else { break };
-                request.amount = self.less(request.amount, task, id);
-                self.send(task, id);
-                self.work_off_agenda(policy)?;
-                sent += 1;
-            }
-        }
-        self.end_attribution();
-        if asking && sent == 0 {
-            self.note_empty_reply(id, allowed, offer);
-        }
-
-        let (met, free) = (self.is_met(request.amount, id), self.workers[id].free_cores() > 0);
-        if met && !free {
-            self.set_demand(id, Demand::Satisfied);
-        } else if met && sent > 0 {
-            self.set_demand(id, Demand::Ready);
-        } else if let Some(delay) = self.retry_delay(policy, id)? {
-            let at = self.now() + delay;
-            self.set_demand(id, Demand::Polling(at));
-            if !self.is_server_up() && !self.workers[id].finished.is_empty() {
-                self.workers[id].report_at = self.workers[id].report_at.max(at);
-            }
-        } else if asking && !self.is_server_up() {
-            self.set_demand(id, Demand::Polling(self.server_back));
-        } else if sent == allowed && sent > 0 && self.workers[id].cores_claimed == 0 {
-            // Scripts have already ended all that it was sent, so nothing else would change its record.
-            self.set_demand(id, Demand::Ready);
-        } else if sent == allowed {
-            self.set_demand(id, Demand::Refused);
-        } else {
-            self.join_line(id);
-        }
-        Ok(())
-    }
-
-    /// Takes the worker's reports, and returns the most tasks that it may have.
-    #[inline]
-    fn open_request(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<u32> {
-        self.report_all(policy, id)?;
-        self.notify(Notice::Request(id));
-        self.work_off_agenda(policy)?;
-        let allowed = if policy.admit(self, id)? { policy.allowance(self, id)? } else { 0 };
-        if allowed == 0 {
-            self.note(Happening::Refused, Some(id), None, None);
-        }
-        Ok(allowed)
-    }
-
+    #[inline(always)]
     fn note_empty_reply(&mut self, id: WorkerId, allowed: u32, offer: Offer) {
         let (up, worker) = (self.is_server_up(), &mut self.workers[id]);
         if !up {
@@ -243,7 +94,7 @@ impl World {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_met(&self, amount: Amount, worker: WorkerId) -> bool {
         match amount {
             Amount::Tasks(left) => left == 0,
@@ -253,7 +104,7 @@ impl World {
     }
 
     /// What is left of a request once this task is sent.
-    #[inline]
+    #[inline(always)]
     fn less(&self, amount: Amount, task: TaskId, worker: WorkerId) -> Amount {
         match amount {
             Amount::Seconds(0) => amount,
@@ -264,64 +115,6 @@ impl World {
                 Amount::Seconds(left.saturating_sub(seconds.ceil().max(1.0) as u32))
             }
         }
-    }
-
-    fn retry_delay(self: &mut Box<Self>, policy: &mut impl Policy, id: WorkerId) -> Decided<Option<Time>> {
-        let delay = policy.retry_after(self, id)?.or_else(|| {
-            let (group, member) = self.membership(id);
-            let World { spec, groups, .. } = &mut **self;
-            let retry = spec.workers[group].retry.as_ref()?;
-            Some(Time::from_seconds(retry.draw(&mut groups[group].retry[member])))
-        });
-        Ok(delay.map(|delay| delay.max(Time::TICK)))
-    }
-
-    /// The task of highest priority, then score, then age, among those that the worker may have.
-    fn best_task(
-        self: &mut Box<Self>,
-        policy: &mut impl Policy,
-        worker: WorkerId,
-        only: Option<usize>,
-        offer: Offer,
-    ) -> Decided<Option<TaskId>> {
-        let mut best: Option<Candidate> = None;
-        for workload in only.map_or(0..self.spec.workloads.len(), |only| only..only + 1) {
-            if self.speedup(self.workers[worker].group as usize, workload) == 0.0 {
-                continue;
-            }
-            for class in [None, Some(self.workers[worker].class)] {
-                let (lane, mut after) = (Lane { workload, class }, None);
-                while let Some((rank, task)) = self.on_offer(offer).next(lane, after) {
-                    if best.is_some_and(|best| best.ends_search_at(rank)) {
-                        break;
-                    }
-                    let is_first = after.replace(rank).is_none();
-                    let workunit = &self.workunits[self.tasks[task].workunit];
-                    if workunit.settings.cores > self.workers[worker].cores
-                        || self.rules_out(workunit, worker)
-                    {
-                        if is_first && offer == Offer::All {
-                            after = after.max(self.skip_had(worker, lane, best));
-                        }
-                        continue;
-                    }
-                    self.passing_over = false;
-                    if !policy.accept(self, worker, task)? {
-                        self.note(Happening::Refused, Some(worker), None, Some(task));
-                        if self.passing_over {
-                            after = Some(rank.last_of_tier());
-                        }
-                        continue;
-                    }
-                    let candidate = Candidate { rank, score: policy.score(self, worker, task)?, task };
-                    best = best.filter(|best| best.beats(&candidate)).or(Some(candidate));
-                    if candidate.score.is_none() {
-                        break;
-                    }
-                }
-            }
-        }
-        Ok(best.map(|best| best.task))
     }
 
     /// The rank up to which a lane holds only workunits that the worker has had, or that are too wide for it.
@@ -347,4 +140,214 @@ impl World {
     fn on_offer(&self, offer: Offer) -> &Unsent {
         if offer == Offer::All { &self.unsent } else { &self.fresh }
     }
+}
+
+/// Does the next piece of handing out, and says whether there was one.
+#[inline(always)]
+pub(super) fn dispatch(run: &mut impl Policy) -> Decided<bool> {
+    run.fill_cache();
+    if run.fresh.len() > 0 {
+        offer_fresh_tasks(run)?;
+    } else if let Some(worker) = run.stirred.pop_front() {
+        attend(run, worker)?;
+    } else if run.pushing && std::mem::take(&mut run.plan_due) && run.is_server_up() {
+        run.plan()?;
+    } else {
+        return Ok(false);
+    }
+    work_off_agenda(run)?;
+    Ok(true)
+}
+
+#[inline(never)]
+fn offer_fresh_tasks(run: &mut impl Policy) -> Decided<()> {
+    let mut served = 0;
+    loop {
+        if std::mem::take(&mut run.fresh_grew) {
+            served = 0;
+        }
+        let world = &**run;
+        let takers = |lane: Lane| {
+            let takes = move |&group: &usize| {
+                !world.groups[group].pushed && world.speedup(group, lane.workload) > 0.0
+            };
+            (0..world.groups.len()).filter(takes).map(move |group| (group, lane.class))
+        };
+        let lines = run.fresh.occupied().iter().copied().flat_map(takers);
+        let Some((ticket, worker)) =
+            lines.filter_map(|(group, class)| run.lines.line(group, class).next(Some(served))).min()
+        else {
+            run.fresh.clear();
+            return Ok(());
+        };
+        served = ticket;
+        let offer =
+            if std::mem::take(&mut run.workers[worker].reconsider) { Offer::All } else { Offer::Fresh };
+        serve(run, worker, offer)?;
+        if !matches!(run.workers[worker].demand, Demand::Waiting(_)) {
+            run.stir(worker);
+        }
+    }
+}
+
+/// Lets a stirred worker start its tasks and ask for more.
+#[inline(always)]
+fn attend(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
+    if run.workers[id].activity == Activity::Idle {
+        network::upload(run, id)?;
+        compute::start_tasks(run, id)?;
+        let reconsider = std::mem::take(&mut run.workers[id].reconsider);
+        let asks = match run.workers[id].demand {
+            Demand::Ready => true,
+            Demand::Polling(at) => at <= run.now(),
+            // A request that can bring nothing is made only to carry reports, or for `on_request`.
+            Demand::Waiting(_) => {
+                reconsider
+                    && (run.unsent.len() > 0 || !run.workers[id].unreported.is_empty() || run.heard.request)
+            }
+            Demand::Refused | Demand::Satisfied => false,
+        };
+        if asks && run.is_pushed(id) {
+            if run.workers[id].demand == Demand::Ready {
+                run.workers[id].demand = Demand::Satisfied;
+                run.join_line_if_free(id);
+                let has_room = run.workers[id].free_cores() > 0;
+                run.plan_due |= has_room;
+            }
+        } else if asks {
+            serve(run, id, Offer::All)?;
+            compute::start_tasks(run, id)?;
+        }
+    }
+    if run.workers[id].leaves <= run.now() {
+        run.desert(id);
+    }
+    let worker = &mut run.workers[id];
+    worker.stirred = false;
+    if worker.activity == Activity::Idle && worker.demand == Demand::Ready {
+        run.stir(id);
+    } else {
+        run.set_alarm(id);
+    }
+    Ok(())
+}
+
+/// One request, and what the worker does about the reply.
+fn serve(run: &mut impl Policy, id: WorkerId, offer: Offer) -> Decided<()> {
+    let mut request = run.request(id)?;
+    let (mut sent, mut allowed) = (0, 0);
+    let asking = !run.is_met(request.amount, id);
+    if asking && run.is_server_up() {
+        allowed = open_request(run, id)?;
+        while sent < allowed && !run.is_met(request.amount, id) {
+            run.fill_cache();
+            if run.unsent.len() == 0 {
+                break;
+            }
+            let best = best_task(run, id, request.workload, offer)?;
+            run.end_attribution();
+            let Some(task) = best else { break };
+            request.amount = run.less(request.amount, task, id);
+            run.send(task, id);
+            preview::preview_lane(run, task);
+            work_off_agenda(run)?;
+            sent += 1;
+        }
+    }
+    run.end_attribution();
+    if asking && sent == 0 {
+        run.note_empty_reply(id, allowed, offer);
+    }
+
+    let (met, free) = (run.is_met(request.amount, id), run.workers[id].free_cores() > 0);
+    if met && !free {
+        run.set_demand(id, Demand::Satisfied);
+    } else if met && sent > 0 {
+        run.set_demand(id, Demand::Ready);
+    } else if let Some(delay) = retry_delay(run, id)? {
+        let at = run.now() + delay;
+        run.set_demand(id, Demand::Polling(at));
+        if !run.is_server_up() {
+            run.workers[id].unreported.put_off_until(at);
+        }
+    } else if asking && !run.is_server_up() {
+        let back = run.server_back;
+        run.set_demand(id, Demand::Polling(back));
+    } else if sent == allowed && sent > 0 && run.workers[id].cores_claimed == 0 {
+        // Scripts have already ended all that it was sent, so nothing else would change its record.
+        run.set_demand(id, Demand::Ready);
+    } else if sent == allowed {
+        run.set_demand(id, Demand::Refused);
+    } else {
+        run.join_line(id);
+    }
+    Ok(())
+}
+
+/// Takes the worker's reports, and returns the most tasks that it may have.
+#[inline(always)]
+fn open_request(run: &mut impl Policy, id: WorkerId) -> Decided<u32> {
+    client::report_all(run, id)?;
+    run.notify(Notice::Request(id));
+    work_off_agenda(run)?;
+    let allowed = if run.admit(id)? { run.allowance(id)? } else { 0 };
+    if allowed == 0 {
+        run.note(Happening::Refused, Some(id), None, None);
+    }
+    Ok(allowed)
+}
+
+fn retry_delay(run: &mut impl Policy, id: WorkerId) -> Decided<Option<Time>> {
+    let delay = run.retry_after(id)?.or_else(|| {
+        let (group, member) = run.membership(id);
+        let World { spec, groups, .. } = &mut **run;
+        let retry = spec.workers[group].retry.as_ref()?;
+        Some(Time::from_seconds(retry.draw(&mut groups[group].retry[member])))
+    });
+    Ok(delay.map(|delay| delay.max(Time::TICK)))
+}
+
+/// The task of highest priority, then score, then age, among those that the worker may have.
+fn best_task(
+    run: &mut impl Policy,
+    worker: WorkerId,
+    only: Option<usize>,
+    offer: Offer,
+) -> Decided<Option<TaskId>> {
+    let mut best: Option<Candidate> = None;
+    for workload in only.map_or(0..run.spec.workloads.len(), |only| only..only + 1) {
+        if run.speedup(run.workers[worker].group as usize, workload) == 0.0 {
+            continue;
+        }
+        for class in [None, Some(run.workers[worker].class)] {
+            let (lane, mut after) = (Lane { workload, class }, None);
+            while let Some((rank, task)) = run.on_offer(offer).next(lane, after) {
+                if best.is_some_and(|best| best.ends_search_at(rank)) {
+                    break;
+                }
+                let is_first = after.replace(rank).is_none();
+                let workunit = &run.workunits[run.tasks[task].workunit];
+                if workunit.settings.cores > run.workers[worker].cores || run.rules_out(workunit, worker) {
+                    if is_first && offer == Offer::All {
+                        after = after.max(run.skip_had(worker, lane, best));
+                    }
+                    continue;
+                }
+                run.passing_over = false;
+                if !run.accept(worker, task)? {
+                    run.note(Happening::Refused, Some(worker), None, Some(task));
+                    if run.passing_over {
+                        after = Some(rank.last_of_tier());
+                    }
+                    continue;
+                }
+                let candidate = Candidate { rank, score: run.score(worker, task)?, task };
+                best = best.filter(|best| best.beats(&candidate)).or(Some(candidate));
+                if candidate.score.is_none() {
+                    break;
+                }
+            }
+        }
+    }
+    Ok(best.map(|best| best.task))
 }

@@ -1,13 +1,12 @@
 //! Workers with a free core, in the order that they became free.
 
-use std::collections::BTreeMap;
-
+use super::sorted::Sorted;
 use super::{ClassId, Worker, WorkerId};
 
 /// A line for each group, and one for each class within it.
 #[derive(Default)]
 pub(super) struct Lines {
-    lines: Vec<BTreeMap<u64, WorkerId>>,
+    lines: Vec<Sorted<u64, WorkerId>>,
     classes: usize,
     next_ticket: u64,
     /// How many of the workers ask for work, rather than wait for `plan`.
@@ -16,7 +15,7 @@ pub(super) struct Lines {
 
 impl Lines {
     pub fn new(groups: usize, classes: usize) -> Lines {
-        Lines { lines: vec![BTreeMap::new(); groups * (classes + 1)], classes, ..Lines::default() }
+        Lines { lines: vec![Sorted::default(); groups * (classes + 1)], classes, ..Lines::default() }
     }
 
     pub fn has_pulling(&self) -> bool {
@@ -36,18 +35,13 @@ impl Lines {
     pub fn leave(&mut self, ticket: u64, worker: &Worker, pushed: bool) {
         self.pulling -= usize::from(!pushed);
         for line in self.lines_of(worker) {
-            self.lines[line].remove(&ticket);
+            self.lines[line].remove(ticket);
         }
     }
 
-    /// A group's line, or that of one class in it, from the ticket after `after`.
-    pub fn after(
-        &self,
-        group: usize,
-        class: Option<ClassId>,
-        after: u64,
-    ) -> impl Iterator<Item = (u64, WorkerId)> {
-        self.lines[self.index(group, class)].range(after + 1..).map(|(ticket, worker)| (*ticket, *worker))
+    /// A group's line, or that of one class in it, by ticket.
+    pub fn line(&self, group: usize, class: Option<ClassId>) -> &Sorted<u64, WorkerId> {
+        &self.lines[self.index(group, class)]
     }
 
     fn lines_of(&self, worker: &Worker) -> impl Iterator<Item = usize> + use<> {

@@ -1,11 +1,13 @@
 //! Workers, workunits and tasks. Asks a [`Policy`] for every decision, and does no I/O.
 
+mod agenda;
 mod arrivals;
 mod availability;
 mod batches;
 mod bookmarks;
 mod chains;
 mod client;
+mod closing;
 mod columns;
 mod compute;
 mod curve;
@@ -27,10 +29,12 @@ mod samples;
 mod sensor;
 mod server;
 mod slab;
+mod sorted;
 mod spec;
 mod stranded;
 mod tally;
 mod timeline;
+mod unreported;
 mod unsent;
 mod verdicts;
 mod watchdog;

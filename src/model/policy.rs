@@ -1,5 +1,7 @@
 //! The decisions that the model asks for. It makes none of them itself.
 
+use std::ops::DerefMut;
+
 use indexmap::IndexMap;
 
 use super::{BatchId, CustomMetric, Period, TaskId, WorkerId, WorkunitId, World};
@@ -118,36 +120,39 @@ pub struct GroupTraits {
     pub pushed: bool,
 }
 
-/// A policy may change the world that it is handed. What follows from a change is told to it only
-/// after it returns, so no call ever interrupts another.
-pub trait Policy {
+/// A policy holds the world that it decides about, so that asking it moves and lends nothing.
+///
+/// It may change that world. What follows from a change is told to it only after it returns, so no
+/// call ever interrupts another.
+pub trait Policy: DerefMut<Target = World> {
     fn traits(&self, group: usize) -> GroupTraits;
 
-    fn admit(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<bool>;
-    fn allowance(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<u32>;
-    fn accept(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<bool>;
+    fn admit(&mut self, worker: WorkerId) -> Decided<bool>;
+    fn allowance(&mut self, worker: WorkerId) -> Decided<u32>;
+    fn accept(&mut self, worker: WorkerId, task: TaskId) -> Decided<bool>;
     /// `None` if the policy does not score, so that the first acceptable task is the best.
-    fn score(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Option<f64>>;
-    fn plan(&mut self, world: &mut Box<World>) -> Decided<()>;
+    fn score(&mut self, worker: WorkerId, task: TaskId) -> Decided<Option<f64>>;
+    fn plan(&mut self) -> Decided<()>;
 
-    fn validate(&mut self, world: &mut Box<World>, workunit: WorkunitId) -> Decided<Verdict>;
+    fn validate(&mut self, workunit: WorkunitId) -> Decided<Verdict>;
 
-    fn outcome(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Outcome>;
-    fn next_state(&mut self, world: &mut Box<World>, worker: WorkerId, layer: usize) -> Decided<Period>;
-    fn request(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Request>;
+    fn outcome(&mut self, worker: WorkerId, task: TaskId) -> Decided<Outcome>;
+    fn next_state(&mut self, worker: WorkerId, layer: usize) -> Decided<Period>;
+    fn request(&mut self, worker: WorkerId) -> Decided<Request>;
     /// `None` leaves it to the group's `retry`.
-    fn retry_after(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<Time>>;
+    fn retry_after(&mut self, worker: WorkerId) -> Decided<Option<Time>>;
     /// Seconds to add to a task's run time, or if negative to take off.
-    fn delay(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<f64>;
+    fn delay(&mut self, worker: WorkerId, task: TaskId) -> Decided<f64>;
     /// The longest that the worker keeps a finished task before it reports it.
-    fn report_after(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Time>;
+    fn report_after(&mut self, worker: WorkerId, task: TaskId) -> Decided<Time>;
     /// One of the worker's queued tasks; `None` runs them in the order that they came.
-    fn pick(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<TaskId>>;
+    fn pick(&mut self, worker: WorkerId) -> Decided<Option<TaskId>>;
 
     fn heard(&self) -> Heard;
-    /// Starts bringing what it keeps for a worker into the cache.
-    fn preview(&self, group: usize, worker: WorkerId);
-    fn notify(&mut self, world: &mut Box<World>, notice: Notice) -> Decided<()>;
+    /// These start bringing what it keeps for each into the cache.
+    fn preview_worker(&self, worker: WorkerId);
+    fn preview_workunit(&self, workunit: WorkunitId);
+    fn hear(&mut self, notice: Notice) -> Decided<()>;
 
     /// The policy's own metrics, once the run is over.
     fn take_metrics(&mut self) -> IndexMap<String, CustomMetric>;

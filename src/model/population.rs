@@ -19,6 +19,7 @@ impl World {
         group: u32,
         spec: &GroupSpec,
         seed: Seed,
+        layers: usize,
     ) -> IndexMap<String, Arc<Column>> {
         let draws = Draws { seed, count: spec.count };
         if let Some(trace) =
@@ -46,8 +47,7 @@ impl World {
                 .expect("the spec lists every class");
             let cores = (number(&cores).unwrap_or(1.0).round() as u32).clamp(1, MAX_CORES);
             let speed = number(&speeds).unwrap_or(NOMINAL_SPEED);
-            let mut worker =
-                Worker::new(group, ClassId(class as u32), speed, cores, self.spec.workloads.len());
+            let mut worker = Worker::new(group, ClassId(class as u32), speed, cores, layers);
             let joins = number(&joins).unwrap_or(0.0);
             let leaves =
                 number(&leaves).or(number(&lifespans).map(|span| joins + span)).unwrap_or(f64::INFINITY);

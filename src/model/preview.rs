@@ -1,71 +1,106 @@
 //! Fetching ahead what the next few events will need. It changes nothing but speed.
 //!
-//! A run waits mostly for memory. An event leads to a worker, that to a task, and that to a workunit
-//! and its other tasks, so each of these is asked for one instant before the next.
+//! A run waits mostly for memory. An event leads to a worker, that to a task, and that to a workunit,
+//! its other tasks and their workers. Each step is taken for many events together, so that the
+//! waits overlap.
 
 use super::event::Event;
 use super::*;
+use crate::kernel::LOOK_AHEAD;
 
 const CACHE_LINE: usize = 64;
-/// With fewer workers, following the pointers costs more than it saves.
-const LARGE_RUN: usize = 20_000;
+/// How many tasks at the head of a long lane are fetched at once.
+const LANE_HEAD: usize = 16;
+const LONG_QUEUE: usize = 1000;
+const MOST_SIBLINGS: usize = 4;
 
 /// Starts bringing a value into the cache, without waiting for it.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
     let first = std::ptr::from_ref(value).cast::<u8>();
-    // A value smaller than a line seldom straddles two.
-    let lines = if size_of::<T>() < CACHE_LINE { 1 } else { size_of::<T>().div_ceil(CACHE_LINE) + 1 };
-    for line in 0..lines {
-        branches::prefetch_read_data::<u8, 0>(
-            first.wrapping_add((line * CACHE_LINE).min(size_of::<T>() - 1)),
-        );
+    let size = size_of::<T>();
+    (0..size)
+        .step_by(CACHE_LINE)
+        .for_each(|at| branches::prefetch_read_data::<u8, 0>(first.wrapping_add(at)));
+    // A small value seldom straddles two lines.
+    if size > CACHE_LINE / 2 && align_of::<T>() < CACHE_LINE {
+        branches::prefetch_read_data::<u8, 0>(first.wrapping_add(size - 1));
     }
 }
 
-impl World {
-    /// For events that have just been sorted.
-    pub(super) fn preview_workers(&self) {
-        (0..32).map_while(|place| self.events.upcoming(place)).for_each(|event| {
-            if let Event::Worker(id) = event {
-                prefetch(&self.workers[id]);
-            }
-        });
+/// A short list that is filled without branching on what has only just been fetched.
+struct Picked<T>([T; LOOK_AHEAD], usize);
+
+impl<T: Copy> Picked<T> {
+    fn new(filler: T) -> Self {
+        Picked([filler; LOOK_AHEAD], 0)
     }
 
     #[inline(always)]
-    pub(super) fn preview_work(&self, policy: &impl Policy) {
-        if self.workers.len() > LARGE_RUN {
-            self.follow_pointers(policy);
-        }
+    fn push_if(&mut self, is_picked: bool, item: T) {
+        self.0[self.1 % LOOK_AHEAD] = item;
+        self.1 += usize::from(is_picked);
     }
 
-    #[inline(never)]
-    fn follow_pointers(&self, policy: &impl Policy) {
-        let worker = |place| match self.events.upcoming(place)? {
-            Event::Worker(id) => Some(id),
-            _ => None,
-        };
-        let task = |id: WorkerId| {
-            let worker = &self.workers[id];
-            let ends = worker.alarm < worker.next_change;
-            worker.running.last().filter(|_| ends).map(|&(_, task)| &self.tasks[task])
-        };
-        if let Some(id) = worker(3) {
-            let (group, member) = self.membership(id);
-            self.groups[group].layers.preview(member);
-            policy.preview(group, id);
-            task(id).inspect(|task| prefetch(*task));
+    fn items(&self) -> impl Iterator<Item = T> {
+        self.0.iter().take(self.1).copied()
+    }
+}
+
+#[inline(never)]
+pub(super) fn preview_events(run: &impl Policy) {
+    let mut workers = Picked::new(WorkerId(0));
+    for event in run.events.upcoming() {
+        if let Event::Worker(id) = event {
+            prefetch(&run.workers[id]);
+            workers.push_if(true, id);
         }
-        if let Some(task) = worker(2).and_then(task) {
-            prefetch(&self.workunits[task.workunit]);
+    }
+    let none = TaskId::from_bits(0);
+    let mut tasks = Picked::new(none);
+    for id in workers.items() {
+        run.preview_worker(id);
+        let worker = &run.workers[id];
+        let task = worker.running.last().map(|&(_, task)| task);
+        tasks.push_if(task.is_some() & (worker.alarm < worker.next_change), task.unwrap_or(none));
+    }
+    preview_workunits(run, &tasks);
+    let siblings = |task: TaskId| {
+        let all = &run.workunits[run.tasks[task].workunit].tasks;
+        all.iter().take(if all.len() > 1 { MOST_SIBLINGS } else { 0 })
+    };
+    tasks.items().flat_map(siblings).for_each(|&sibling| run.tasks.preview(sibling));
+    for task in tasks.items() {
+        // Only answers that wait for a verdict matter.
+        if run.workunits[run.tasks[task].workunit].returned > 0 {
+            for worker in siblings(task).filter_map(|&sibling| run.tasks[sibling].worker) {
+                prefetch(&run.workers[worker].group);
+            }
         }
-        if let Some(task) = worker(1).and_then(task) {
-            self.workunits[task.workunit]
-                .tasks
-                .iter()
-                .take(4)
-                .for_each(|&sibling| prefetch(&self.tasks[sibling]));
-        }
+    }
+}
+
+/// Now and then as a task is sent, fetches those that wait behind it. A short lane is in the cache already.
+#[inline(always)]
+pub(super) fn preview_lane(run: &impl Policy, sent: TaskId) {
+    if run.unsent.len() > LONG_QUEUE && run.gauges.tasks.sent().is_multiple_of(LANE_HEAD as u32 / 2) {
+        preview_head(run, sent);
+    }
+}
+
+#[inline(never)]
+fn preview_head(run: &impl Policy, sent: TaskId) {
+    let mut tasks = Picked::new(sent);
+    let lane = run.unsent.lane(&run.workunits[run.tasks[sent].workunit]);
+    lane.after(None).take(LANE_HEAD).for_each(|(_, task)| tasks.push_if(true, task));
+    preview_workunits(run, &tasks);
+}
+
+#[inline(always)]
+fn preview_workunits(run: &impl Policy, tasks: &Picked<TaskId>) {
+    tasks.items().for_each(|task| run.tasks.preview(task));
+    for workunit in tasks.items().map(|task| run.tasks[task].workunit) {
+        run.workunits.preview(workunit);
+        run.preview_workunit(workunit);
     }
 }

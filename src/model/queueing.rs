@@ -34,7 +34,7 @@ impl World {
             self.reopen(id);
         }
         if (before.quorum, before.replicas) != (after.quorum, after.replicas) {
-            self.agenda.push_back(world::Step::TopUp(id));
+            self.agenda.push_back(agenda::Step::TopUp(id));
             self.reopen(id);
         }
     }
@@ -49,12 +49,14 @@ impl World {
         }
     }
 
+    #[inline(always)]
     pub(super) fn enqueue(&mut self, task: TaskId) {
         self.arrivals[self.workunits[self.tasks[task].workunit].workload].backlog += 1;
         self.tasks[task].cached = self.spec.cache.is_none();
         self.file(task);
     }
 
+    #[inline(always)]
     pub(super) fn dequeue(&mut self, task: TaskId) {
         self.unfile(task);
         self.shrink_backlog(self.workunits[self.tasks[task].workunit].workload);

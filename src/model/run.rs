@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::world::{Event, Step};
+use super::agenda::work_off_agenda;
+use super::event::Event;
 use super::*;
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
@@ -27,13 +28,13 @@ pub fn simulate_until<O: Observer + ?Sized>(
     policy: &mut impl Policy,
     observer: &mut O,
 ) -> Result<Tally, Problem> {
-    let mut world = Box::new(World::new(spec, seed, policy));
-    world.journal = observer.wants_journal().then(Vec::new);
-    let ran = world.run(policy, observer, abandon);
+    **policy = World::new(spec, seed, policy);
+    policy.journal = observer.wants_journal().then(Vec::new);
+    let ran = play(policy, observer, abandon);
     // What led up to a failure is worth seeing too.
-    world.flush_journal(observer);
-    ran?;
-    Ok(Tally { custom: policy.take_metrics(), ..world.into_tally() })
+    flush_journal(policy, observer);
+    let world: World = std::mem::take(policy);
+    ran.map(|()| Tally { custom: policy.take_metrics(), ..world.into_tally() })
 }
 
 /// Runs the workers alone, to learn when they will be available in the run with this spec and seed.
@@ -48,178 +49,98 @@ pub fn rehearse(spec: &Spec, seed: u64, policy: &mut impl Policy) -> Result<Futu
     for workload in &mut spec.workloads {
         (workload.initial, workload.every, workload.jobs) = (0, None, None);
     }
-    let mut world = Box::new(World::new(&spec, seed, policy));
-    world.run(policy, &mut () as &mut dyn Observer, &AtomicBool::new(false))?;
-    Ok(Future::of(*world))
+    **policy = World::new(&spec, seed, policy);
+    play(policy, &mut () as &mut dyn Observer, &AtomicBool::new(false))?;
+    Ok(Future::of(std::mem::take(policy)))
 }
 
-impl World {
-    fn run<O: Observer + ?Sized>(
-        self: &mut Box<Self>,
-        policy: &mut impl Policy,
-        observer: &mut O,
-        abandon: &AtomicBool,
-    ) -> Decided<()> {
-        let traces = self.spec.workers.iter().filter_map(|group| group.availability.as_ref());
-        let end = self.spec.duration.or(traces.map(|trace| trace.end).min()).unwrap_or(Time::NEVER);
-        let mut next_sample = Time::ZERO;
-        self.start_run(policy)?;
-        for instant in 1u64.. {
-            self.play_instant(policy)?;
-            self.flush_journal(observer);
-            if abandon.load(Ordering::Acquire) {
-                return Err(Problem::new("the run was abandoned"));
-            }
-            if instant.is_multiple_of(INSTANTS_PER_PROGRESS) {
-                observer.progress(&self.gauges());
-            }
-            let open_ended = self.spec.duration.is_none();
-            if open_ended && self.has_run_its_course() {
-                break;
-            }
-            if self.events.look_ahead() {
-                self.preview_workers();
-            }
-            self.preview_work(policy);
-            let next = self.events.next_time();
-            if open_ended && next == Time::NEVER {
-                break;
-            }
-            let stop = next.min(end);
-            while next_sample < stop {
-                next_sample = observer.sample(&Gauges { time: next_sample, ..self.gauges });
-            }
-            self.events.advance(stop);
-            if next != stop {
-                break;
-            }
-            self.begin_instant();
+fn play<O: Observer + ?Sized>(run: &mut impl Policy, observer: &mut O, abandon: &AtomicBool) -> Decided<()> {
+    let traces = run.spec.workers.iter().filter_map(|group| group.availability.as_ref());
+    let end = run.spec.duration.or(traces.map(|trace| trace.end).min()).unwrap_or(Time::NEVER);
+    let (open_ended, mut next_sample) = (run.spec.duration.is_none(), Time::ZERO);
+    start_run(run)?;
+    for instant in 1u64.. {
+        play_instant(run)?;
+        flush_journal(run, observer);
+        if abandon.load(Ordering::Acquire) {
+            return Err(Problem::new("the run was abandoned"));
         }
-        if self.spec.duration.is_none() && !self.is_work_finished() {
-            let traces_ended = end == self.now();
-            let cause =
-                if traces_ended { "the availability trace has ended".into() } else { self.why_stuck() };
-            self.tally.stuck = Some(cause);
-        } else if !self.is_work_finished() {
-            self.tally.stuck = self.why_stranded();
+        if instant.is_multiple_of(INSTANTS_PER_PROGRESS) {
+            observer.progress(&run.gauges());
         }
-        self.notify(Notice::End);
-        self.work_off_agenda(policy)?;
-        observer.sample(&self.gauges());
-        Ok(())
+        if open_ended && run.has_run_its_course() {
+            break;
+        }
+        if run.events.look_ahead() {
+            preview::preview_events(run);
+        }
+        let next = run.events.next_time();
+        if open_ended && next == Time::NEVER {
+            break;
+        }
+        let stop = next.min(end);
+        while next_sample < stop {
+            next_sample = observer.sample(&Gauges { time: next_sample, ..run.gauges });
+        }
+        run.events.advance(stop);
+        if next != stop {
+            break;
+        }
+        run.begin_instant();
     }
-
-    fn start_run(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        self.begin_run();
-        for workload in 0..self.spec.workloads.len() {
-            self.start_arrivals(policy, workload)?;
-        }
-        self.notify(Notice::Start);
-        self.work_off_agenda(policy)?;
-        // Scripts have now given every worker its class.
-        self.lines = lines::Lines::new(self.groups.len(), self.classes.len());
-        for worker in (0..self.workers.len() as u32).map(WorkerId) {
-            self.change_state(policy, worker)?;
-            self.stir(worker);
-        }
-        Ok(())
+    if open_ended && !run.is_work_finished() {
+        let traces_ended = end == run.now();
+        let cause = if traces_ended { "the availability trace has ended".into() } else { run.why_stuck() };
+        run.tally.stuck = Some(cause);
+    } else if !run.is_work_finished() {
+        run.tally.stuck = run.why_stranded();
     }
+    run.notify(Notice::End);
+    work_off_agenda(run)?;
+    observer.sample(&run.gauges());
+    Ok(())
+}
 
-    fn play_instant(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        loop {
-            self.count_step()?;
-            if let Some(event) = self.events.pop_due() {
-                match event {
-                    Event::Network => self.ring_network(policy)?,
-                    Event::Worker(worker) => self.ring_alarm(policy, worker)?,
-                    Event::Deadline(task) => self.expire(task),
-                    Event::Arrival(workload) => self.arrive(workload)?,
-                    Event::Timer(timer) => self.ring_timer(timer),
-                    Event::Recovery => self.plan_due = true,
-                }
-                self.work_off_agenda(policy)?;
-            } else if !self.dispatch(policy)? && !self.settle_network() {
-                return Ok(());
+#[inline(never)]
+fn start_run(run: &mut impl Policy) -> Decided<()> {
+    run.begin_run();
+    for workload in 0..run.spec.workloads.len() {
+        arrivals::start_arrivals(run, workload)?;
+    }
+    run.notify(Notice::Start);
+    work_off_agenda(run)?;
+    // Scripts have now given every worker its class.
+    run.lines = lines::Lines::new(run.groups.len(), run.classes.len());
+    for worker in (0..run.workers.len() as u32).map(WorkerId) {
+        availability::change_state(run, worker)?;
+        run.stir(worker);
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn play_instant(run: &mut impl Policy) -> Decided<()> {
+    loop {
+        run.count_step()?;
+        if let Some(event) = run.events.pop_due() {
+            match event {
+                Event::Network => network::ring_network(run)?,
+                Event::Worker(worker) => client::ring_alarm(run, worker)?,
+                Event::Deadline(task) => run.expire(task),
+                Event::Arrival(workload) => run.arrive(workload)?,
+                Event::Timer(timer) => run.ring_timer(timer),
+                Event::Recovery => run.plan_due = true,
             }
+            work_off_agenda(run)?;
+        } else if !dispatch::dispatch(run)? && !run.settle_network() {
+            return Ok(());
         }
     }
+}
 
-    /// Follows up everything that the last change set off.
-    #[inline(always)]
-    pub(super) fn work_off_agenda(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        self.end_attribution();
-        if self.agenda.is_empty() && self.closing.is_empty() { Ok(()) } else { self.take_steps(policy) }
-    }
-
-    #[inline(never)]
-    fn take_steps(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        while let Some(step) = self.agenda.pop_front() {
-            self.take_step(policy, step)?;
-        }
-        if !self.closing.is_empty() {
-            self.close_finished();
-        }
-        Ok(())
-    }
-
-    fn take_step(self: &mut Box<Self>, policy: &mut impl Policy, step: Step) -> Decided<()> {
-        self.count_step()?;
-        match step {
-            Step::Notify(notice) => policy.notify(self, notice)?,
-            Step::Validate(task) => {
-                let Task { workunit, state, .. } = self.tasks[task];
-                if state == TaskState::Pending && self.workunits[workunit].status == Status::Open {
-                    let verdict = policy.validate(self, workunit)?;
-                    self.apply(workunit, verdict)?;
-                } else if state == TaskState::Pending {
-                    self.judge(task, CpuUse::Redundant);
-                }
-            }
-            Step::TopUp(workunit) => self.top_up(workunit)?,
-            Step::Replace(workunit) => self.replace(workunit)?,
-            Step::Fail(workunit, failure) => self.fail(workunit, failure),
-            Step::Conclude(workunit) => self.conclude(policy, workunit)?,
-        }
-        self.end_attribution();
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn flush_journal<O: Observer + ?Sized>(&mut self, observer: &mut O) {
-        if let Some(journal) = &mut self.journal {
-            journal.drain(..).for_each(|entry| observer.entry(&entry));
-        }
-    }
-
-    fn into_tally(mut self) -> Tally {
-        let (end, finished) = (self.now(), self.is_work_finished());
-        for (_, workunit) in self.workunits.iter() {
-            if workunit.measured && workunit.status == Status::Open {
-                self.tally.workloads[workunit.workload].unfinished_age.record(end - workunit.created);
-            }
-        }
-        self.tally_open_chains();
-        self.tally_open_batches();
-        let until = self.watchdog.workless_since.unwrap_or(end);
-        let from = self.spec.warmup.min(until);
-        for worker in &self.workers {
-            let (tally, group) =
-                (&mut self.tally.groups[worker.group as usize], &mut self.groups[worker.group as usize]);
-            let joined = worker.joins <= end && worker.joins < worker.leaves;
-            tally.joined += u32::from(joined);
-            tally.left += u32::from(joined && worker.leaves <= end);
-            tally.starved += u32::from(worker.starving);
-            let (first, last) = (worker.joins.clamp(from, until), worker.leaves.clamp(from, until));
-            tally.capacity += (last.max(first) - first).seconds() * f64::from(worker.cores);
-            group.core_time -= i128::from(worker.cores_computing)
-                * i128::from((Time::NEVER - end.max(self.spec.warmup)).micros());
-        }
-        for (tally, group) in self.tally.groups.iter_mut().zip(&self.groups) {
-            tally.computing = group.core_time as f64 / 1e6;
-        }
-        self.tally.network = self.network.take().map(|network| network.into_tally(end));
-        let makespan = (finished && self.gauges.workunits_created > 0).then_some(self.last_finish);
-        let measured_until = self.spec.duration.unwrap_or(self.last_finish).max(self.spec.warmup);
-        Tally { end, makespan, measured: measured_until - self.spec.warmup, ..self.tally }
+#[inline(always)]
+fn flush_journal<O: Observer + ?Sized>(world: &mut World, observer: &mut O) {
+    if let Some(journal) = &mut world.journal {
+        journal.drain(..).for_each(|entry| observer.entry(&entry));
     }
 }

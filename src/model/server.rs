@@ -1,6 +1,7 @@
 //! The life of a task on the server: creating, sending, and each way that it can end.
 
-use super::world::{Event, Step};
+use super::agenda::Step;
+use super::event::Event;
 use super::*;
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
@@ -56,7 +57,7 @@ impl World {
         let settings = &self.workunits[task.workunit].settings;
         (task.worker, task.sent, task.due, task.cores) =
             (Some(worker), now, now + settings.deadline, settings.cores);
-        self.set_state(id, TaskState::InProgress);
+        self.shift_state(id, TaskState::Unsent, TaskState::InProgress);
         self.hand_over(id, worker);
         self.notify(Notice::Sent(id));
     }
@@ -114,8 +115,9 @@ impl World {
 
     /// Adds to the credit of a sent task's worker.
     pub fn grant(&mut self, id: TaskId, worker: WorkerId, credit: f64) {
-        let (workunit, worker) = (&self.workunits[self.tasks[id].workunit], &mut self.workers[worker]);
-        worker.credit += credit;
+        self.credits.resize(self.workers.len(), 0.0);
+        self.credits[worker.0 as usize] += credit;
+        let (workunit, worker) = (&self.workunits[self.tasks[id].workunit], &self.workers[worker]);
         if workunit.measured {
             self.tally.workloads[workunit.workload].credit += credit;
             self.tally.groups[worker.group as usize].credit += credit;
@@ -146,7 +148,11 @@ impl World {
     }
 
     fn receive_answer(&mut self, id: TaskId) {
-        self.set_state(id, TaskState::Pending);
+        if self.tasks[id].state == TaskState::InProgress {
+            self.shift_state(id, TaskState::InProgress, TaskState::Pending);
+        } else {
+            self.set_state(id, TaskState::Pending);
+        }
         let Task { workunit, worker, sent, .. } = self.tasks[id];
         let (round_trip, unit) = (self.now() - sent, &mut self.workunits[workunit]);
         unit.returned += 1;
@@ -189,6 +195,7 @@ impl World {
         self.close_later(workunit);
     }
 
+    #[inline(always)]
     pub(super) fn create_task(&mut self, id: WorkunitId, spare: bool) -> Decided<TaskId> {
         if self.workunits[id].tasks.len() >= MAX_TASKS_PER_WORKUNIT as usize {
             return Err(self.too_many_tasks(id));
@@ -220,16 +227,17 @@ impl World {
         self.set_state(task, TaskState::Cancelled);
     }
 
-    #[inline(always)]
     pub(super) fn settle(&mut self, task: TaskId, state: TaskState, purpose: CpuUse) {
         self.set_state(task, state);
         self.charge(task, purpose);
     }
 
-    fn charge(&mut self, task: TaskId, purpose: CpuUse) {
+    #[inline(always)]
+    pub(super) fn charge(&mut self, task: TaskId, purpose: CpuUse) {
         self.charge_time(task, purpose, self.tasks[task].run_time);
     }
 
+    #[inline(always)]
     pub(super) fn charge_time(&mut self, task: TaskId, purpose: CpuUse, time: Time) {
         let Task { workunit, worker, cores, .. } = self.tasks[task];
         let workunit = &self.workunits[workunit];
@@ -239,10 +247,16 @@ impl World {
         }
     }
 
-    #[inline(always)]
     fn set_state(&mut self, task: TaskId, state: TaskState) {
-        let before = std::mem::replace(&mut self.tasks[task].state, state);
-        self.count_move(task, Some(before), state);
+        self.shift_state(task, self.tasks[task].state, state);
+    }
+
+    /// Where the state before is known, most of the counting is decided as it compiles.
+    #[inline(always)]
+    pub(super) fn shift_state(&mut self, task: TaskId, from: TaskState, to: TaskState) {
+        debug_assert_eq!(self.tasks[task].state, from);
+        self.tasks[task].state = to;
+        self.count_move(task, Some(from), to);
     }
 
     /// Every count of tasks by state is kept here, so they cannot drift apart.
@@ -265,7 +279,11 @@ impl World {
                 self.expiring += u32::from(from.is_none());
                 self.expiring -= u32::from(from == Some(TaskState::InProgress));
             }
-            self.workers[worker].records[workload].shift(from, to);
+            self.workers[worker].record.shift(from, to);
+            if !self.records.is_empty() {
+                let index = self.record_index(worker, workload);
+                self.records[index].shift(from, to);
+            }
             if measured {
                 self.tally.groups[self.workers[worker].group as usize].tasks.shift(from, to);
             }

@@ -61,6 +61,7 @@ impl<T> Default for Slab<T> {
 
 impl<T> Slab<T> {
     /// `None` once the numbers or the slots have run out.
+    #[inline(always)]
     pub(super) fn insert(&mut self, item: T) -> Option<Id<T>> {
         let number = self.created;
         self.created = number.checked_add(1)?;
@@ -86,6 +87,11 @@ impl<T> Slab<T> {
     /// `None` if the item is gone.
     pub fn get(&self, id: Id<T>) -> Option<&T> {
         self.slots.get(id.slot()).filter(|(number, _)| *number == id.number()).map(|(_, item)| item)
+    }
+
+    #[inline(always)]
+    pub(super) fn preview(&self, id: Id<T>) {
+        super::prefetch(&self.slots[id.slot()]);
     }
 
     pub(super) fn live(&self) -> usize {

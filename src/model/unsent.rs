@@ -1,9 +1,7 @@
 //! The server's queue, split into lanes so that a worker never looks at a task that it cannot have.
 
-use std::collections::BTreeMap;
-use std::ops::Bound;
-
 use super::bookmarks::Bookmarks;
+use super::sorted::Sorted;
 use super::{ClassId, TaskId, Workunit};
 
 /// A task's place in the queue: higher priority first, then older first.
@@ -42,7 +40,7 @@ pub(super) struct Lane {
 
 #[derive(Default)]
 pub(super) struct Unsent {
-    lanes: Vec<BTreeMap<Rank, TaskId>>,
+    lanes: Vec<Sorted<Rank, TaskId>>,
     workloads: usize,
     /// The lanes that hold tasks.
     occupied: Vec<Lane>,
@@ -52,9 +50,10 @@ pub(super) struct Unsent {
 
 impl Unsent {
     pub fn new(workloads: usize, classes: usize) -> Unsent {
-        Unsent { lanes: vec![BTreeMap::new(); workloads * (classes + 1)], workloads, ..Unsent::default() }
+        Unsent { lanes: vec![Sorted::default(); workloads * (classes + 1)], workloads, ..Unsent::default() }
     }
 
+    #[inline(always)]
     pub fn insert(&mut self, workunit: &Workunit, task: TaskId) {
         let (lane, index) = self.lane_of(workunit);
         if self.lanes[index].is_empty() {
@@ -71,19 +70,25 @@ impl Unsent {
         self.bookmarks.rewind(self.lane_of(workunit).0, Rank::new(workunit, task));
     }
 
+    #[inline(always)]
     pub fn remove(&mut self, workunit: &Workunit, task: TaskId) {
         let (lane, index) = self.lane_of(workunit);
-        if self.lanes[index].remove(&Rank::new(workunit, task)).is_some() {
+        if self.lanes[index].remove(Rank::new(workunit, task)) {
             self.len -= 1;
             if self.lanes[index].is_empty() {
-                self.occupied.retain(|other| *other != lane);
+                self.vacate(lane);
             }
         }
     }
 
+    #[inline(never)]
+    fn vacate(&mut self, lane: Lane) {
+        self.occupied.retain(|other| *other != lane);
+    }
+
     /// Makes lanes for classes that scripts have added.
     pub fn make_room(&mut self, classes: usize) {
-        self.lanes.resize(self.workloads * (classes + 1), BTreeMap::new());
+        self.lanes.resize(self.workloads * (classes + 1), Sorted::default());
     }
 
     pub fn len(&self) -> usize {
@@ -111,14 +116,15 @@ impl Unsent {
     }
 
     /// The first task of a lane, or the first after a rank.
-    #[inline]
+    #[inline(always)]
     pub fn next(&self, lane: Lane, after: Option<Rank>) -> Option<(Rank, TaskId)> {
-        let tasks = &self.lanes[self.index(lane)];
-        let next = match after {
-            None => tasks.first_key_value(),
-            Some(rank) => tasks.range((Bound::Excluded(rank), Bound::Unbounded)).next(),
-        };
-        next.map(|(rank, task)| (*rank, *task))
+        self.lanes[self.index(lane)].next(after)
+    }
+
+    /// The lane that a workunit's tasks wait in.
+    #[inline(always)]
+    pub fn lane(&self, workunit: &Workunit) -> &Sorted<Rank, TaskId> {
+        &self.lanes[self.lane_of(workunit).1]
     }
 
     /// The first `limit` tasks that are `wanted`, of the `open` lanes together.
@@ -128,13 +134,14 @@ impl Unsent {
         open: impl Fn(Lane) -> bool,
         wanted: impl Fn(TaskId) -> bool,
     ) -> Vec<TaskId> {
-        let head = |&lane| self.lanes[self.index(lane)].iter().filter(|(_, task)| wanted(**task)).take(limit);
+        let head =
+            |&lane| self.lanes[self.index(lane)].after(None).filter(|(_, task)| wanted(*task)).take(limit);
         let mut lanes = self.occupied.iter().filter(|&&lane| open(lane)).map(head);
         let Some(first) = lanes.next() else { return Vec::new() };
-        let Some(second) = lanes.next() else { return first.map(|(_, task)| *task).collect() };
+        let Some(second) = lanes.next() else { return first.map(|(_, task)| task).collect() };
         let mut tasks: Vec<_> = first.chain(second).chain(lanes.flatten()).collect();
-        tasks.sort_by_key(|(rank, _)| **rank);
-        tasks.into_iter().take(limit).map(|(_, task)| *task).collect()
+        tasks.sort_by_key(|(rank, _)| *rank);
+        tasks.into_iter().take(limit).map(|(_, task)| task).collect()
     }
 
     fn lane_of(&self, workunit: &Workunit) -> (Lane, usize) {

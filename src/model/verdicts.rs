@@ -21,13 +21,13 @@ impl World {
     }
 
     /// How far apart two answers are. Even one that matches no other matches itself.
-    #[inline]
+    #[inline(always)]
     pub fn distance(&self, a: TaskId, b: TaskId) -> f64 {
         if a == b { 0.0 } else { self.tasks[a].outcome.distance(self.tasks[b].outcome) }
     }
 
     /// Whether two answers to a workunit are within its tolerance.
-    #[inline]
+    #[inline(always)]
     pub fn agree(&self, a: TaskId, b: TaskId) -> bool {
         a == b || self.distance(a, b) <= self.workunits[self.tasks[a].workunit].settings.tolerance
     }
@@ -140,7 +140,7 @@ impl World {
                 _ => {}
             }
         }
-        self.agenda.push_back(world::Step::Conclude(id));
+        self.agenda.push_back(agenda::Step::Conclude(id));
         self.closing.push(id);
     }
 
@@ -152,7 +152,8 @@ impl World {
         };
         self.tasks[id].compared = workunit.returned > 1;
         if self.agree(id, canonical) {
-            self.settle(id, TaskState::Valid, if_valid);
+            self.shift_state(id, TaskState::Pending, TaskState::Valid);
+            self.charge(id, if_valid);
         } else {
             self.settle(id, TaskState::Invalid, CpuUse::Invalid);
         }

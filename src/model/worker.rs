@@ -3,7 +3,8 @@ use std::ops::{Index, IndexMut};
 use smallvec::SmallVec;
 
 use super::local_queue::LocalQueue;
-use super::{TaskCounts, TaskId};
+use super::unreported::Unreported;
+use super::{Period, TaskCounts, TaskId};
 use crate::kernel::Time;
 
 /// Workers are numbered from zero, through the groups in order.
@@ -51,50 +52,54 @@ pub(super) enum Demand {
     Satisfied,
 }
 
+/// It fills four cache lines, and the last has all that a verdict on one of its tasks touches.
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub struct Worker {
-    /// FLOPS a core.
-    pub speed: f64,
-    pub cores: u32,
-    pub group: u32,
-    pub class: ClassId,
-    pub activity: Activity,
-    /// The part of its speed that it gives while idle.
-    pub share: f32,
-    /// It is part of the project from the one time until the other.
-    pub joins: Time,
-    pub leaves: Time,
-    /// Its tasks by state, for each workload.
-    pub records: SmallVec<[TaskCounts; 1]>,
-    pub credit: f64,
-    /// Requests in a row that brought nothing, since a task last came or ended.
-    pub empty_replies: u32,
-    /// Received and not running, in the order that they came.
-    pub queued: LocalQueue,
+    /// The time of its one live event. Any other event for it is stale.
+    pub(super) alarm: Time,
+    /// When the first of its availability layers changes.
+    pub(super) next_change: Time,
     /// Each with the reading of [`Worker::clock`] at which it ends, the soonest last. That clock
     /// stops with the worker, so an interruption costs the same for any number of cores.
     pub(super) running: SmallVec<[(Time, TaskId); 1]>,
-    /// Ended and not yet reported, and when they are reported at the latest.
-    pub finished: Vec<TaskId>,
-    pub(super) report_at: Time,
-    /// The cores of its running tasks, and of those together with its queued ones.
-    pub(super) cores_running: u32,
-    pub(super) cores_claimed: u64,
-    /// The cores that the tallies count as computing.
-    pub(super) cores_computing: u32,
     /// Its uptime and clock as of `since`, when `activity` and `share` began.
     past_uptime: Time,
     past_clock: Time,
     since: Time,
-    /// When the first of its availability layers changes.
-    pub(super) next_change: Time,
+
+    /// The present period of each script's layer.
+    pub(super) layers: SmallVec<[Option<Period>; 1]>,
+    /// It is part of the project from the one time until the other.
+    pub joins: Time,
+    pub leaves: Time,
+    /// Received and not running, in the order that they came.
+    pub queued: LocalQueue,
+
+    pub unreported: Unreported,
     /// No deadline of its tasks that is not yet among the events is earlier.
     pub(super) first_due: Time,
     /// When a script wants it woken.
     pub(super) wake_at: Time,
-    /// The time of its one live event. Any other event for it is stale.
-    pub(super) alarm: Time,
+    /// FLOPS a core.
+    pub speed: f64,
+    /// The cores of its running and queued tasks, and of the running ones alone.
+    pub(super) cores_claimed: u64,
+    pub(super) cores_running: u32,
+    /// The cores that the tallies count as computing.
+    pub(super) cores_computing: u32,
+    pub cores: u32,
+    pub class: ClassId,
+    /// The part of its speed that it gives while idle.
+    pub share: f32,
+    /// Requests in a row that brought nothing, since a task last came or ended.
+    pub empty_replies: u32,
+
     pub(super) demand: Demand,
+    /// Its tasks by state.
+    pub record: TaskCounts,
+    pub group: u32,
+    pub activity: Activity,
     /// While in line, it should look again at the tasks that it passed over.
     pub(super) reconsider: bool,
     /// Something changed this instant, and the worker has yet to act on it.
@@ -103,9 +108,11 @@ pub struct Worker {
     pub(super) starving: bool,
 }
 
+const _: () = assert!(size_of::<Worker>() <= 256);
+
 impl Worker {
     /// A worker that is off until its availability is first read.
-    pub(super) fn new(group: u32, class: ClassId, speed: f64, cores: u32, workloads: usize) -> Worker {
+    pub(super) fn new(group: u32, class: ClassId, speed: f64, cores: u32, layers: usize) -> Worker {
         Worker {
             speed,
             cores,
@@ -115,13 +122,12 @@ impl Worker {
             share: 1.0,
             joins: Time::ZERO,
             leaves: Time::NEVER,
-            records: SmallVec::from_elem(TaskCounts::default(), workloads),
-            credit: 0.0,
+            layers: SmallVec::from_elem(None, layers),
+            record: TaskCounts::default(),
             empty_replies: 0,
             queued: LocalQueue::default(),
             running: SmallVec::new(),
-            finished: Vec::new(),
-            report_at: Time::NEVER,
+            unreported: Unreported::default(),
             cores_running: 0,
             cores_claimed: 0,
             cores_computing: 0,
@@ -159,7 +165,7 @@ impl Worker {
     }
 
     /// The computing that a core could have done since time zero, as time at its full speed.
-    #[inline]
+    #[inline(always)]
     pub fn clock(&self, now: Time) -> Time {
         let stretch = self.idle_stretch(now);
         self.past_clock
@@ -171,7 +177,7 @@ impl Worker {
     }
 
     /// If it stays as it is.
-    #[inline]
+    #[inline(always)]
     pub(super) fn when_clock_reads(&self, reading: Time, now: Time) -> Time {
         let left = reading - self.clock(now).min(reading);
         now + if self.share == 1.0 {
@@ -186,11 +192,12 @@ impl Worker {
         (self.past_uptime, self.past_clock, self.since) = (self.uptime(now), self.clock(now), now);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_until(&mut self, end: Time, task: TaskId) {
-        match self.running.partition_point(|&(other, _)| other > end) {
-            place if place == self.running.len() => self.running.push((end, task)),
-            place => self.running.insert(place, (end, task)),
+        if self.running.is_empty() {
+            self.running.push((end, task));
+        } else {
+            self.running.insert(self.running.partition_point(|&(other, _)| other > end), (end, task));
         }
     }
 

@@ -6,35 +6,18 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::agenda::Step;
 use super::arrivals::Arrivals;
-use super::availability::Layers;
+use super::event::Event;
 use super::lines::Lines;
 use super::unsent::Unsent;
 use super::watchdog::Watchdog;
 use super::*;
 use crate::kernel::{EventQueue, Seed, Stream, Time};
 
-pub(super) use super::event::Event;
-
-/// A consequence that waits until the policy is free to be asked about it.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Step {
-    Notify(Notice),
-    /// The task has answered.
-    Validate(TaskId),
-    /// Create the tasks that the workunit lacks.
-    TopUp(WorkunitId),
-    /// Make up for a task that failed.
-    Replace(WorkunitId),
-    Fail(WorkunitId, Failure),
-    /// The workunit has finished.
-    Conclude(WorkunitId),
-}
-
 pub(super) struct Group {
     pub first_worker: u32,
     pub pushed: bool,
-    pub layers: Layers,
     /// A stream for each worker, if the group polls.
     pub retry: Vec<Stream>,
     pub traits: IndexMap<String, Arc<Column>>,
@@ -51,6 +34,10 @@ pub struct World {
     pub tasks: Slab<Task>,
     pub batches: Slab<Batch>,
     pub network: Option<Box<Network>>,
+    /// With several workloads, each worker's tasks by state for each of them.
+    pub(super) records: Vec<TaskCounts>,
+    /// Each worker's credit, once any has some.
+    pub(super) credits: Vec<f64>,
     pub(super) classes: IndexSet<String>,
     pub(super) events: EventQueue<Event>,
     pub(super) groups: Vec<Group>,
@@ -110,7 +97,8 @@ impl World {
         for (index, group) in spec.workers.iter().enumerate() {
             let seed = root.named("workers").named(&group.name);
             let first = world.workers.len();
-            let columns = world.populate(index as u32, group, seed);
+            let traits = policy.traits(index);
+            let columns = world.populate(index as u32, group, seed, traits.layers);
             let members = &world.workers[first..];
             world.tally.groups.push(GroupTally {
                 workers: group.count,
@@ -118,17 +106,19 @@ impl World {
                 speed: members.iter().map(|worker| worker.speed * f64::from(worker.cores)).sum(),
                 ..GroupTally::default()
             });
-            let (traits, retry) = (policy.traits(index), seed.named("retry"));
+            let retry = seed.named("retry");
             world.pushing |= traits.pushed;
             let polling = if group.retry.is_some() { group.count } else { 0 };
             world.groups.push(Group {
                 first_worker: first as u32,
                 pushed: traits.pushed,
-                layers: Layers::new(group.count, traits.layers),
                 traits: columns,
                 core_time: 0,
                 retry: (0..polling).map(|number| retry.numbered(number.into()).stream()).collect(),
             });
+        }
+        if spec.workloads.len() > 1 {
+            world.records = vec![TaskCounts::default(); world.workers.len() * spec.workloads.len()];
         }
         if spec.sensor.is_some() {
             world.readings.resize_with(world.workers.len(), VecDeque::new);
@@ -156,6 +146,20 @@ impl World {
     pub fn membership(&self, worker: WorkerId) -> (usize, usize) {
         let group = self.workers[worker].group as usize;
         (group, (worker.0 - self.groups[group].first_worker) as usize)
+    }
+
+    /// A worker's tasks of one workload, by state.
+    pub fn record(&self, worker: WorkerId, workload: usize) -> &TaskCounts {
+        self.records.get(self.record_index(worker, workload)).unwrap_or(&self.workers[worker].record)
+    }
+
+    #[inline(always)]
+    pub(super) fn record_index(&self, worker: WorkerId, workload: usize) -> usize {
+        worker.0 as usize * self.spec.workloads.len() + workload
+    }
+
+    pub fn credit(&self, worker: WorkerId) -> f64 {
+        self.credits.get(worker.0 as usize).copied().unwrap_or(0.0)
     }
 
     /// A worker's column of a trait, by its place in [`GroupSpec::trait_names`], and the worker's row.

@@ -1,11 +1,9 @@
 //! Lowered code, and the context that it runs in.
 
-use std::ops::{Deref, DerefMut};
-
 use rhai::{Dynamic, EvalAltResult, ImmutableString, Position};
 
 use super::host::Host;
-use super::value::{Fit, Spare, Type, Value};
+use super::value::{Fit, Native, Spare, Type, Value};
 use crate::diagnostic::Problem;
 
 /// Why a function of the table refused. The script's position is added later.
@@ -30,11 +28,62 @@ pub enum Stop {
 pub type Closure = Box<dyn Fn(&mut Cx) -> Result<u64, Stop>>;
 
 /// Yields a word. Code of any other type leaves its value in [`Cx::acc`].
+#[repr(u8)]
 pub enum Code {
+    Call(Closure),
     Const(u64),
     Slot(usize),
-    Call(Closure),
+    /// A copy of one of [`Cx::values`].
+    Held(usize),
+    /// Puts a word in a slot.
+    Store(usize, Closure),
 }
+
+/// Code of a kind that is known as a closure is made, so that running it tests nothing.
+pub trait Operand: 'static {
+    fn word(&self, cx: &mut Cx) -> Result<u64, Stop>;
+
+    #[inline(always)]
+    fn get<T: Native>(&self, cx: &mut Cx) -> Result<T, Stop> {
+        Ok(T::take(self.word(cx)?, &mut cx.acc))
+    }
+}
+
+impl Operand for Closure {
+    #[inline(always)]
+    fn word(&self, cx: &mut Cx) -> Result<u64, Stop> {
+        self(cx)
+    }
+}
+
+/// A variable or a constant. They share one form, which halves the closures to compile.
+pub struct Ready {
+    slot: usize,
+    constant: u64,
+}
+
+impl Operand for Ready {
+    #[inline(always)]
+    fn word(&self, cx: &mut Cx) -> Result<u64, Stop> {
+        Ok(cx.slots[self.slot] | self.constant)
+    }
+
+    #[inline(always)]
+    fn get<T: Native>(&self, cx: &mut Cx) -> Result<T, Stop> {
+        Ok(if T::IS_WORD { T::take(self.word(cx)?, &mut cx.acc) } else { T::copy_of(&cx.values[self.slot]) })
+    }
+}
+
+/// Compiles `$body` once for each kind of [`Operand`] that the code `$name` of type `$ty` may be.
+macro_rules! for_operand {
+    ($name:ident: $ty:ty => $body:expr) => {
+        match $name.into_operand::<$ty>() {
+            Ok($name) => $body,
+            Err($name) => $body,
+        }
+    };
+}
+pub(super) use for_operand;
 
 impl Code {
     pub fn new(closure: impl Fn(&mut Cx) -> Result<u64, Stop> + 'static) -> Code {
@@ -43,10 +92,46 @@ impl Code {
 
     #[inline(always)]
     pub fn run(&self, cx: &mut Cx) -> Result<u64, Stop> {
+        if let Code::Call(closure) = self {
+            closure(cx)
+        } else if let Code::Slot(slot) = self {
+            Ok(cx.slots[*slot])
+        } else if let Code::Const(word) = self {
+            Ok(*word)
+        } else {
+            self.run_seldom(cx)
+        }
+    }
+
+    #[inline(never)]
+    fn run_seldom(&self, cx: &mut Cx) -> Result<u64, Stop> {
         match self {
-            Code::Slot(slot) => Ok(cx.slots[*slot]),
-            Code::Const(word) => Ok(*word),
-            Code::Call(closure) => closure(cx),
+            Code::Held(slot) => cx.acc.set(cx.values[*slot].clone()),
+            Code::Store(slot, closure) => cx.slots[*slot] = closure(cx)?,
+            _ => return self.run(cx),
+        }
+        Ok(0)
+    }
+
+    pub fn into_closure(self) -> Closure {
+        match self {
+            Code::Call(closure) => closure,
+            Code::Const(word) => Box::new(move |_| Ok(word)),
+            Code::Slot(slot) => Box::new(move |cx| Ok(cx.slots[slot])),
+            Code::Store(slot, closure) => Box::new(move |cx| {
+                cx.slots[slot] = closure(cx)?;
+                Ok(0)
+            }),
+            held => Box::new(move |cx| held.run_seldom(cx)),
+        }
+    }
+
+    /// For [`for_operand`].
+    pub fn into_operand<T: Native>(self) -> Result<Ready, Closure> {
+        match (self, T::IS_WORD) {
+            (Code::Const(constant), true) => Ok(Ready { slot: Cx::ZERO, constant }),
+            (Code::Slot(slot), true) | (Code::Held(slot), false) => Ok(Ready { slot, constant: 0 }),
+            (other, _) => Err(other.into_closure()),
         }
     }
 
@@ -82,7 +167,7 @@ pub struct Site {
 
 /// What a hook call works on. Hooks never re-enter, so one context serves a whole run.
 pub struct Cx {
-    pub host: HostBox,
+    pub host: Host,
     /// Variables that are words. Lowering makes room for them.
     pub slots: Vec<u64>,
     /// Variables of the other types.
@@ -105,11 +190,14 @@ pub struct Cx {
 impl Cx {
     /// No hook has more arguments than this.
     const ARGUMENT_SLOTS: usize = 4;
+    /// A slot that always holds zero, and one that is never read.
+    const ZERO: usize = Cx::ARGUMENT_SLOTS;
+    pub const UNREAD: usize = Cx::ZERO + 1;
 
     pub fn new(host: Host) -> Cx {
         Cx {
-            host: HostBox(Some(Box::new(host))),
-            slots: vec![0; Cx::ARGUMENT_SLOTS],
+            host,
+            slots: vec![0; Cx::UNREAD + 1],
             values: Vec::new(),
             acc: Value::default(),
             spare: None,
@@ -131,26 +219,5 @@ impl Cx {
     #[cold]
     pub fn fault(&mut self, site: Site, fault: Fault) -> Stop {
         self.fail(site.unit, thrown(fault, site.position))
-    }
-}
-
-/// Holds the host, or nothing while it is with another holder. A context lends its host to the
-/// interpreter for the length of a call, so that lowered code needs no `RefCell`.
-#[derive(Default)]
-pub struct HostBox(Option<Box<Host>>);
-
-impl Deref for HostBox {
-    type Target = Host;
-
-    #[inline(always)]
-    fn deref(&self) -> &Host {
-        self.0.as_deref().expect("only the running code reaches for the host")
-    }
-}
-
-impl DerefMut for HostBox {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut Host {
-        self.0.as_deref_mut().expect("only the running code reaches for the host")
     }
 }

@@ -60,8 +60,8 @@ pub struct Names {
 }
 
 pub struct Host {
-    /// The run's world during a hook, and otherwise a stand-in that has only the spec.
-    pub world: Box<World>,
+    /// Until the run starts, it has only the spec.
+    pub world: World,
     pub symbols: Symbols,
     pub names: Names,
     pub state: State,
@@ -107,7 +107,7 @@ impl Host {
             classes: spec.classes().iter().map(|class| symbols.intern(class)).collect(),
         };
         Host {
-            world: Box::new(World::empty(spec)),
+            world: World::empty(spec),
             symbols,
             names,
             state: State::default(),
@@ -161,7 +161,7 @@ impl Host {
     /// The world, for a function that changes tasks or workunits.
     #[inline]
     pub fn act(&mut self, name: &str) -> Result<&mut World, Fault> {
-        self.stage.check_acting(name).map(|()| &mut *self.world)
+        self.stage.check_acting(name).map(|()| &mut self.world)
     }
 
     /// The world, for a function that has no meaning before the run.

@@ -16,6 +16,7 @@ mod metrics;
 mod nesting;
 mod params;
 mod policy;
+mod rows;
 pub mod runtime;
 mod scripts;
 pub mod state;

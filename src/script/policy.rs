@@ -1,5 +1,7 @@
 //! Answers the model's questions by calling hooks, and combines the answers of several scripts.
 
+use std::ops::{Deref, DerefMut};
+
 use indexmap::IndexMap;
 
 use super::code::Cx;
@@ -29,12 +31,11 @@ impl Bound {
     fn call<T>(
         &self,
         cx: &mut Cx,
-        world: &mut Box<World>,
         stage: Stage,
         subject: Subject,
         read: impl FnOnce(Type, Value, &Cx) -> Result<T, Problem>,
     ) -> Decided<T> {
-        world.attribute(|| format!("{}.{}", self.hook.script().name, self.hook.spec.name));
+        cx.host.world.attribute(|| self.author());
         let (args, worker) = match subject {
             Subject::Run => ([0, 0], 0),
             Subject::Timer(name) => ([name.0, 0], 0),
@@ -44,22 +45,24 @@ impl Bound {
             Subject::Batch(batch) => ([batch.bits(), 0], 0),
             Subject::Workunit(workunit) => ([workunit.bits(), 0], 0),
         };
-        let host = &mut *cx.host;
-        (host.stage, host.attachment) = (stage, self.attachment);
-        host.stream = self.stream.wrapping_add(if self.stream_per_worker { worker as usize } else { 0 });
-        std::mem::swap(world, &mut host.world);
-        let result = self.hook.call_with(cx, &args, read);
-        std::mem::swap(world, &mut cx.host.world);
-        result.map_err(|problem| self.explain(problem, world, subject))
+        let host = &mut cx.host;
+        (host.stage, host.attachment, host.stream) = (stage, self.attachment, self.streams.of(worker));
+        self.hook.call_with(cx, &args, read).map_err(|problem| self.explain(problem, &cx.host.world, subject))
+    }
+
+    #[cold]
+    fn author(&self) -> String {
+        format!("{}.{}", self.hook.script().name, self.hook.spec.name)
     }
 
     #[inline(always)]
-    fn ask<T: Native>(&self, cx: &mut Cx, world: &mut Box<World>, subject: Subject) -> Decided<T> {
-        self.call(cx, world, Stage::Answering, subject, |_, value, _| Ok(T::from_value(value)))
+    fn ask<T: Native>(&self, cx: &mut Cx, subject: Subject) -> Decided<T> {
+        self.call(cx, Stage::Answering, subject, |_, value, _| Ok(T::from_value(value)))
     }
 
-    fn tell(&self, cx: &mut Cx, world: &mut Box<World>, stage: Stage, subject: Subject) -> Decided<()> {
-        self.call(cx, world, stage, subject, |_, _, _| Ok(()))
+    #[inline(always)]
+    fn tell(&self, cx: &mut Cx, stage: Stage, subject: Subject) -> Decided<()> {
+        self.call(cx, stage, subject, |_, _, _| Ok(()))
     }
 
     #[cold]
@@ -86,18 +89,18 @@ impl Bound {
 
 impl Scripts {
     #[inline(always)]
-    fn client_hooks(&mut self, kind: Kind, world: &World, worker: WorkerId) -> (&[Bound], &mut Cx) {
+    fn client_hooks(&mut self, kind: Kind, worker: WorkerId) -> (&[Bound], &mut Cx) {
         let defined = self.defined[kind as usize];
         (
-            if defined { self.owners.groups[world.workers[worker].group as usize].of(kind) } else { &[] },
+            if defined { self.owners.groups[self.workers[worker].group as usize].of(kind) } else { &[] },
             &mut self.cx,
         )
     }
 
     #[inline(always)]
-    fn all_agree(&mut self, kind: Kind, world: &mut Box<World>, subject: Subject) -> Decided<bool> {
+    fn all_agree(&mut self, kind: Kind, subject: Subject) -> Decided<bool> {
         for bound in self.owners.scheduler.of(kind) {
-            if !bound.ask::<bool>(&mut self.cx, world, subject)? {
+            if !bound.ask::<bool>(&mut self.cx, subject)? {
                 return Ok(false);
             }
         }
@@ -105,40 +108,39 @@ impl Scripts {
     }
 
     /// A task is news to the scheduler, to its own workload and to its own worker's group, in that order.
-    fn announce_task(&mut self, kind: Kind, world: &mut Box<World>, id: TaskId) -> Decided<()> {
+    fn announce_task(&mut self, kind: Kind, id: TaskId) -> Decided<()> {
+        let world = &self.cx.host.world;
         let task = &world.tasks[id];
         let workload = &self.owners.workloads[world.workunits[task.workunit].workload];
         let group = task.worker.map(|worker| &self.owners.groups[world.workers[worker].group as usize]);
-        let mut hooks =
-            [&self.owners.scheduler, workload].into_iter().chain(group).flat_map(|owned| owned.of(kind));
-        hooks.try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, Subject::Task(id)))
+        for hooks in [self.owners.scheduler.of(kind), workload.of(kind), group.map_or(&[], |it| it.of(kind))]
+        {
+            for bound in hooks {
+                bound.tell(&mut self.cx, Stage::Acting, Subject::Task(id))?;
+            }
+        }
+        Ok(())
     }
 
-    fn announce_work(
-        &mut self,
-        kind: Kind,
-        world: &mut Box<World>,
-        workload: usize,
-        subject: Subject,
-    ) -> Decided<()> {
+    fn announce_work(&mut self, kind: Kind, workload: usize, subject: Subject) -> Decided<()> {
         let mut hooks = self.owners.scheduler.of(kind).iter().chain(self.owners.workloads[workload].of(kind));
-        hooks.try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, subject))
+        hooks.try_for_each(|bound| bound.tell(&mut self.cx, Stage::Acting, subject))
     }
 
-    fn announce_workunit(&mut self, kind: Kind, world: &mut Box<World>, id: WorkunitId) -> Decided<()> {
-        self.announce_work(kind, world, world.workunits[id].workload, Subject::Workunit(id))
+    fn announce_workunit(&mut self, kind: Kind, id: WorkunitId) -> Decided<()> {
+        self.announce_work(kind, self.workunits[id].workload, Subject::Workunit(id))
     }
 
-    fn announce_run(&mut self, kind: Kind, world: &mut Box<World>, stage: Stage) -> Decided<()> {
+    fn announce_run(&mut self, kind: Kind, stage: Stage) -> Decided<()> {
         let mut hooks = self.owners.all().flat_map(|owned| owned.of(kind));
-        hooks.try_for_each(|bound| bound.tell(&mut self.cx, world, stage, Subject::Run))
+        hooks.try_for_each(|bound| bound.tell(&mut self.cx, stage, Subject::Run))
     }
 
-    fn ring(&mut self, world: &mut Box<World>, timer: u64) -> Decided<()> {
+    fn ring(&mut self, timer: u64) -> Decided<()> {
         let (attachment, name) = self.cx.host.timers.take(timer);
         let hooks = self.owners.all().flat_map(|owned| owned.of(Kind::OnTimer));
         let mut own = hooks.filter(|bound| bound.attachment == attachment);
-        own.try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, Subject::Timer(name)))
+        own.try_for_each(|bound| bound.tell(&mut self.cx, Stage::Acting, Subject::Timer(name)))
     }
 }
 
@@ -155,6 +157,22 @@ fn read_outcome(_: Type, value: Value, cx: &Cx) -> Result<Outcome, Problem> {
     })
 }
 
+impl Deref for Scripts {
+    type Target = World;
+
+    #[inline(always)]
+    fn deref(&self) -> &World {
+        &self.cx.host.world
+    }
+}
+
+impl DerefMut for Scripts {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut World {
+        &mut self.cx.host.world
+    }
+}
+
 impl Policy for Scripts {
     fn traits(&self, group: usize) -> GroupTraits {
         GroupTraits {
@@ -163,18 +181,17 @@ impl Policy for Scripts {
         }
     }
 
-    #[inline]
-    fn admit(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<bool> {
-        self.all_agree(Kind::Admit, world, Subject::Worker(worker))
+    #[inline(always)]
+    fn admit(&mut self, worker: WorkerId) -> Decided<bool> {
+        self.all_agree(Kind::Admit, Subject::Worker(worker))
     }
 
-    #[inline]
-    fn allowance(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<u32> {
+    #[inline(always)]
+    fn allowance(&mut self, worker: WorkerId) -> Decided<u32> {
         let mut least = u32::MAX;
         for bound in self.owners.scheduler.of(Kind::Allowance) {
             // A quota less what is used may well be below zero.
-            least =
-                least.min(amount(bound.ask::<i64>(&mut self.cx, world, Subject::Worker(worker))?.max(0))?);
+            least = least.min(amount(bound.ask::<i64>(&mut self.cx, Subject::Worker(worker))?.max(0))?);
             if least == 0 {
                 break;
             }
@@ -182,18 +199,17 @@ impl Policy for Scripts {
         Ok(least)
     }
 
-    #[inline]
-    fn accept(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<bool> {
-        self.all_agree(Kind::Accept, world, Subject::Pair(worker, task))
+    #[inline(always)]
+    fn accept(&mut self, worker: WorkerId, task: TaskId) -> Decided<bool> {
+        self.all_agree(Kind::Accept, Subject::Pair(worker, task))
     }
 
     #[inline]
-    fn score(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Option<f64>> {
+    fn score(&mut self, worker: WorkerId, task: TaskId) -> Decided<Option<f64>> {
         let mut sum = None;
         for bound in self.owners.scheduler.of(Kind::Score) {
             sum = Some(bound.call(
                 &mut self.cx,
-                world,
                 Stage::Answering,
                 Subject::Pair(worker, task),
                 |_, value, _| {
@@ -209,14 +225,14 @@ impl Policy for Scripts {
         Ok(sum)
     }
 
-    fn plan(&mut self, world: &mut Box<World>) -> Decided<()> {
-        self.announce_run(Kind::Plan, world, Stage::Acting)
+    fn plan(&mut self) -> Decided<()> {
+        self.announce_run(Kind::Plan, Stage::Acting)
     }
 
     #[inline]
-    fn validate(&mut self, world: &mut Box<World>, id: WorkunitId) -> Decided<Verdict> {
-        let bound = &self.owners.workloads[world.workunits[id].workload].of(Kind::Validate)[0];
-        bound.call(&mut self.cx, world, Stage::Acting, Subject::Workunit(id), |_, value, cx| {
+    fn validate(&mut self, id: WorkunitId) -> Decided<Verdict> {
+        let bound = &self.owners.workloads[self.workunits[id].workload].of(Kind::Validate)[0];
+        bound.call(&mut self.cx, Stage::Acting, Subject::Workunit(id), |_, value, cx| {
             match VerdictWord::from_value(value).into() {
                 Verdict::Canonical(task) if cx.host.task(task.into())?.workunit != id => {
                     Err(Problem::new("the canonical task belongs to another workunit"))
@@ -231,11 +247,11 @@ impl Policy for Scripts {
     }
 
     #[inline]
-    fn outcome(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Outcome> {
-        let (hooks, cx) = self.client_hooks(Kind::Outcome, world, worker);
+    fn outcome(&mut self, worker: WorkerId, task: TaskId) -> Decided<Outcome> {
+        let (hooks, cx) = self.client_hooks(Kind::Outcome, worker);
         let mut offset = 0.0;
         for bound in hooks {
-            match bound.call(cx, world, Stage::Answering, Subject::Pair(worker, task), read_outcome)? {
+            match bound.call(cx, Stage::Answering, Subject::Pair(worker, task), read_outcome)? {
                 Outcome::Correct(more) => offset += more,
                 failure => return Ok(failure),
             }
@@ -244,39 +260,37 @@ impl Policy for Scripts {
     }
 
     #[inline]
-    fn delay(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<f64> {
-        let (hooks, cx) = self.client_hooks(Kind::Delay, world, worker);
-        hooks
-            .iter()
-            .try_fold(0.0, |sum, bound| Ok(sum + bound.ask::<f64>(cx, world, Subject::Pair(worker, task))?))
+    fn delay(&mut self, worker: WorkerId, task: TaskId) -> Decided<f64> {
+        let (hooks, cx) = self.client_hooks(Kind::Delay, worker);
+        hooks.iter().try_fold(0.0, |sum, bound| Ok(sum + bound.ask::<f64>(cx, Subject::Pair(worker, task))?))
     }
 
     #[inline]
-    fn report_after(&mut self, world: &mut Box<World>, worker: WorkerId, task: TaskId) -> Decided<Time> {
-        let ([bound, ..], cx) = self.client_hooks(Kind::ReportAfter, world, worker) else {
+    fn report_after(&mut self, worker: WorkerId, task: TaskId) -> Decided<Time> {
+        let ([bound, ..], cx) = self.client_hooks(Kind::ReportAfter, worker) else {
             return Ok(Time::ZERO);
         };
-        bound.call(cx, world, Stage::Answering, Subject::Pair(worker, task), |_, value, _| {
+        bound.call(cx, Stage::Answering, Subject::Pair(worker, task), |_, value, _| {
             duration(f64::from_value(value).max(0.0))
         })
     }
 
     #[inline]
-    fn next_state(&mut self, world: &mut Box<World>, worker: WorkerId, layer: usize) -> Decided<Period> {
-        let (hooks, cx) = self.client_hooks(Kind::NextState, world, worker);
+    fn next_state(&mut self, worker: WorkerId, layer: usize) -> Decided<Period> {
+        let (hooks, cx) = self.client_hooks(Kind::NextState, worker);
         cx.host.share = 1.0;
-        hooks[layer].call(cx, world, Stage::Layer(worker, layer), Subject::Worker(worker), |_, value, cx| {
+        hooks[layer].call(cx, Stage::Layer(worker, layer), Subject::Worker(worker), |_, value, cx| {
             let (activity, length) = PeriodWord::from_value(value).parts();
             Ok(Period { activity, share: cx.host.share, until: cx.host.world.now() + length })
         })
     }
 
     #[inline]
-    fn request(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Request> {
-        let ([bound, ..], cx) = self.client_hooks(Kind::Request, world, worker) else {
+    fn request(&mut self, worker: WorkerId) -> Decided<Request> {
+        let ([bound, ..], cx) = self.client_hooks(Kind::Request, worker) else {
             return Ok(Request::USUAL);
         };
-        bound.call(cx, world, Stage::Answering, Subject::Worker(worker), |ty, value, _| {
+        bound.call(cx, Stage::Answering, Subject::Worker(worker), |ty, value, _| {
             Ok(match ty {
                 Type::Int => {
                     Request { amount: Amount::Tasks(amount(i64::from_value(value).max(0))?), workload: None }
@@ -287,9 +301,9 @@ impl Policy for Scripts {
     }
 
     #[inline]
-    fn retry_after(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<Time>> {
-        let ([bound, ..], cx) = self.client_hooks(Kind::RetryAfter, world, worker) else { return Ok(None) };
-        bound.call(cx, world, Stage::Answering, Subject::Worker(worker), |_, value, _| {
+    fn retry_after(&mut self, worker: WorkerId) -> Decided<Option<Time>> {
+        let ([bound, ..], cx) = self.client_hooks(Kind::RetryAfter, worker) else { return Ok(None) };
+        bound.call(cx, Stage::Answering, Subject::Worker(worker), |_, value, _| {
             match duration(f64::from_value(value))? {
                 Time::ZERO => {
                     Err(Problem::new("`retry_after` returned no delay, so the worker would ask for ever"))
@@ -300,9 +314,9 @@ impl Policy for Scripts {
     }
 
     #[inline]
-    fn pick(&mut self, world: &mut Box<World>, worker: WorkerId) -> Decided<Option<TaskId>> {
-        let ([bound, ..], cx) = self.client_hooks(Kind::Pick, world, worker) else { return Ok(None) };
-        bound.call(cx, world, Stage::Answering, Subject::Worker(worker), |_, value, cx| {
+    fn pick(&mut self, worker: WorkerId) -> Decided<Option<TaskId>> {
+        let ([bound, ..], cx) = self.client_hooks(Kind::Pick, worker) else { return Ok(None) };
+        bound.call(cx, Stage::Answering, Subject::Worker(worker), |_, value, cx| {
             let id = TaskId::from_bits(value.word());
             let task = cx.host.task(id.into())?;
             if task.worker == Some(worker) && task.place == Place::Queued {
@@ -316,13 +330,16 @@ impl Policy for Scripts {
         })
     }
 
-    #[inline]
-    fn preview(&self, group: usize, worker: WorkerId) {
-        for kind in [Kind::NextState, Kind::Outcome] {
-            if let Some(bound) = self.owners.groups[group].of(kind).first() {
-                prefetch(&self.cx.host.streams[bound.stream.wrapping_add(worker.0 as usize)]);
-            }
-        }
+    #[inline(always)]
+    fn preview_worker(&self, worker: WorkerId) {
+        let host = &self.cx.host;
+        host.streams.get(self.group_streams[self.workers[worker].group as usize].of(worker.0)).map(prefetch);
+        host.state.preview(Type::Worker, worker.0 as usize);
+    }
+
+    #[inline(always)]
+    fn preview_workunit(&self, workunit: WorkunitId) {
+        self.cx.host.state.preview(Type::Workunit, workunit.slot());
     }
 
     fn heard(&self) -> Heard {
@@ -331,28 +348,27 @@ impl Policy for Scripts {
         Heard { created, request, sent, result, judged }
     }
 
-    fn notify(&mut self, world: &mut Box<World>, notice: Notice) -> Decided<()> {
+    fn hear(&mut self, notice: Notice) -> Decided<()> {
         match notice {
             Notice::Start => {
-                let future = self.rehearsal.take().map(|rehearsal| rehearsal.play(&world.spec));
+                let future = self.rehearsal.take().map(|rehearsal| rehearsal.play(&self.spec));
                 self.cx.host.forecasts.future = future.transpose()?;
-                self.announce_run(Kind::OnStart, world, Stage::Starting)
+                self.announce_run(Kind::OnStart, Stage::Starting)
             }
-            Notice::End => self.announce_run(Kind::OnEnd, world, Stage::Ending),
-            Notice::Timer(timer) => self.ring(world, timer),
-            Notice::Sent(task) => self.announce_task(Kind::OnSend, world, task),
-            Notice::Result(task) => self.announce_task(Kind::OnResult, world, task),
-            Notice::Judged(task) => self.announce_task(Kind::OnVerdict, world, task),
-            Notice::Done(id) => self.announce_workunit(Kind::OnDone, world, id),
-            Notice::Failed(id) => self.announce_workunit(Kind::OnFailed, world, id),
-            Notice::Created(id) => self.announce_workunit(Kind::OnCreate, world, id),
+            Notice::End => self.announce_run(Kind::OnEnd, Stage::Ending),
+            Notice::Timer(timer) => self.ring(timer),
+            Notice::Sent(task) => self.announce_task(Kind::OnSend, task),
+            Notice::Result(task) => self.announce_task(Kind::OnResult, task),
+            Notice::Judged(task) => self.announce_task(Kind::OnVerdict, task),
+            Notice::Done(id) => self.announce_workunit(Kind::OnDone, id),
+            Notice::Failed(id) => self.announce_workunit(Kind::OnFailed, id),
+            Notice::Created(id) => self.announce_workunit(Kind::OnCreate, id),
             Notice::Batch(id) => {
-                self.announce_work(Kind::OnBatch, world, world.batches[id].workload, Subject::Batch(id))
+                self.announce_work(Kind::OnBatch, self.batches[id].workload, Subject::Batch(id))
             }
             Notice::Request(id) => {
                 let mut hooks = self.owners.scheduler.of(Kind::OnRequest).iter();
-                hooks
-                    .try_for_each(|bound| bound.tell(&mut self.cx, world, Stage::Acting, Subject::Worker(id)))
+                hooks.try_for_each(|bound| bound.tell(&mut self.cx, Stage::Acting, Subject::Worker(id)))
             }
         }
     }

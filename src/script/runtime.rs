@@ -13,7 +13,7 @@ use rhai::{
 };
 use smallvec::SmallVec;
 
-use super::code::{Cx, Fault, HostBox, thrown};
+use super::code::{Cx, Fault, thrown};
 use super::host::Host;
 use super::table::{Entry, Table};
 use super::value::{self, Fit, RunRef, Type, Value};
@@ -47,7 +47,7 @@ thread_local! {
     };
     /// The second holder that [`sealed`] needs.
     static LAST_CONSTANT: RefCell<Option<Dynamic>> = const { RefCell::new(None) };
-    static LENT: RefCell<HostBox> = RefCell::default();
+    static LENT: RefCell<Host> = RefCell::default();
     static LIBRARY: RefCell<(Engine, GlobalRuntimeState, Caches)> = {
         let mut engine = engine();
         unmute(&mut engine);
@@ -65,22 +65,22 @@ pub fn modules() -> [Rc<Module>; 3] {
     SHARED.with(|shared| shared.modules.clone())
 }
 
-/// Lends the host to the interpreter's native functions while `interpret` runs.
+/// Lends the host to the interpreter's native functions while `interpret` runs, so that lowered code
+/// needs no `RefCell`.
 pub(super) fn lend<T>(cx: &mut Cx, interpret: impl FnOnce() -> T) -> T {
-    LENT.set(std::mem::take(&mut cx.host));
+    let exchange = |cx: &mut Cx| LENT.with_borrow_mut(|lent| std::mem::swap(lent, &mut cx.host));
+    exchange(cx);
     let result = interpret();
-    cx.host = LENT.take();
+    exchange(cx);
     result
 }
 
-/// Calls one of the native functions that all engines have, which may change its first argument.
-pub(super) fn call_native(cx: &mut Cx, name: &str, args: &mut [Dynamic]) -> RhaiResult {
+/// Calls one of Rhai's own functions, which need no host. It may change its first argument.
+pub(super) fn call_native(name: &str, args: &mut [Dynamic]) -> RhaiResult {
     let mut args: SmallVec<[&mut Dynamic; 4]> = args.iter_mut().collect();
     LIBRARY.with_borrow_mut(|(engine, global, caches)| {
-        lend(cx, || {
-            EvalContext::new(engine, global, caches, &mut Scope::new(), None)
-                .call_native_fn_raw(name, true, &mut args)
-        })
+        EvalContext::new(engine, global, caches, &mut Scope::new(), None)
+            .call_native_fn_raw(name, true, &mut args)
     })
 }
 

@@ -25,10 +25,24 @@ const DEFAULT_VALIDATOR: &str = "majority";
 pub(super) struct Bound {
     pub hook: Hook,
     pub attachment: usize,
-    /// The index of its random stream. A hook of a worker group has one for each worker, and this
-    /// is where worker 0's would be.
-    pub stream: usize,
-    pub stream_per_worker: bool,
+    home: Home,
+    seed: Seed,
+    pub streams: Streams,
+}
+
+/// Where random streams are in [`Host::streams`]: one for all workers, or one for each.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Streams {
+    /// Where worker 0's would be.
+    origin: usize,
+    stride: usize,
+}
+
+impl Streams {
+    #[inline(always)]
+    pub fn of(self, worker: u32) -> usize {
+        self.origin.wrapping_add(worker as usize * self.stride)
+    }
 }
 
 /// The hooks attached to one owner, by [`Kind`], in the scenario's order.
@@ -69,6 +83,8 @@ pub struct Scripts {
     pub(super) owners: Owners,
     /// For each group, whether `plan` sends it its work.
     pub(super) pushed: Vec<bool>,
+    /// For each group, the first of the streams of each worker.
+    pub(super) group_streams: Vec<Streams>,
     /// For each kind, whether any script defines it.
     pub(super) defined: [bool; HOOKS.len()],
     /// To be played as the run starts, if a script has asked to see the future.
@@ -94,6 +110,7 @@ impl Scripts {
                     .attach(&bare_attachment(DEFAULT_VALIDATOR, Origin::Stdlib, role, &source), &options)?;
             }
         }
+        scripts.give_workers_streams(spec);
         scripts.rehearsal =
             scripts.cx.host.forecasts.wants_future.then(|| Rehearsal::new(attachments, options));
         scripts.never_called().for_each(|problem| problems.push(problem));
@@ -131,6 +148,7 @@ impl Scripts {
                 ..Owners::default()
             },
             pushed: vec![false; spec.workers.len()],
+            group_streams: Vec::new(),
             defined: [false; HOOKS.len()],
             rehearsal: None,
             scripts: Vec::new(),
@@ -141,19 +159,18 @@ impl Scripts {
     fn attach(&mut self, attachment: &Attachment, options: &Options) -> Result<(), Problems> {
         let spec = &self.cx.host.world.spec;
         let root = Seed::new(options.seed).named("scripts");
-        let (owner_seed, workers) = match attachment.role {
-            Role::Scheduler => (root, 0..0),
+        let owner_seed = match attachment.role {
+            Role::Scheduler => root,
             Role::Workload(index) => {
-                (root.named("workloads").named(spec.workloads.get(index).map_or("", |w| &w.name)), 0..0)
+                root.named("workloads").named(spec.workloads.get(index).map_or("", |w| &w.name))
             }
-            Role::Workers(index) => (
-                root.named("workers").named(spec.workers.get(index).map_or("", |g| &g.name)),
-                spec.members(index),
-            ),
+            Role::Workers(index) => {
+                root.named("workers").named(spec.workers.get(index).map_or("", |g| &g.name))
+            }
         };
         let seed = owner_seed.named(&attachment.name);
 
-        let host = &mut *self.cx.host;
+        let host = &mut self.cx.host;
         (host.stage, host.stream, host.streams[0]) = (Stage::Loading, 0, seed.stream());
         host.pushed_groups.clear();
         host.timers.uses.push(TimerUse::Unheard);
@@ -173,12 +190,9 @@ impl Scripts {
                 hook.install(lowered);
             }
 
-            let host = &mut *self.cx.host;
-            let stream_per_worker = definition.home == Home::Workers;
-            let (first, count) =
-                if stream_per_worker { (workers.start as usize, workers.len()) } else { (0, 1) };
-            let (stream, hook_seed) = (host.streams.len().wrapping_sub(first), seed.named(name));
-            host.streams.extend((0..count as u64).map(|number| hook_seed.numbered(number).stream()));
+            let host = &mut self.cx.host;
+            let (seed, streams) = (seed.named(name), Streams { origin: host.streams.len(), stride: 0 });
+            host.streams.push(seed.numbered(0).stream());
             if kind == Kind::OnTimer {
                 host.timers.uses[script.id] =
                     if can_submit(&script) { TimerUse::Submitting } else { TimerUse::Watching };
@@ -200,10 +214,35 @@ impl Scripts {
                     Problem::new(message).at(attachment.span.clone()).hint("only one script may decide this"),
                 );
             }
-            owner.0[kind as usize].push(Bound { hook, attachment: script.id, stream, stream_per_worker });
+            owner.0[kind as usize].push(Bound {
+                hook,
+                attachment: script.id,
+                home: definition.home,
+                seed,
+                streams,
+            });
             self.defined[kind as usize] = true;
         }
         problems.or_ok(())
+    }
+
+    /// Each of a worker's own hooks gets a stream, and those of one worker lie together.
+    fn give_workers_streams(&mut self, spec: &Spec) {
+        let (streams, mut first_worker) = (&mut self.cx.host.streams, 0);
+        for (owned, group) in self.owners.groups.iter_mut().zip(&spec.workers) {
+            let own = owned.0.iter_mut().flatten();
+            let mut hooks: Vec<_> = own.filter(|bound| bound.home == Home::Workers).collect();
+            let (origin, stride) = (streams.len().wrapping_sub(first_worker * hooks.len()), hooks.len());
+            for (place, bound) in hooks.iter_mut().enumerate() {
+                bound.streams = Streams { origin: origin.wrapping_add(place), stride };
+            }
+            streams.reserve(group.count as usize * stride);
+            for member in 0..group.count.into() {
+                streams.extend(hooks.iter().map(|bound| bound.seed.numbered(member).stream()));
+            }
+            self.group_streams.push(Streams { origin, stride });
+            first_worker += group.count as usize;
+        }
     }
 
     /// A policy that `plan` leaves out of use would otherwise seem to have no effect.

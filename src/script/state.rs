@@ -4,6 +4,7 @@ use rhai::Dynamic;
 
 use super::code::Fault;
 use super::host::Host;
+use super::rows::Rows;
 use super::value::{BatchRef, Fit, Symbols, Type, Value, WorkunitRef};
 use crate::model::BatchId;
 
@@ -11,8 +12,13 @@ use crate::model::BatchId;
 #[derive(Default)]
 pub struct State {
     columns: Vec<Column>,
-    /// For each attachment, whether a column has lost the type that its lowered code relies on.
-    widened: Vec<bool>,
+    /// For each attachment and kind of owner.
+    rows: Vec<Rows>,
+    /// Which of those are for workers, and which for workunits.
+    previewed: [Vec<usize>; 2],
+    /// The attachments of which a column has lost the type that their lowered code relies on.
+    widened: Vec<usize>,
+    attachments: usize,
 }
 
 pub struct Column {
@@ -22,10 +28,19 @@ pub struct Column {
     pub owner: Type,
     /// Whether the next link of a chain starts with its predecessor's value.
     inherited: bool,
+    /// Where its cells are if they are [`Cells::Words`].
+    pub field: Field,
     cells: Cells,
 }
 
+#[derive(Clone, Copy)]
+pub struct Field {
+    rows: usize,
+    place: usize,
+}
+
 enum Cells {
+    Words(&'static Type),
     Typed(Type, Store<Value>),
     Untyped(Store<Dynamic>),
 }
@@ -40,8 +55,8 @@ struct Store<T> {
 /// Where an owner's cell is, in any column for that kind of owner.
 #[derive(Clone, Copy)]
 pub struct Cell {
-    index: usize,
-    handle: u64,
+    pub(super) index: usize,
+    pub(super) handle: u64,
 }
 
 impl Cell {
@@ -96,17 +111,30 @@ impl Column {
     /// `Unknown` if only the interpreter can read it.
     pub fn ty(&self) -> Type {
         match self.cells {
+            Cells::Words(ty) => *ty,
             Cells::Typed(ty, _) => ty,
             Cells::Untyped(_) => Type::Unknown,
         }
     }
 }
 
+/// With scripts on many groups or workloads, most rows are of no use to any one owner.
+const MOST_PREVIEWED: usize = 4;
+
+#[inline(always)]
+fn previewed(owner: Type) -> Option<usize> {
+    match owner {
+        Type::Worker => Some(0),
+        Type::Workunit => Some(1),
+        _ => None,
+    }
+}
+
 impl State {
     /// Makes room for one more attachment, and returns its number.
     pub(super) fn attach(&mut self) -> usize {
-        self.widened.push(false);
-        self.widened.len() - 1
+        self.attachments += 1;
+        self.attachments - 1
     }
 
     pub(super) fn track(
@@ -123,13 +151,34 @@ impl State {
             Some(initial) => Cells::Typed(ty, Store::new(initial)),
             None => Cells::Untyped(Store::new(initial)),
         };
-        self.columns.push(Column { attachment, name: name.to_owned(), owner, inherited, cells });
+        let sibling = self.columns(attachment).find(|(_, column)| column.owner == owner);
+        let rows = sibling.map(|(_, column)| column.field.rows).unwrap_or_else(|| self.add_rows(owner));
+        let field = Field { rows, place: self.rows[rows].add_field() };
+        self.columns.push(Column { attachment, name: name.to_owned(), owner, inherited, field, cells });
+    }
+
+    fn add_rows(&mut self, owner: Type) -> usize {
+        if let Some(previewed) = previewed(owner).map(|kind| &mut self.previewed[kind]) {
+            previewed.extend((previewed.len() < MOST_PREVIEWED).then_some(self.rows.len()));
+        }
+        self.rows.push(Rows::default());
+        self.rows.len() - 1
+    }
+
+    /// Starts bringing the words of the worker or workunit with this index into the cache.
+    #[inline(always)]
+    pub fn preview(&self, owner: Type, index: usize) {
+        for &rows in previewed(owner).map_or(&[][..], |kind| &self.previewed[kind]) {
+            self.rows[rows].preview(index);
+        }
     }
 
     /// Hands the state that is tracked for a chain on to its next link.
     pub fn inherit(&mut self, from: Cell, to: Cell) {
         for column in self.columns.iter_mut().filter(|column| column.inherited) {
+            let (rows, place) = (&mut self.rows[column.field.rows], column.field.place);
             match &mut column.cells {
+                Cells::Words(_) => rows.set(place, to, rows.get(place, from)),
                 Cells::Typed(_, store) => store.copy(from, to),
                 Cells::Untyped(store) => store.copy(from, to),
             }
@@ -151,31 +200,55 @@ impl State {
     /// Settles a column's type before the run, as the checker finds it from the assignments. A type
     /// that does not hold all of the present one makes the column `Unknown`.
     pub fn refine(&mut self, column: usize, refined: Type, symbols: &Symbols) {
-        let cells = &mut self.columns[column].cells;
+        let Column { cells, field, .. } = &mut self.columns[column];
+        let rows = &mut self.rows[field.rows];
         match cells {
+            Cells::Typed(ty, store) if ty.fits(refined, Fit::Exact) && refined.is_word() => {
+                rows.set_initial(field.place, store.initial.word());
+                for (index, (handle, value)) in store.cells.iter().enumerate() {
+                    rows.set(field.place, Cell { index, handle: *handle }, value.word());
+                }
+                *cells = Cells::Words(refined.interned());
+            }
             Cells::Typed(ty, _) if ty.fits(refined, Fit::Exact) => *ty = refined,
             Cells::Typed(_, store) => *cells = Cells::Untyped(store.map(|value| value.to_dynamic(symbols))),
-            Cells::Untyped(_) => {}
+            Cells::Words(ty) if **ty != refined => {
+                let dynamic = |word| Value::Word(ty, word).to_dynamic(symbols);
+                let mut store = Store::new(dynamic(rows.initial(field.place)));
+                rows.cells().for_each(|cell| *store.get_mut(cell) = dynamic(rows.get(field.place, cell)));
+                *cells = Cells::Untyped(store);
+            }
+            Cells::Words(_) | Cells::Untyped(_) => {}
         }
     }
 
     /// Whether the attachment's lowered code may no longer run.
     #[inline]
     pub fn is_widened(&self, attachment: usize) -> bool {
-        self.widened[attachment]
+        !self.widened.is_empty() && self.widened.contains(&attachment)
     }
 
     /// Forgets the widening done by a script's top level, which no lowered code came before.
     pub(super) fn loaded(&mut self, attachment: usize) {
-        self.widened[attachment] = false;
+        self.widened.retain(|&other| other != attachment);
     }
 
-    /// A cell of a column whose type is known.
+    #[inline(always)]
+    pub fn word(&self, field: Field, cell: Cell) -> u64 {
+        self.rows[field.rows].get(field.place, cell)
+    }
+
+    #[inline(always)]
+    pub fn set_word(&mut self, field: Field, cell: Cell, word: u64) {
+        self.rows[field.rows].set(field.place, cell, word);
+    }
+
+    /// A cell of a column whose type is known, and is more than a word.
     #[inline]
     pub fn get(&self, column: usize, cell: Cell) -> &Value {
         match &self.columns[column].cells {
             Cells::Typed(_, store) => store.get(cell),
-            Cells::Untyped(_) => unreachable!("no lowered code reads a column of unknown type"),
+            _ => unreachable!("lowered code reads a column as the type that it has"),
         }
     }
 
@@ -183,12 +256,14 @@ impl State {
     pub fn get_mut(&mut self, column: usize, cell: Cell) -> &mut Value {
         match &mut self.columns[column].cells {
             Cells::Typed(_, store) => store.get_mut(cell),
-            Cells::Untyped(_) => unreachable!("no lowered code writes a column of unknown type"),
+            _ => unreachable!("lowered code writes a column as the type that it has"),
         }
     }
 
     pub(super) fn read(&self, column: usize, cell: Cell, symbols: &Symbols) -> Dynamic {
-        match &self.columns[column].cells {
+        let Column { field, cells, .. } = &self.columns[column];
+        match cells {
+            Cells::Words(ty) => Value::Word(ty, self.word(*field, cell)).to_dynamic(symbols),
             Cells::Typed(_, store) => store.get(cell).to_dynamic(symbols),
             Cells::Untyped(store) => store.get(cell).clone(),
         }
@@ -196,17 +271,17 @@ impl State {
 
     /// Stores any value, widening the column if it does not fit.
     pub(super) fn write(&mut self, column: usize, cell: Cell, value: Dynamic, symbols: &mut Symbols) {
-        let Column { attachment, cells, .. } = &mut self.columns[column];
-        match cells {
-            Cells::Untyped(store) => *store.get_mut(cell) = value,
-            Cells::Typed(ty, store) => match Value::from_dynamic(&value, *ty, Fit::Exact, symbols) {
-                Some(value) => *store.get_mut(cell) = value,
-                None => {
-                    self.widened[*attachment] = true;
-                    self.refine(column, Type::Unknown, symbols);
-                    self.write(column, cell, value, symbols);
-                }
-            },
+        let ty = self.columns[column].ty();
+        let Column { attachment, field, cells, .. } = &mut self.columns[column];
+        match (cells, Value::from_dynamic(&value, ty, Fit::Exact, symbols)) {
+            (Cells::Untyped(store), _) => *store.get_mut(cell) = value,
+            (Cells::Words(_), Some(value)) => self.rows[field.rows].set(field.place, cell, value.word()),
+            (Cells::Typed(_, store), Some(value)) => *store.get_mut(cell) = value,
+            (_, None) => {
+                self.widened.push(*attachment);
+                self.refine(column, Type::Unknown, symbols);
+                self.write(column, cell, value, symbols);
+            }
         }
     }
 }

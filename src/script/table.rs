@@ -4,7 +4,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use super::code::{Code, Fault, Site};
+use super::code::{Code, Cx, Fault, Operand, Site, Stop, for_operand};
 use super::host::Host;
 use super::value::{Fit, Native, Type, Value};
 use crate::quantity::Dimension;
@@ -122,6 +122,7 @@ impl fmt::Display for Entry {
 }
 
 /// The refusal of an entry marked [`Entry::truth`].
+#[cold]
 pub fn closed(name: &str) -> Fault {
     Fault::new(format!("`{name}` is closed to scheduler scripts and to `validate`"))
         .hint("a real server could not know it; `oracle: true` in the scenario opens it")
@@ -277,17 +278,39 @@ macro_rules! arity {
                     unreachable!("the call was resolved by its arguments")
                 };
                 let f = self.0.clone();
-                Code::new(move |cx| {
-                    $(let $arg = $ty::take($arg.run(cx)?, &mut cx.acc);)*
-                    let host = &mut *cx.host;
-                    match guard.check(host).and_then(|()| f(host, $($arg),*)) {
-                        Ok(result) => Ok(result.put(&mut cx.acc, &mut cx.spare)),
-                        Err(fault) => Err(cx.fault(site, fault)),
-                    }
-                })
+                call!(f, guard, site, $($arg: $ty),*)
             }
         }
     };
+}
+
+/// Most calls are getters, so only a lone argument is worth a closure for each kind of operand.
+macro_rules! call {
+    ($f:ident, $guard:ident, $site:ident, $arg:ident: $ty:ident) => {
+        for_operand!($arg: $ty => Code::new(move |cx| {
+            let $arg = $arg.get::<$ty>(cx)?;
+            finish(cx, $guard, &$site, |host| $f(host, $arg))
+        }))
+    };
+    ($f:ident, $guard:ident, $site:ident, $($arg:ident: $ty:ident),*) => {
+        Code::new(move |cx| {
+            $(let $arg = $ty::take($arg.run(cx)?, &mut cx.acc);)*
+            finish(cx, $guard, &$site, |host| $f(host, $($arg),*))
+        })
+    };
+}
+
+#[inline(always)]
+fn finish<R: Native>(
+    cx: &mut Cx,
+    guard: Guard,
+    site: &Site,
+    call: impl FnOnce(&mut Host) -> Result<R, Fault>,
+) -> Result<u64, Stop> {
+    match guard.check(&cx.host).and_then(|()| call(&mut cx.host)) {
+        Ok(result) => Ok(result.put(&mut cx.acc, &mut cx.spare)),
+        Err(fault) => Err(cx.fault(*site, fault)),
+    }
 }
 
 arity!();

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 use rhai::{Dynamic, ImmutableString};
+use smallvec::SmallVec;
 
 pub use super::types::{Fit, Shape, Type};
 use crate::forecast::Forecast;
@@ -71,6 +72,12 @@ impl Value {
     pub fn word(&self) -> u64 {
         let Value::Word(_, word) = self else { mistyped() };
         *word
+    }
+
+    /// A word needs no call to drop it.
+    #[inline(always)]
+    pub fn into_word(self) -> u64 {
+        std::mem::ManuallyDrop::new(self).word()
     }
 
     #[inline]
@@ -198,9 +205,16 @@ pub type Spare = Option<Rc<Vec<Value>>>;
 
 /// A Rust type that a function of the table may take or return.
 pub trait Native: Sized + 'static {
+    const IS_WORD: bool = false;
+
     fn ty() -> Type;
     fn from_value(value: Value) -> Self;
     fn into_value(self) -> Value;
+
+    #[inline(always)]
+    fn copy_of(value: &Value) -> Self {
+        Self::from_value(value.clone())
+    }
 
     /// Takes the result of lowered code: its word, or else what it left in the accumulator.
     #[inline]
@@ -219,12 +233,14 @@ pub trait Native: Sized + 'static {
 macro_rules! word {
     ($native:ty, $ty:ident, $from:expr, $into:expr) => {
         impl Native for $native {
+            const IS_WORD: bool = true;
+
             fn ty() -> Type {
                 Type::$ty
             }
-            #[inline]
+            #[inline(always)]
             fn from_value(value: Value) -> Self {
-                $from(value.word())
+                $from(value.into_word())
             }
             #[inline]
             fn into_value(self) -> Value {
@@ -323,6 +339,11 @@ macro_rules! objects {
                 let Value::$variant(inner) = value else { mistyped() };
                 inner
             }
+            #[inline(always)]
+            fn copy_of(value: &Value) -> Self {
+                let Value::$variant(inner) = value else { mistyped() };
+                Clone::clone(inner)
+            }
             #[inline]
             fn into_value(self) -> Value {
                 Value::$variant(self)
@@ -363,23 +384,32 @@ objects! {
     Forecast: Rc<Forecast>,
 }
 
-impl<T: Native> Native for Vec<T> {
-    fn ty() -> Type {
-        Type::list(T::ty())
-    }
-    fn from_value(value: Value) -> Self {
-        value.items().iter().cloned().map(T::from_value).collect()
-    }
-    fn into_value(self) -> Value {
-        Value::List(Rc::new(self.into_iter().map(T::into_value).collect()))
-    }
-    #[inline]
-    fn put(self, acc: &mut Value, spare: &mut Spare) -> u64 {
-        let mut list = spare.take().unwrap_or_default();
-        let items = Rc::make_mut(&mut list);
-        items.clear();
-        items.extend(self.into_iter().map(T::into_value));
-        acc.set(Value::List(list));
-        0
-    }
+/// A list that is nearly always short, and so is not allocated.
+pub type Few<T> = SmallVec<[T; 8]>;
+
+macro_rules! lists {
+    ($($list:ident),*) => {$(
+        impl<T: Native> Native for $list<T> {
+            fn ty() -> Type {
+                Type::list(T::ty())
+            }
+            fn from_value(value: Value) -> Self {
+                value.items().iter().map(T::copy_of).collect()
+            }
+            fn into_value(self) -> Value {
+                Value::List(Rc::new(self.into_iter().map(T::into_value).collect()))
+            }
+            #[inline]
+            fn put(self, acc: &mut Value, spare: &mut Spare) -> u64 {
+                let mut list = spare.take().unwrap_or_default();
+                let items = Rc::make_mut(&mut list);
+                items.clear();
+                items.extend(self.into_iter().map(T::into_value));
+                acc.set(Value::List(list));
+                0
+            }
+        }
+    )*};
 }
+
+lists!(Vec, Few);

@@ -15,6 +15,7 @@ use std::sync::Arc;
 pub use files::Needs;
 pub(super) use files::Origin;
 pub use spec::*;
+pub(super) use wiring::{ring_network, upload};
 
 use super::{Samples, Spec};
 use crate::kernel::{Seed, Time};

@@ -3,7 +3,7 @@
 use super::ports::{DOWN, UP};
 use super::transfers::Purpose;
 use super::{Origin, SiteId};
-use crate::model::world::Event;
+use crate::model::event::Event;
 use crate::model::*;
 
 impl World {
@@ -71,49 +71,6 @@ impl World {
         Ok(())
     }
 
-    /// Keeps an idle worker's uploads going, and hands in each task that has no more.
-    #[inline]
-    pub(in crate::model) fn upload(
-        self: &mut Box<Self>,
-        policy: &mut impl Policy,
-        worker: WorkerId,
-    ) -> Decided<()> {
-        while let Some(network) = &mut self.network
-            && !network.queues.is_empty(worker, UP)
-            && let Some(task) = network.advance_queue(self.events.now(), worker, UP)?
-        {
-            self.note_task(Happening::TaskUploaded, task);
-            self.hand_in(policy, task, worker)?;
-        }
-        Ok(())
-    }
-
-    pub(in crate::model) fn ring_network(self: &mut Box<Self>, policy: &mut impl Policy) -> Decided<()> {
-        let now = self.now();
-        if let Some(network) = &mut self.network {
-            network.alarms.pop();
-            network.stirred = true;
-            network.follow_traces(now);
-        }
-        while let Some(network) = &mut self.network
-            && let Some(purpose) = network.transfers.pop_ended(now)
-        {
-            match purpose {
-                Purpose::Store(file, site) => {
-                    network.end_fetch(now, file, site).into_iter().for_each(|worker| self.stir(worker));
-                }
-                Purpose::Worker(worker, way) => {
-                    network.end_parcel(now, worker, way);
-                    self.stir(worker);
-                    if way == UP {
-                        self.upload(policy, worker)?;
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// Sets the rates and the next event, once all of an instant's changes are made. Says whether that
     /// event may be due already.
     #[inline]
@@ -134,4 +91,44 @@ impl World {
         let channel = network.transfers.sharing.blocked().next()?;
         network.spec.links.get_index(channel / 2).map(|(name, _)| name.as_str())
     }
+}
+
+/// Keeps an idle worker's uploads going, and hands in each task that has no more.
+#[inline]
+pub(in crate::model) fn upload(run: &mut impl Policy, worker: WorkerId) -> Decided<()> {
+    let now = run.now();
+    while let Some(network) = &mut run.network
+        && !network.queues.is_empty(worker, UP)
+        && let Some(task) = network.advance_queue(now, worker, UP)?
+    {
+        run.note_task(Happening::TaskUploaded, task);
+        crate::model::client::hand_in(run, task, worker)?;
+    }
+    Ok(())
+}
+
+pub(in crate::model) fn ring_network(run: &mut impl Policy) -> Decided<()> {
+    let now = run.now();
+    if let Some(network) = &mut run.network {
+        network.alarms.pop();
+        network.stirred = true;
+        network.follow_traces(now);
+    }
+    while let Some(network) = &mut run.network
+        && let Some(purpose) = network.transfers.pop_ended(now)
+    {
+        match purpose {
+            Purpose::Store(file, site) => {
+                network.end_fetch(now, file, site).into_iter().for_each(|worker| run.stir(worker));
+            }
+            Purpose::Worker(worker, way) => {
+                network.end_parcel(now, worker, way);
+                run.stir(worker);
+                if way == UP {
+                    upload(run, worker)?;
+                }
+            }
+        }
+    }
+    Ok(())
 }

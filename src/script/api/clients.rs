@@ -62,14 +62,16 @@ pub fn declare(t: &mut Table) {
     t.getter("member", "Whether it has joined the project and not left.", |h: &mut Host, w: WorkerRef| {
         Ok((h.worker(w).joins..h.worker(w).leaves).contains(&h.world.now()))
     });
-    t.getter("credit", "The credit granted to it.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).credit));
+    t.getter("credit", "The credit granted to it.", |h: &mut Host, w: WorkerRef| {
+        Ok(h.world.credit(w.into()))
+    });
     t.getter(
         "empty_replies",
         "Replies in a row that brought nothing, since a task last came or ended.",
         |h: &mut Host, w: WorkerRef| Ok(i64::from(h.worker(w).empty_replies)),
     );
     t.getter("unreported", "The tasks that it has finished and kept back.", |h: &mut Host, w: WorkerRef| {
-        Ok(handles::<_, TaskRef>(h.worker(w).finished.iter().copied()))
+        Ok(handles::<_, TaskRef>(h.worker(w).unreported.tasks().iter().copied()))
     });
     t.getter(
         "backlog",

@@ -16,6 +16,7 @@ mod workers;
 mod workunits;
 
 use super::table::Table;
+use super::value::Few;
 
 type Declare = fn(&mut Table);
 
@@ -41,6 +42,6 @@ pub fn declare(table: &mut Table) {
     SUBJECTS.iter().for_each(|(_, declare)| declare(table));
 }
 
-fn handles<Id, Handle: From<Id>>(ids: impl IntoIterator<Item = Id>) -> Vec<Handle> {
+fn handles<Id, Handle: From<Id>>(ids: impl IntoIterator<Item = Id>) -> Few<Handle> {
     ids.into_iter().map(Handle::from).collect()
 }

@@ -86,14 +86,8 @@ fn count(
     doc: &'static str,
     of: impl Fn(&TaskCounts) -> u32 + Copy + 'static,
 ) {
-    t.getter(name, doc, move |h: &mut Host, w: WorkerRef| {
-        Ok(i64::from(match &*h.worker(w).records {
-            // Setting up a loop costs more than the usual single workload does.
-            [only] => of(only),
-            several => several.iter().map(of).sum(),
-        }))
-    });
+    t.getter(name, doc, move |h: &mut Host, w: WorkerRef| Ok(i64::from(of(&h.worker(w).record))));
     t.getter(name, doc, move |h: &mut Host, RecordRef(record): RecordRef| {
-        Ok(i64::from(of(&h.worker(WorkerRef(record)).records[(record >> 32) as usize])))
+        Ok(i64::from(of(h.world.record(WorkerRef(record).into(), (record >> 32) as usize))))
     });
 }

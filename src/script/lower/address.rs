@@ -4,10 +4,10 @@ use rhai::{EvalAltResult, ImmutableString};
 
 use super::arithmetic::offset;
 use super::typed::Slot;
-use crate::script::code::{Cx, Site, Stop, thrown};
+use crate::script::code::{Code, Cx, Site, Stop, thrown};
 use crate::script::host::Host;
 use crate::script::runtime::MAX_LIST_LENGTH;
-use crate::script::state::Cell;
+use crate::script::state::{Cell, Field, State};
 use crate::script::value::{Type, Value};
 
 /// The unit and the error of an access that failed.
@@ -37,12 +37,53 @@ pub(super) enum Link {
 #[derive(Clone, Copy)]
 pub(super) struct Column {
     pub number: usize,
+    /// Where it is instead, if it is a word.
+    pub field: Option<Field>,
     pub owner: Type,
     pub handle: usize,
     pub site: Site,
 }
 
 impl Column {
+    pub fn read(self, field: Field) -> Code {
+        self.reach(|_| Ok(0), move |state, cell, _| state.word(field, cell))
+    }
+
+    pub fn write(self, field: Field, value: Code) -> Code {
+        self.reach(
+            move |cx| value.run(cx),
+            move |state, cell, word| {
+                state.set_word(field, cell, word);
+                0
+            },
+        )
+    }
+
+    /// There is a closure for each kind of owner, so that finding the cell tests for none.
+    fn reach(
+        self,
+        first: impl Fn(&mut Cx) -> Result<u64, Stop> + 'static,
+        then: impl Fn(&mut State, Cell, u64) -> u64 + 'static,
+    ) -> Code {
+        macro_rules! owned_by {
+            ($owner:expr) => {
+                Code::new(move |cx| {
+                    let word = first(cx)?;
+                    match Cell::of(&cx.host, $owner, cx.slots[self.handle]) {
+                        Ok(cell) => Ok(then(&mut cx.host.state, cell, word)),
+                        Err(fault) => Err(cx.fault(self.site, fault)),
+                    }
+                })
+            };
+        }
+        match self.owner {
+            Type::Workunit => owned_by!(Type::Workunit),
+            Type::Batch => owned_by!(Type::Batch),
+            // The run's cell is found as a worker's is.
+            _ => owned_by!(Type::Worker),
+        }
+    }
+
     #[inline(always)]
     fn cell(&self, host: &Host, slots: &[u64]) -> Result<Cell, Miss> {
         Cell::of(host, self.owner, slots[self.handle])
@@ -112,7 +153,7 @@ impl Address {
         Ok(value)
     }
 
-    /// Not for a variable that is a word, which is no [`Value`].
+    /// Not for a variable or tracked state that is a word, which is no [`Value`].
     #[inline(always)]
     pub fn inspect<T>(&self, cx: &mut Cx, look: impl FnOnce(&Value) -> T) -> Result<T, Stop> {
         self.find(cx).map(look).map_err(|(unit, error)| cx.fail(unit, error))
@@ -145,6 +186,11 @@ impl Address {
 
     pub fn whole_slot(&self) -> Option<Slot> {
         if let (Root::Slot(slot), []) = (self.root, &self.links[..]) { Some(slot) } else { None }
+    }
+
+    pub fn whole_field(&self) -> Option<(Column, Field)> {
+        let (Root::Column(column), []) = (self.root, &self.links[..]) else { return None };
+        Some((column, column.field?))
     }
 
     /// If the last link is a key, the address of its map and the slot of the key.

@@ -71,7 +71,7 @@ pub(super) fn truncate(x: f64) -> Checked {
 }
 
 /// Rhai compares floats by this difference, which is relative except at zero and infinity.
-#[inline]
+#[cold]
 fn excess(x: f64, y: f64) -> f64 {
     if x == y {
         0.0
@@ -90,17 +90,17 @@ fn are_apart(x: f64, y: f64) -> bool {
 
 #[inline]
 pub(super) fn equal(x: f64, y: f64) -> bool {
-    !are_apart(x, y) && excess(x, y).abs() <= f64::EPSILON
+    x == y || !are_apart(x, y) && excess(x, y).abs() <= f64::EPSILON
 }
 
 #[inline]
 pub(super) fn greater(x: f64, y: f64) -> bool {
-    if are_apart(x, y) { x > y } else { excess(x, y) > f64::EPSILON }
+    x > y && (are_apart(x, y) || excess(x, y) > f64::EPSILON)
 }
 
 #[inline]
 pub(super) fn at_least(x: f64, y: f64) -> bool {
-    if are_apart(x, y) { x > y } else { excess(x, y) > -f64::EPSILON }
+    x >= y || !are_apart(x, y) && excess(x, y) > -f64::EPSILON
 }
 
 /// The place in an array that an index names; negative ones count from the end.

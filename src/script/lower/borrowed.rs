@@ -42,7 +42,7 @@ fn arguments(values: &[Value], cx: &Cx) -> Arguments {
 }
 
 fn call_with(name: &str, args: &mut Arguments, ty: Type, site: Site, cx: &mut Cx) -> Result<Value, Stop> {
-    match runtime::call_native(cx, name, args) {
+    match runtime::call_native(name, args) {
         Ok(result) => read(&result, ty, site, cx),
         Err(error) => Err(fail(error, site, cx)),
     }

@@ -116,7 +116,8 @@ impl<'a> Pass<'a> {
         }
         last = tests.pop().map_or(last, |test| test.code);
         let code = tests.into_iter().rfold(last, |rest, Typed { code: test, .. }| {
-            Code::new(move |cx| if test.run(cx)? == decisive { Ok(decisive) } else { rest.run(cx) })
+            let test = test.into_closure();
+            Code::new(move |cx| if test(cx)? == decisive { Ok(decisive) } else { rest.run(cx) })
         });
         Typed { ty: Type::Bool, code }
     }

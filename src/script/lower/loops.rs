@@ -1,6 +1,7 @@
 //! `while`, `loop`, `do` and `for`, and the ranges that `for` runs over.
 
-use std::borrow::Borrow;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
 use std::rc::Rc;
 
 use rhai::{EvalAltResult, Expr, FlowControl, Ident, Position, StmtBlock};
@@ -49,10 +50,15 @@ struct Visitor {
 }
 
 impl Visitor {
+    /// Numbers come as `ManuallyDrop`, which spares a call at each turn.
     #[inline(always)]
-    fn visit(&self, cx: &mut Cx, items: impl Iterator<Item = impl Borrow<Value>>) -> Result<u64, Stop> {
+    fn visit(
+        &self,
+        cx: &mut Cx,
+        items: impl Iterator<Item = impl Deref<Target = Value>>,
+    ) -> Result<u64, Stop> {
         for (count, item) in items.enumerate() {
-            self.item.set(item.borrow(), cx);
+            self.item.set(&item, cx);
             if let Some(counter) = self.counter {
                 counter.set(&(count as i64).into_value(), cx);
             }
@@ -222,7 +228,7 @@ impl<'a> Pass<'a> {
         match source {
             Source::Range(range) => Typed::new(ty, move |cx| {
                 let range = range.bounds(cx)?;
-                visitor.visit(cx, range.map(|number| (number as i64).into_value()))
+                visitor.visit(cx, range.map(|number| ManuallyDrop::new((number as i64).into_value())))
             }),
             Source::Steps([from, to, step], site) => Typed::new(ty, move |cx| {
                 let [from, to, step] = [from.run(cx)?, to.run(cx)?, step.run(cx)?].map(u64::cast_signed);
@@ -231,7 +237,7 @@ impl<'a> Pass<'a> {
                 }
                 let numbers = std::iter::successors(Some(from), |number| number.checked_add(step));
                 let numbers = numbers.take_while(|number| to.cmp(number) == step.cmp(&0));
-                visitor.visit(cx, numbers.map(i64::into_value))
+                visitor.visit(cx, numbers.map(|number| ManuallyDrop::new(number.into_value())))
             }),
             Source::List(list, site) => {
                 let list = list.valued();

@@ -45,6 +45,7 @@ pub type Lowering = Result<Lowered, Problem>;
 pub fn check(script: &Script, hooks: &[Hook], cx: &mut Cx) -> Result<Vec<Lowering>, Problems> {
     let columns = cx.host.state.columns(script.id).map(|(column, it)| Tracked {
         column,
+        field: it.field,
         owner: it.owner,
         name: it.name.clone(),
         inferred: Inferred::new(it.ty()),
@@ -58,7 +59,7 @@ pub fn check(script: &Script, hooks: &[Hook], cx: &mut Cx) -> Result<Vec<Lowerin
             break walked?;
         }
     };
-    let host = &mut *cx.host;
+    let host = &mut cx.host;
     tracked.iter().for_each(|it| host.state.refine(it.column, it.inferred.ty, &host.symbols));
     Ok(lowerings)
 }

@@ -11,6 +11,7 @@ use crate::diagnostic::Problem;
 use crate::script::code::{Cx, Site};
 use crate::script::host::Stage;
 use crate::script::load::Script;
+use crate::script::state::Field;
 use crate::script::table::Table;
 use crate::script::value::Type;
 
@@ -94,6 +95,7 @@ impl Inferred {
 /// A column of tracked state.
 pub(super) struct Tracked {
     pub column: usize,
+    pub field: Field,
     pub owner: Type,
     pub name: String,
     pub inferred: Inferred,

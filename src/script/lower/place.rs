@@ -45,6 +45,9 @@ impl<'a> Place<'a> {
 
     pub fn read(self) -> Typed {
         let Place { ty, address, .. } = self;
+        if let Some((column, field)) = address.whole_field() {
+            return Typed { ty, code: column.read(field) };
+        }
         match address.whole_slot() {
             Some(slot) => slot.read(ty),
             None if ty.is_word() => Typed::new(ty, move |cx| address.inspect(cx, Value::word)),
@@ -56,6 +59,9 @@ impl<'a> Place<'a> {
         let address = self.address;
         if let Some(slot) = address.whole_slot() {
             return slot.write(value);
+        }
+        if let Some((column, field)) = address.whole_field() {
+            return Typed { ty: Type::Unit, code: column.write(field, value.code) };
         }
         let is_small = value.ty.is_word() || address.links.is_empty();
         let value = value.valued();
@@ -124,8 +130,9 @@ impl<'a> Pass<'a> {
     pub fn tracked_place(&mut self, index: usize, handle: usize, position: Position) -> Place<'a> {
         let site = self.site(position);
         let tracked = &mut self.tracked[index];
-        let (ty, column) =
-            (tracked.inferred.rely(), Column { number: tracked.column, owner: tracked.owner, handle, site });
+        let ty = tracked.inferred.rely();
+        let field = ty.is_word().then_some(tracked.field);
+        let column = Column { number: tracked.column, field, owner: tracked.owner, handle, site };
         if ty == Type::Unknown {
             let reason = format!("`{}.{}` may hold what is not lowered", tracked.owner, tracked.name);
             let cause = tracked.inferred.cause.clone().unwrap_or(Obstacle { reason, site });

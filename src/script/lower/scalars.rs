@@ -6,7 +6,7 @@ use rhai::EvalAltResult;
 
 use super::arithmetic::{self, at_least, equal, greater};
 use super::typed::Typed;
-use crate::script::code::{Code, Cx, Site, Stop};
+use crate::script::code::{Code, Cx, Operand, Site, Stop, for_operand};
 use crate::script::value::{Native, Type, Value};
 
 /// Makes the code of a call from that of its arguments.
@@ -183,7 +183,7 @@ fn checked_unary<A: Native, R: Native>(f: impl Fn(A) -> Result<R, String> + 'sta
         {
             return Typed::word(folded);
         }
-        Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?)), site, cx))
+        for_operand!(x: A => Typed::new(R::ty(), move |cx| finish(f(x.get(cx)?), &site, cx)))
     })
 }
 
@@ -195,28 +195,18 @@ fn checked_binary<A: Native, R: Native>(f: impl Fn(A, A) -> Result<R, String> + 
         args.iter_mut().zip(is_int).filter(|it| it.1).for_each(|(arg, _)| arg.ty = A::ty());
         let widened = |word: u64, is_int| if is_int { (word.cast_signed() as f64).to_bits() } else { word };
         match operands(args, A::ty()) {
-            [Code::Const(x), y] if is_int == [false, true] => Typed::new(R::ty(), move |cx| {
-                finish(f(native(x), native(widened(y.run(cx)?, true))), site, cx)
-            }),
-            [x, y] if is_int != [false; 2] => Typed::new(R::ty(), move |cx| {
-                let (x, y) = (widened(x.run(cx)?, is_int[0]), widened(y.run(cx)?, is_int[1]));
-                finish(f(native(x), native(y)), site, cx)
-            }),
             [Code::Const(x), Code::Const(y)] if let Ok(folded) = f(native(x), native(y)) => {
                 Typed::word(folded)
             }
-            [x, Code::Const(y)] => {
-                Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?), native(y)), site, cx))
+            [x, y] if A::ty() == Type::Float && is_int != [false; 2] => {
+                for_operand!(x: A => for_operand!(y: A => Typed::new(R::ty(), move |cx| {
+                    let (x, y) = (widened(x.word(cx)?, is_int[0]), widened(y.word(cx)?, is_int[1]));
+                    finish(f(native(x), native(y)), &site, cx)
+                })))
             }
-            [Code::Slot(x), Code::Slot(y)] => {
-                Typed::new(R::ty(), move |cx| finish(f(native(cx.slots[x]), native(cx.slots[y])), site, cx))
-            }
-            [Code::Call(x), Code::Call(y)] => {
-                Typed::new(R::ty(), move |cx| finish(f(native(x(cx)?), native(y(cx)?)), site, cx))
-            }
-            [x, y] => {
-                Typed::new(R::ty(), move |cx| finish(f(native(x.run(cx)?), native(y.run(cx)?)), site, cx))
-            }
+            [x, y] => for_operand!(x: A => for_operand!(y: A => {
+                Typed::new(R::ty(), move |cx| finish(f(x.get(cx)?, y.get(cx)?), &site, cx))
+            })),
         }
     })
 }
@@ -228,14 +218,14 @@ fn operands<const N: usize>(args: Vec<Typed>, ty: Type) -> [Code; N] {
 
 #[inline(always)]
 fn native<T: Native>(word: u64) -> T {
-    T::take(word, &mut Value::default())
+    T::from_value(Value::Word(&Type::Unit, word))
 }
 
 #[inline(always)]
-fn finish<R: Native>(result: Result<R, String>, site: Site, cx: &mut Cx) -> Result<u64, Stop> {
+fn finish<R: Native>(result: Result<R, String>, site: &Site, cx: &mut Cx) -> Result<u64, Stop> {
     match result {
         Ok(value) => Ok(value.put(&mut cx.acc, &mut cx.spare)),
-        Err(message) => Err(refuse(message, site, cx)),
+        Err(message) => Err(refuse(message, *site, cx)),
     }
 }
 

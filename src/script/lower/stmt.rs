@@ -8,11 +8,26 @@ use super::typed::Typed;
 use crate::script::code::Stop;
 use crate::script::value::Type;
 
+/// Guards past this nesting stay statements, so that a long row of them does not deepen the walk.
+const DEEPEST_GUARD: usize = 16;
+
+/// An `if` with no `else` that ends in `return`.
+fn as_guard(statement: &Stmt) -> Option<&FlowControl> {
+    let Stmt::If(flow, _) = statement else { return None };
+    let returns = matches!(flow.body.statements(), [.., Stmt::Return(..)]);
+    (returns && flow.branch.is_empty()).then_some(flow)
+}
+
 impl<'a> Pass<'a> {
     pub fn block(&mut self, statements: &'a [Stmt], usage: Use) -> Typed {
-        let Some((last, before)) = statements.split_last() else {
+        let Some((last, mut before)) = statements.split_last() else {
             return self.used(Typed::UNIT, usage, None);
         };
+        // What follows `if .. { return }` is as good as its `else`, and then nothing need unwind.
+        let is_outermost = usage == Use::Result && self.frame.loops.is_empty();
+        let mut guards = before.iter().enumerate().filter(|_| is_outermost && self.nesting < DEEPEST_GUARD);
+        let guard = guards.find_map(|(place, statement)| Some((place, as_guard(statement)?)));
+        before = &before[..guard.map_or(before.len(), |(place, _)| place)];
         self.nesting += 1;
         let typed = self.scoped(|pass| {
             let (mut is_reachable, jumps, mut certain) = (true, pass.frame.jumps, None);
@@ -25,7 +40,10 @@ impl<'a> Pass<'a> {
                     certain.get_or_insert(pass.frame.operations);
                 }
             }
-            let last = pass.reachable_if(is_reachable, |pass| pass.stmt(last, usage));
+            let last = pass.reachable_if(is_reachable, |pass| match guard {
+                Some((place, flow)) => pass.branch(flow, &statements[place + 1..], usage),
+                None => pass.stmt(last, usage),
+            });
             pass.frame.operations = certain.unwrap_or(pass.frame.operations);
             last.after(steps)
         });
@@ -42,7 +60,7 @@ impl<'a> Pass<'a> {
                 let typed = self.call(call, *position);
                 return self.used(typed, usage, Some(*position));
             }
-            Stmt::If(flow, _) => return self.branch(flow, usage),
+            Stmt::If(flow, _) => return self.branch(flow, flow.branch.statements(), usage),
             Stmt::Switch(switch, position) => return self.switch(&switch.0, &switch.1, usage, *position),
             Stmt::While(flow, position) => return self.while_loop(flow, usage, *position),
             Stmt::Do(flow, flags, position) => {
@@ -72,7 +90,7 @@ impl<'a> Pass<'a> {
         self.used(unit, usage, None)
     }
 
-    fn branch(&mut self, flow: &'a FlowControl, usage: Use) -> Typed {
+    fn branch(&mut self, flow: &'a FlowControl, otherwise: &'a [Stmt], usage: Use) -> Typed {
         let test = self.condition(&flow.expr);
         let known = test.as_constant(Type::Bool);
         let mut arm = |statements, ruled_out| {
@@ -81,16 +99,16 @@ impl<'a> Pass<'a> {
             })
         };
         let ((yes, yes_operations), (no, no_operations)) =
-            (arm(flow.body.statements(), 0), arm(flow.branch.statements(), 1));
+            (arm(flow.body.statements(), 0), arm(otherwise, 1));
         if let Some(word) = known {
             let (taken, operations) = if word != 0 { (yes, yes_operations) } else { (no, no_operations) };
             self.frame.operations += operations;
             return taken;
         }
         let ty = yes.ty.join(no.ty);
-        let (test, yes, no) = (test.code, yes.coerce(ty), no.coerce(ty));
+        let (test, yes, no) = (test.code.into_closure(), yes.coerce(ty), no.coerce(ty));
         Typed::new(ty, move |cx| {
-            if test.run(cx)? != 0 {
+            if test(cx)? != 0 {
                 cx.fuel = cx.fuel.saturating_sub(yes_operations);
                 yes.run(cx)
             } else {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::pass::{Pass, Use};
 use super::typed::Typed;
-use crate::script::code::Code;
+use crate::script::code::{Code, Cx};
 use crate::script::value::{Symbols, Type, Value};
 
 type Candidates = SmallVec<[usize; 4]>;
@@ -25,6 +25,7 @@ struct Cases {
 
 impl Cases {
     /// The arms that match a value, in the order in which their guards are tried.
+    #[inline(never)]
     fn candidates(&self, value: &Value, symbols: &Symbols) -> Candidates {
         let value: Dynamic = value.to_dynamic(symbols);
         let mut hasher = ahash::AHasher::default();
@@ -99,16 +100,7 @@ impl<'a> Pass<'a> {
             .into_iter()
             .map(|(guard, (body, operations))| (guard, body.coerce(ty), operations))
             .collect();
-        let remembered = vec![OnceCell::new(); REMEMBERED_WORDS];
-        let (is_word, subject) = (subject.ty.is_word(), subject.valued());
-        Typed::new(ty, move |cx| {
-            let value = subject.run(cx)?;
-            let find = || cases.candidates(&value, &cx.host.symbols);
-            let word = is_word.then(|| usize::try_from(value.word()).ok()).flatten();
-            let candidates = match word.and_then(|word| remembered.get(word)) {
-                Some(cell) => cell.get_or_init(find),
-                None => &find(),
-            };
+        let take = move |cx: &mut Cx, candidates: &[usize]| {
             for &arm in candidates {
                 let (guard, body, operations) = &arms[arm];
                 if guard.run(cx)? != 0 {
@@ -117,6 +109,29 @@ impl<'a> Pass<'a> {
                 }
             }
             unreachable!("the last candidate has no guard")
+        };
+        if !subject.ty.is_word() {
+            let subject = subject.valued();
+            return Typed::new(ty, move |cx| {
+                let candidates = cases.candidates(&subject.run(cx)?, &cx.host.symbols);
+                take(cx, &candidates)
+            });
+        }
+        let (kind, subject) = (subject.ty.interned(), subject.code);
+        let remembered = Box::new([const { OnceCell::<Box<[usize]>>::new() }; REMEMBERED_WORDS]);
+        Typed::new(ty, move |cx| {
+            let word = subject.run(cx)?;
+            let find = || cases.candidates(&Value::Word(kind, word), &cx.host.symbols);
+            match usize::try_from(word).ok().and_then(|word| remembered.get(word)) {
+                Some(cell) => {
+                    let candidates = cell.get_or_init(|| find().into_boxed_slice());
+                    take(cx, candidates)
+                }
+                None => {
+                    let candidates = find();
+                    take(cx, &candidates)
+                }
+            }
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use rhai::EvalAltResult;
 
-use crate::script::code::{Code, Cx, Site, Stop};
+use crate::script::code::{Closure, Code, Cx, Site, Stop};
 use crate::script::value::{Native, Type, Value};
 
 /// What an expression lowers to. Its code is never run if the function has met an obstacle.
@@ -27,7 +27,7 @@ impl Typed {
     /// Code that makes a value of any type.
     pub fn of_value(ty: Type, closure: impl Fn(&mut Cx) -> Result<Value, Stop> + 'static) -> Typed {
         if ty.is_word() {
-            return Typed::new(ty, move |cx| closure(cx).map(|value| value.word()));
+            return Typed::new(ty, move |cx| closure(cx).map(Value::into_word));
         }
         Typed::new(ty, move |cx| {
             let value = closure(cx)?;
@@ -51,7 +51,7 @@ impl Typed {
 
     /// Whether running it can neither fail nor change anything.
     pub fn is_inert(&self) -> bool {
-        !matches!(self.code, Code::Call(_))
+        matches!(self.code, Code::Const(_) | Code::Slot(_))
     }
 
     pub fn as_constant(&self, ty: Type) -> Option<u64> {
@@ -79,18 +79,37 @@ impl Typed {
         let mut ty = self.ty;
         let before =
             before.into_iter().inspect(|step| ty = if step.ty == Type::Never { step.ty } else { ty });
-        let before: Vec<_> = before.filter(|step| !step.is_inert()).map(|step| step.code).collect();
-        let last = self.code;
-        match <[Code; 1]>::try_from(before) {
-            Ok([first]) => Typed::new(ty, move |cx| first.run(cx).and_then(|_| last.run(cx))),
-            Err(before) if before.is_empty() => Typed { ty, code: last },
-            Err(before) => Typed::new(ty, move |cx| {
-                for step in &before {
-                    step.run(cx)?;
-                }
-                last.run(cx)
-            }),
-        }
+        let before = before.filter(|step| !step.is_inert()).map(|step| step.code).collect();
+        Typed { ty, code: sequence(before, self.code) }
+    }
+}
+
+/// Runs the steps in order, for the result of the last.
+fn sequence(before: Vec<Code>, last: Code) -> Code {
+    type Step = (usize, Closure);
+    fn of(before: impl AsRef<[Step]> + 'static, last: Code) -> Code {
+        Code::new(move |cx| {
+            for (slot, step) in before.as_ref() {
+                cx.slots[*slot] = step(cx)?;
+            }
+            last.run(cx)
+        })
+    }
+    /// A few steps are unrolled, which gives each its own call for the processor to predict.
+    fn of_exactly<const N: usize>(before: Vec<Step>, last: Code) -> Code {
+        of(<[Step; N]>::try_from(before).ok().expect("the steps were counted"), last)
+    }
+    let step = |code| match code {
+        Code::Store(slot, closure) => (slot, closure),
+        other => (Cx::UNREAD, other.into_closure()),
+    };
+    let before: Vec<Step> = before.into_iter().map(step).collect();
+    match before.len() {
+        0 => last,
+        1 => of_exactly::<1>(before, last),
+        2 => of_exactly::<2>(before, last),
+        3 => of_exactly::<3>(before, last),
+        _ => of(before, last),
     }
 }
 
@@ -153,7 +172,7 @@ impl Slot {
         match self {
             Slot::Word(slot) => Typed { ty, code: Code::Slot(slot) },
             Slot::Value(slot) if ty.is_word() => Typed::new(ty, move |cx| Ok(cx.values[slot].word())),
-            Slot::Value(slot) => Typed::of_value(ty, move |cx| Ok(cx.values[slot].clone())),
+            Slot::Value(slot) => Typed { ty, code: Code::Held(slot) },
         }
     }
 
@@ -165,20 +184,14 @@ impl Slot {
         }
     }
 
-    #[inline(always)]
-    fn store(self, value: &Valued, cx: &mut Cx) -> Result<u64, Stop> {
-        match self {
-            Slot::Word(slot) => cx.slots[slot] = value.code.run(cx)?,
-            Slot::Value(slot) => cx.values[slot] = value.run(cx)?,
-        }
-        Ok(0)
-    }
-
     pub fn write(self, value: Typed) -> Typed {
-        let (ty, value) = (if value.ty == Type::Never { value.ty } else { Type::Unit }, value.valued());
+        let ty = if value.ty == Type::Never { value.ty } else { Type::Unit };
         match self {
-            Slot::Word(slot) => Typed::new(ty, move |cx| Slot::Word(slot).store(&value, cx)),
-            Slot::Value(_) => Typed::new(ty, move |cx| self.store(&value, cx)),
+            Slot::Word(slot) => Typed { ty, code: Code::Store(slot, value.code.into_closure()) },
+            Slot::Value(slot) => {
+                let value = value.valued();
+                Typed::new(ty, move |cx| value.run(cx).map(|value| cx.values[slot].set(value)).map(|()| 0))
+            }
         }
     }
 }
@@ -203,14 +216,14 @@ pub(super) fn word_slot(cx: &mut Cx, word: u64) -> usize {
 /// Operands that Rhai evaluates ahead of the place where they are used.
 #[derive(Default)]
 pub(super) struct Prelude {
-    stores: Vec<(Slot, Valued)>,
+    stores: Vec<Code>,
     shared: Vec<Slot>,
 }
 
 impl Prelude {
     pub fn store(&mut self, slot: Slot, value: Typed) {
         self.shared.extend(is_shared(value.ty).then_some(slot));
-        self.stores.push((slot, value.valued()));
+        self.stores.push(slot.write(value).code);
     }
 
     pub fn keep(&mut self, cx: &mut Cx, value: Typed) -> Slot {
@@ -241,7 +254,7 @@ impl Prelude {
         match code {
             Code::Slot(slot) => slot,
             Code::Const(word) => word_slot(cx, word),
-            Code::Call(_) => {
+            _ => {
                 let slot = word_slot(cx, 0);
                 self.store(Slot::Word(slot), Typed { ty: Type::Int, code });
                 slot
@@ -250,19 +263,7 @@ impl Prelude {
     }
 
     pub fn then(self, last: Typed) -> Typed {
-        let typed = match <[_; 1]>::try_from(self.stores) {
-            Ok([(slot, value)]) => {
-                Typed::new(last.ty, move |cx| slot.store(&value, cx).and_then(|_| last.code.run(cx)))
-            }
-            Err(stores) if stores.is_empty() => last,
-            Err(stores) => Typed::new(last.ty, move |cx| {
-                for (slot, value) in &stores {
-                    slot.store(value, cx)?;
-                }
-                last.code.run(cx)
-            }),
-        };
-        releasing(self.shared, typed)
+        releasing(self.shared, Typed { ty: last.ty, code: sequence(self.stores, last.code) })
     }
 }
 

@@ -55,7 +55,7 @@ fn a_value_of_another_type_keeps_the_rest_and_ends_lowering() {
 fn a_refined_list_takes_its_elements_without_widening() {
     let mut bench = Bench::new();
     let script = bench.load(r#"track("run", "xs", []); fn probe() { run.xs.push(0.5); `${run.xs}` }"#);
-    let host = &mut *bench.cx.host;
+    let host = &mut bench.cx.host;
     host.state.refine(0, Type::list(Type::Float), &host.symbols);
     assert_eq!(bench.call(&script, &PROBE, &[]), "[0.5]");
     assert!(!bench.cx.host.state.is_widened(script.id));

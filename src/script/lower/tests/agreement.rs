@@ -50,7 +50,7 @@ fn observe(text: &str, is_lowered: bool) -> Result<Observed, String> {
             Ok((_, value)) => format!("= {}", shown(value.to_dynamic(&cx.host.symbols))),
             Err(problem) => format!("{} at {:?}", brief(&problem), problem.span().unwrap().range()),
         });
-        let host = &mut *cx.host;
+        let host = &mut cx.host;
         for (number, column) in host.state.columns(script.id) {
             let handles: &[u64] = match column.owner {
                 Type::Run => &[0],
