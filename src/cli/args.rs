@@ -85,7 +85,7 @@ pub struct Run {
     #[arg(long, value_name = "FILE.csv", help_heading = "Output", conflicts_with = "out")]
     pub events: Option<PathBuf>,
     /// Also show each hook's calls and time, and whether it was lowered, on standard error
-    #[arg(long, conflicts_with = "shard", help_heading = "Output")]
+    #[arg(long, help_heading = "Output")]
     pub profile: bool,
 }
 
@@ -107,11 +107,27 @@ pub struct Output {
 }
 
 #[derive(Args)]
+pub struct Test {
+    /// A scenario, or a folder to search
+    #[arg(default_value = ".", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Write the snapshots that are missing or differ
+    #[arg(long)]
+    pub update: bool,
+    /// Take the snapshots with a field changed, now and from now on, as to shorten a long study
+    #[arg(long = "set", value_name = "PATH=VALUE", requires = "update")]
+    pub overrides: Vec<String>,
+    /// Runs at once [default: one a core]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub threads: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
 pub struct Merge {
     /// What `--out` named
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub folder: PathBuf,
-    /// Threads that read the runs and confirm `best` [default: one a core]
+    /// Threads that read the runs, and do those that `best` and `--report` need [default: one a core]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     pub threads: Option<NonZeroUsize>,
     #[command(flatten)]
@@ -160,20 +176,7 @@ pub enum Command {
         files: Vec<PathBuf>,
     },
     /// Compare scenarios with the snapshots beside them
-    Test {
-        /// A scenario, or a folder to search
-        #[arg(default_value = ".", value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Write the snapshots that are missing or differ
-        #[arg(long)]
-        update: bool,
-        /// Take the snapshots with a field changed, now and from now on, as to shorten a long study
-        #[arg(long = "set", value_name = "PATH=VALUE", requires = "update")]
-        overrides: Vec<String>,
-        /// How many runs at once [default: one for each core]
-        #[arg(long, value_name = "N")]
-        threads: Option<std::num::NonZeroUsize>,
-    },
+    Test(Test),
     /// Start a study with a scenario and a policy to edit
     New {
         /// The folder to put them in

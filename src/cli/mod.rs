@@ -69,9 +69,7 @@ fn dispatch(cli: Cli) -> Result<Status, Problems> {
     };
     match command {
         Command::Check { files } => return Ok(check::check(&files)),
-        Command::Test { paths, update, overrides, threads } => {
-            return test::test(&paths, update, &overrides, threads.map(usize::from));
-        }
+        Command::Test(args) => return test::test(&args),
         Command::Merge(args) => return run::merge(&args),
         Command::Slurm(args) => slurm::submit(args)?,
         Command::New { folder } => new::create(&folder)?,

@@ -9,7 +9,7 @@ use super::outputs::{Outputs, claim};
 use super::progress::Progress;
 use super::{Status, console, interrupt};
 use crate::diagnostic::{Problem, Problems};
-use crate::experiment::{Experiment, Failure, Options, Shard, Store};
+use crate::experiment::{Experiment, Failure, Options, Results, Shard, Store};
 use crate::output_file::Destination;
 use crate::report::events::EventLog;
 use crate::report::format::counted;
@@ -26,8 +26,11 @@ pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, 
     let experiment = Experiment::prepare(scenario, options.clone())?;
     interrupt::watch(Arc::clone(&options.stop))?;
     let store = args.out.as_deref().map(|folder| Store::start(folder, &experiment)).transpose()?;
+    let show_profile = || args.profile.then(|| console::note(&profile::render(experiment.profile())));
     if let (Some(store), Some(shard)) = (&store, args.shard) {
-        return run_shard(&experiment, store, shard);
+        let status = run_shard(&experiment, store, shard);
+        show_profile();
+        return status;
     }
 
     let mut taken = experiment.data_paths();
@@ -35,7 +38,7 @@ pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, 
     let events = args.events.as_deref().map(|path| claim(path, &mut taken)).transpose()?;
     let mut event_file = events.as_ref().map(Destination::open).transpose()?;
     let log = event_file.as_mut().map(|file| EventLog::new(&experiment, file)).transpose()?;
-    let recordings =
+    let mut recordings =
         args.output.report.as_ref().map(|_| Recordings::new(experiment.text(), experiment.cells()));
 
     let (results, fault) = {
@@ -47,14 +50,15 @@ pub fn run(scenario: &Path, mut options: Options, args: &Run) -> Result<Status, 
         }
     };
 
-    if args.profile {
-        console::note(&profile::render(experiment.profile()));
-    }
+    show_profile();
     let mut problems = Problems::from_iter(fault);
     if results.not_run == 0 {
         let logged = log.map_or(Ok(()), EventLog::close);
         let finished = events.zip(event_file).map(|(events, file)| events.finish(logged.map(|()| file)));
         problems.extend(finished.and_then(Result::err));
+        if let Some(store) = &store {
+            recordings = recordings.map(|seen| completed(seen, store, &results, Ok(&experiment)));
+        }
     } else if problems.is_empty() && store.is_some() {
         return Err(interrupted_with_store().into());
     } else if problems.is_empty() {
@@ -94,7 +98,30 @@ pub fn merge(args: &Merge) -> Result<Status, Problems> {
         return Err(interrupted_with_store().into());
     }
     console::warn(&store.changed_inputs());
-    outputs.write(&results, Some(Recordings::new(store.text(), store.cells())), Problems::new())
+    let recordings = args.output.report.as_ref().map(|_| {
+        let unseen = Recordings::new(store.text(), store.cells());
+        completed(unseen, &store, &results, store.experiment(&options).as_ref())
+    });
+    outputs.write(&results, recordings, Problems::new())
+}
+
+/// Events are not stored, so the runs that a page draws over time are done again.
+fn completed(
+    recordings: Recordings,
+    store: &Store,
+    results: &Results,
+    experiment: Result<&Experiment, &Problems>,
+) -> Recordings {
+    let cells = recordings.unrecorded();
+    let replayed = experiment
+        .map_err(Problems::clone)
+        .and_then(|experiment| Ok(experiment.replay(results, &cells, &recordings)?));
+    let Err(causes) = replayed else { return recordings };
+    let cause = causes.first().map_or("", Problem::message);
+    let warning = Problem::warning(format!("the page has no charts over time: {cause}"))
+        .hint("they come from repeating some runs, which takes the original files, version and platform");
+    console::report(&warning.into());
+    Recordings::new(store.text(), store.cells())
 }
 
 fn interrupted_with_store() -> Problem {

@@ -1,8 +1,11 @@
 //! `simdsl test`.
 
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::args::Test;
 use super::progress::Progress;
 use super::snapshot::Snapshot;
 use super::{Status, console, has_extension};
@@ -14,30 +17,35 @@ use crate::report::format::{counted, printable};
 
 const EXTENSION: &str = "snapshot";
 
-pub fn test(
-    paths: &[PathBuf],
-    update: bool,
-    overrides: &[String],
-    threads: Option<usize>,
-) -> Result<Status, Problems> {
-    let mut scenarios = Vec::new();
-    for path in paths {
-        let found = find_scenarios(path)?;
+pub fn test(args: &Test) -> Result<Status, Problems> {
+    let (mut scenarios, mut unused) = (Vec::new(), Vec::new());
+    for path in &args.paths {
+        let (found, snapshots) = find(path)?;
         if found.is_empty() {
             return Err(
                 Problem::new(format!("there is no `.ron` scenario under `{}`", path.display())).into()
             );
         }
+        let used: HashSet<_> = found.iter().map(|scenario| scenario.with_extension(EXTENSION)).collect();
+        // Other programs write `.snapshot` files too.
+        unused.extend(snapshots.into_iter().filter(|path| !used.contains(path) && read(path).is_ok()));
         scenarios.extend(found);
     }
     let mut statuses = Vec::new();
     let mut outdated = false;
     for scenario in &scenarios {
-        let tested = test_one(scenario, update, overrides, threads);
+        let tested = test_one(scenario, args);
         let (word, details) = tested.as_ref().map_or(("ERROR", ""), |tested| (tested.word, &tested.details));
-        console::print(&format!("{word:<8} {}\n{details}", printable(&scenario.to_string_lossy())))?;
+        print_entry(word, scenario, details)?;
         outdated |= tested.as_ref().is_ok_and(|tested| tested.outdated);
         statuses.push(Status::of(tested.map(|tested| tested.status)));
+    }
+    for snapshot in &unused {
+        print_entry(
+            "UNUSED",
+            snapshot,
+            "  no scenario has its name: rename it to match one, or delete it\n",
+        )?;
     }
     let passed = statuses.iter().filter(|&&status| status == Status::Success).count();
     let advice = if outdated { "; if the new results are right, keep them with `--update`" } else { "" };
@@ -45,12 +53,23 @@ pub fn test(
     Ok(statuses.into_iter().max().unwrap_or(Status::Success))
 }
 
-/// In order of name. Hidden folders, `target` folders and links to folders are left out.
-fn find_scenarios(path: &Path) -> Result<Vec<PathBuf>, Problem> {
-    let unreadable = |error| Problem::unreadable(path, &error);
-    if !path.metadata().map_err(unreadable)?.is_dir() {
-        return Ok(vec![path.to_owned()]);
+fn print_entry(word: &str, path: &Path, details: &str) -> Result<(), Problem> {
+    console::print(&format!("{word:<8} {}\n{details}", printable(&path.to_string_lossy())))
+}
+
+/// The scenarios and the snapshots in a folder. A file that is named is a scenario, whatever its name.
+fn find(path: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Problem> {
+    if !path.metadata().map_err(|error| Problem::unreadable(path, &error))?.is_dir() {
+        return Ok((vec![path.to_owned()], Vec::new()));
     }
+    let files = files_under(path)?;
+    let with = |extension| files.iter().filter(|file| has_extension(file, extension)).cloned().collect();
+    Ok((with("ron"), with(EXTENSION)))
+}
+
+/// In order of name. Hidden folders, `target` folders and links to folders are left out.
+fn files_under(path: &Path) -> Result<Vec<PathBuf>, Problem> {
+    let unreadable = |error| Problem::unreadable(path, &error);
     let mut entries =
         fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unreadable)?;
     entries.sort_by_key(fs::DirEntry::file_name);
@@ -60,8 +79,8 @@ fn find_scenarios(path: &Path) -> Result<Vec<PathBuf>, Problem> {
         let path = path.strip_prefix(".").unwrap_or(&path);
         let is_folder = entry.file_type().map_err(unreadable)?.is_dir();
         if is_folder && entry.file_name() != "target" {
-            found.extend(find_scenarios(path)?);
-        } else if !is_folder && has_extension(path, "ron") {
+            found.extend(files_under(path)?);
+        } else if !is_folder {
             found.push(path.to_owned());
         }
     }
@@ -76,20 +95,16 @@ struct Tested {
     status: Status,
 }
 
-fn test_one(
-    scenario: &Path,
-    update: bool,
-    overrides: &[String],
-    threads: Option<usize>,
-) -> Result<Tested, Problems> {
+fn test_one(scenario: &Path, args: &Test) -> Result<Tested, Problems> {
+    let (update, threads) = (args.update, args.threads.map(NonZeroUsize::get));
     let path = scenario.with_extension(EXTENSION);
     let stored = match read(&path) {
         Err(_) if update => None,
         stored => stored?,
     };
     let overrides = match &stored {
-        Some(stored) if overrides.is_empty() => stored.overrides(),
-        _ => overrides.to_vec(),
+        Some(stored) if args.overrides.is_empty() => stored.overrides(),
+        _ => args.overrides.clone(),
     };
     let options = Options { overrides: overrides.clone(), threads, detailed_cells: 0, ..Options::default() };
     let experiment = Experiment::prepare(scenario, options)?;

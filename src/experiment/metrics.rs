@@ -9,15 +9,21 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Unit {
+    /// A whole number in each run.
     Count,
+    /// Simulated time.
     Seconds,
+    /// Simulated time, summed over cores.
     CoreSeconds,
     /// From zero to one.
     Share,
+    /// A count for each simulated second.
     PerSecond,
+    /// Floating-point operations a second.
     Flops,
+    /// An amount of data.
     Bytes,
-    /// A script's own figure.
+    /// A plain number, such as a script's own figure.
     Number,
 }
 
@@ -26,6 +32,7 @@ pub enum Unit {
 pub struct Metric {
     /// The parts of the dotted name. A user's name is one part, even if it holds dots.
     pub path: Vec<String>,
+    /// What its values are measured in.
     pub unit: Unit,
 }
 

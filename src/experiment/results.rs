@@ -27,6 +27,7 @@ pub struct Results {
     pub cells: Vec<Cell>,
     /// Each later variant against the first, at each point of the sweep.
     pub comparisons: Vec<Comparison>,
+    /// `None` unless the scenario has a `best`, and no run is missing.
     pub best: Option<Best>,
     #[doc(hidden)]
     pub failures: Vec<Failure>,
@@ -50,6 +51,7 @@ impl Results {
 pub struct Input {
     /// Relative to the scenario's folder, if it lies there.
     pub name: String,
+    /// In hexadecimal. A scenario or script is hashed as UTF-8 with line feeds.
     pub sha256: String,
 }
 
@@ -58,11 +60,13 @@ pub struct Input {
 pub struct Cell {
     /// What `--cell` calls it.
     pub number: usize,
+    /// Its name, if the scenario has `variants`.
     pub variant: Option<String>,
     /// In the order of the sweep's paths.
     pub settings: Vec<Setting>,
-    /// The names that `workloads.<name>.…` and `workers.<name>.…` take.
+    /// The names that `workloads.<name>.…` takes.
     pub workloads: Vec<String>,
+    /// The names that `workers.<name>.…` takes.
     pub groups: Vec<String>,
     /// Whether the scheduler could see what a real one cannot.
     pub oracle: bool,
@@ -77,6 +81,7 @@ pub struct Cell {
     /// Kept for some cells only: see [`Options::detailed_cells`](super::Options).
     #[doc(hidden)]
     pub detail: Option<Detail>,
+    /// In the order of the scenario's `expect`.
     pub expectations: Vec<Expectation>,
 }
 
@@ -99,6 +104,7 @@ impl Cell {
 /// The value of one swept path.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setting {
+    /// As in `workloads.dock.deadline`.
     pub path: String,
     /// A number, a boolean or a string as such; anything else as its RON text.
     pub value: serde_json::Value,
@@ -125,9 +131,11 @@ impl fmt::Display for Setting {
 /// One replication of a cell.
 #[derive(Clone, Debug)]
 pub struct Run {
+    /// Counted from 0.
     pub replication: usize,
     /// `--seed` repeats the run with this.
     pub seed: u64,
+    /// All that the run measured.
     pub metrics: Metrics,
     /// Why the run stopped with work that could never finish.
     pub stuck: Option<String>,
@@ -147,7 +155,9 @@ pub struct Detail {
 /// One of the scenario's `expect` conditions, on a cell's means.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Expectation {
+    /// As the scenario wrote it.
     pub expression: String,
+    /// Whether it came out true.
     pub passed: bool,
     /// The metrics that the expression reads.
     pub observed: IndexMap<String, Option<f64>>,
@@ -158,21 +168,27 @@ pub struct Expectation {
 /// A cell against the first variant's cell with the same settings.
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
-    /// Indices into [`Results::cells`].
+    /// An index into [`Results::cells`].
     pub cell: usize,
+    /// The same, for the first variant's cell.
     pub baseline: usize,
     /// The first is the one that `verdict` is about.
     pub differences: Vec<Difference>,
+    /// Whether the cell's figure is clearly lower or higher than the baseline's.
     pub verdict: Verdict,
 }
 
 /// A cell's metric less the baseline's, paired by replication.
 #[derive(Clone, Debug, Serialize)]
 pub struct Difference {
+    /// Its dotted name.
     pub metric: String,
+    /// Of `mean` and `ci95`.
     #[serde(skip)]
     pub unit: Unit,
+    /// `None` if a run failed or lacks the metric.
     pub mean: Option<f64>,
+    /// The half-width of the 95% interval, which needs two runs.
     pub ci95: Option<f64>,
 }
 
@@ -180,8 +196,11 @@ pub struct Difference {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    /// The interval of the difference lies below zero.
     Lower,
+    /// It lies above zero.
     Higher,
+    /// It includes zero.
     NoClearDifference,
     /// The metric leaves out unfinished and failed work, which may explain how the two compare.
     CannotBeRanked,
@@ -192,8 +211,11 @@ pub enum Verdict {
 /// The answer to the scenario's `best`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Best {
+    /// The dotted name of what is ranked.
     pub metric: String,
+    /// Whether the highest wins.
     pub maximise: bool,
+    /// The scenario's `subject_to`.
     pub conditions: Vec<String>,
     /// An index into [`Results::cells`], as are the lists below. None if nothing qualifies.
     pub winner: Option<usize>,
@@ -203,14 +225,18 @@ pub struct Best {
     pub unranked: Vec<usize>,
     /// Swept paths on which the winner has the least or the greatest value.
     pub edges: Vec<String>,
+    /// `None` without a winner.
     pub confirmation: Option<Confirmation>,
 }
 
 /// The winner run again on fresh seeds, free of the luck that helped it win.
 #[derive(Clone, Debug, Serialize)]
 pub struct Confirmation {
+    /// How many of its fresh runs finished.
     pub runs: usize,
+    /// Of the ranked metric, over those runs.
     pub mean: Option<f64>,
+    /// The half-width of its 95% interval.
     pub ci95: Option<f64>,
     /// Whether it still meets the conditions, and the runner-up does not clearly beat it.
     pub holds: bool,

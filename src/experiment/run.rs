@@ -16,6 +16,28 @@ impl Experiment {
         gather(&plan, &self.threads, |job| self.attempt(&plan, job, monitor))
     }
 
+    /// Does the first run of some cells again, for a monitor that was not there to watch it.
+    /// After an error, what the monitor saw is not what `results` hold.
+    pub fn replay(&self, results: &Results, cells: &[usize], monitor: &impl Monitor) -> Result<(), Problem> {
+        let plan = Plan::of(self);
+        let is_first = |run: &&Run| run.replication == 0;
+        let firsts =
+            cells.iter().filter_map(|&cell| Some((cell, results.cells[cell].runs.first().filter(is_first)?)));
+        let firsts: Vec<_> = firsts.collect();
+        let work = |index: usize| self.attempt(&plan, Job { cell: firsts[index].0, replication: 0 }, monitor);
+        self.threads.in_order(firsts.len(), work, |index, outcome| {
+            let (cell, stored) = firsts[index];
+            match outcome {
+                Some(Ok((run, _))) if run.metrics.iter().eq(stored.metrics.iter()) => Ok(()),
+                Some(_) => Err(Problem::new(format!(
+                    "the first run of {} goes otherwise here than where it was stored",
+                    results.cells[cell].title()
+                ))),
+                None => Err(Problem::new("interrupted")),
+            }
+        })
+    }
+
     /// `None` if the experiment was stopped first.
     pub(super) fn attempt(&self, plan: &Plan, job: Job, monitor: &impl Monitor) -> Option<Outcome> {
         if self.options.is_stopped() {

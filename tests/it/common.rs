@@ -120,6 +120,13 @@ pub fn names_in(folder: impl AsRef<Path>) -> Vec<String> {
     names
 }
 
+/// Every file with this extension in a folder, or below it.
+pub fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let found = paths.flat_map(|path| if path.is_dir() { files_in(&path, extension) } else { vec![path] });
+    found.filter(|path| path.extension().is_some_and(|it| it == extension)).collect()
+}
+
 /// Waits for another process. The limit only keeps a broken test from hanging.
 #[track_caller]
 pub fn wait_until(mut condition: impl FnMut() -> bool) {

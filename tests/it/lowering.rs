@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::common::{Project, assert_contains, repository};
+use crate::common::{Project, assert_contains, files_in, repository};
 
 const SCENARIO: &str = r#"Scenario(
     duration: "3d",
@@ -90,16 +90,10 @@ const SHORTENED: &[(&str, &[&str])] = &[
     ("tail", &["workers.volunteers.count=40", "warmup=2d", "duration=7d"]),
 ];
 
-fn scenarios_in(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let found = paths.flat_map(|path| if path.is_dir() { scenarios_in(&path) } else { vec![path] });
-    found.filter(|path| path.extension().is_some_and(|it| it == "ron")).collect()
-}
-
 #[test]
 #[ignore = "slow: runs every study in the interpreter"]
 fn every_study_gives_the_same_bytes_when_interpreted() {
-    let studies = scenarios_in(Path::new(&repository("scripts")));
+    let studies = files_in(Path::new(&repository("scripts")), "ron");
     assert!(!studies.is_empty());
     for study in studies {
         let snapshot = fs::read_to_string(study.with_extension("snapshot")).unwrap();

@@ -1,5 +1,6 @@
 //! Tests that use the `simdsl` program as its users do, a module per subject.
 
+mod architecture;
 mod boinc;
 mod browser;
 mod chains;

@@ -93,8 +93,43 @@ fn shards_share_out_the_runs_and_the_first_merge_confirms_the_best() {
     let elsewhere = Project::new();
     fs::rename(project.path("out"), elsewhere.path("moved")).unwrap();
     drop(project);
-    assert_eq!(elsewhere.run(&["merge", "moved", "--report", "page.html"]).success(), merged.stdout);
+    let alone = elsewhere.run(&["merge", "moved", "--report", "page.html"]).exits(0);
+    assert_eq!(alone.stdout, merged.stdout);
+    assert_contains(&alone.stderr, "the page has no charts over time");
     assert_contains(&elsewhere.read("page.html"), "sent_at");
+}
+
+#[test]
+fn a_merge_and_a_resumed_sweep_draw_the_page_of_one_process() {
+    for args in [&["scenario.ron"][..], &["scenario.ron", "--cell", "3", "--seed", "7"]] {
+        let project = lab();
+        project.run(&[args, &["--report", "alone.html"]].concat()).success();
+        assert_contains(&project.read("alone.html"), "Queue length");
+        run_shards(&project, &["0/2"], &args[1..]);
+        project.run(&[args, &["--out", "out", "--report", "resumed.html"]].concat()).success();
+        project.run(&["merge", "out", "--report", "merged.html"]).success();
+        for page in ["resumed.html", "merged.html"] {
+            assert!(project.read(page) == project.read("alone.html"), "{page} differs with {args:?}");
+        }
+    }
+}
+
+#[test]
+fn a_run_that_goes_otherwise_when_repeated_is_not_drawn() {
+    let project = sharded();
+    edit(&project, "out/runs/2-0.json.gz", |run| {
+        run["contents"]["outcome"]["finished"]["metrics"]["end"] = json!(1.0);
+    });
+    let merged = project.run(&["merge", "out", "--report", "page.html"]).exits(0);
+    assert_contains(&merged.stderr, "the first run of cell 2");
+    assert!(!project.read("page.html").contains("Queue length"));
+}
+
+#[test]
+fn a_shard_profiles_its_own_runs() {
+    let shard = lab().run(&["scenario.ron", "--out", "out", "--shard", "0/4", "--profile"]).exits(0);
+    let row = shard.stderr.lines().find(|line| line.starts_with("watch.on_end")).unwrap();
+    assert_eq!(row.split_whitespace().nth(1), Some("3"));
 }
 
 #[test]

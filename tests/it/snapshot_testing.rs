@@ -25,6 +25,16 @@ fn a_missing_snapshot_fails_until_it_is_written() {
 }
 
 #[test]
+fn the_old_snapshot_of_a_renamed_scenario_is_named_and_left_alone() {
+    let project = recorded().file("other.snapshot", "of another program");
+    assert!(!project.run(&["test"]).success().contains("UNUSED"));
+    std::fs::rename(project.path("scenario.ron"), project.path("renamed.ron")).unwrap();
+    assert_contains(&project.run(&["test"]).exits(1).stdout, "UNUSED   scenario.snapshot");
+    assert_contains(&project.run(&["test", "--update"]).success(), "UNUSED   scenario.snapshot");
+    assert_eq!(project.read("scenario.snapshot"), project.read("renamed.snapshot"));
+}
+
+#[test]
 fn a_change_is_shown_and_kept_only_on_request() {
     let project = recorded();
     let before = project.read("scenario.snapshot");

@@ -23,6 +23,8 @@ struct Origin {
     working_folder: PathBuf,
     scenario: PathBuf,
     seed: Option<u64>,
+    #[serde(default)]
+    cell: Option<usize>,
     interpret: bool,
 }
 
@@ -34,8 +36,8 @@ impl Manifest {
         let id = inputs::hash(serde_json::to_vec(&identity).expect("a plan is plain data"));
         let working_folder =
             env::current_dir().map_err(|error| Problem::unreadable(Path::new("."), &error))?;
-        let Options { seed, interpret, .. } = experiment.options;
-        let origin = Origin { working_folder, scenario: experiment.path.clone(), seed, interpret };
+        let Options { seed, cell, interpret, .. } = experiment.options;
+        let origin = Origin { working_folder, scenario: experiment.path.clone(), seed, cell, interpret };
         Ok(Manifest { id, origin, plan })
     }
 
@@ -73,10 +75,11 @@ impl Manifest {
 
     /// The experiment that made the folder, from the same path here or else from where it was.
     pub fn prepare(&self, folder: &Path, options: &Options) -> Result<Experiment, Problems> {
-        let Origin { working_folder, scenario, seed, interpret } = &self.origin;
+        let Origin { working_folder, scenario, seed, cell, interpret } = &self.origin;
         let options = Options {
             overrides: self.plan.overrides.clone(),
             seed: *seed,
+            cell: *cell,
             replications: Some(self.plan.replications),
             interpret: *interpret,
             ..options.clone()

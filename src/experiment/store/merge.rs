@@ -15,7 +15,7 @@ const MAX_FILES_NAMED: usize = 5;
 
 impl Store {
     /// No shard can know which cells `best` will have to confirm. So the first merge does those runs and
-    /// stores them, which is the only time that it needs the scenario.
+    /// stores them, which is the only time that the results need the scenario.
     pub fn merge(&self, options: &Options) -> Result<Results, Problems> {
         let plan = self.plan();
         let threads = Threads::new(options.threads, plan.runs())?;
@@ -28,7 +28,7 @@ impl Store {
             match self.load(job) {
                 Ok(outcome) => Some(outcome),
                 Err(Unusable::Missing | Unusable::Damaged(_)) if plan.confirms_best(job) => {
-                    let prepared = experiment.get_or_init(|| self.manifest.prepare(&self.folder, options));
+                    let prepared = experiment.get_or_init(|| self.experiment(options));
                     keeper.outcome(job, prepared.as_ref().ok()?, &())
                 }
                 Err(cause) => {

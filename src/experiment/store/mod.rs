@@ -19,8 +19,8 @@ use self::record::Record;
 pub use self::shard::Shard;
 use super::gather::Outcome;
 use super::plan::{Job, Plan};
-use super::{Experiment, VERSION};
-use crate::diagnostic::Problem;
+use super::{Experiment, Options, VERSION};
+use crate::diagnostic::{Problem, Problems};
 use crate::output_file::{self, unwritable};
 
 const MANIFEST: &str = "experiment.json.gz";
@@ -66,6 +66,11 @@ impl Store {
             Err(Unusable::Damaged(problem)) => Err(problem.hint(REPEAT)),
             Err(Unusable::Refused(problem)) => Err(problem),
         }
+    }
+
+    /// The experiment that made the folder, if its files and this version are the same still.
+    pub fn experiment(&self, options: &Options) -> Result<Experiment, Problems> {
+        self.manifest.prepare(&self.folder, options)
     }
 
     /// The scenario file as it was read.

@@ -34,6 +34,12 @@ impl Recordings {
         }
     }
 
+    /// The chosen cells whose first run it has not seen.
+    pub fn unrecorded(&self) -> Vec<usize> {
+        let by_cell = self.by_cell.lock().expect("no run panics");
+        self.cells.iter().copied().filter(|cell| !by_cell.contains_key(cell)).collect()
+    }
+
     /// The scenario's text, and the recordings by cell.
     pub(super) fn into_parts(self) -> (String, BTreeMap<usize, Recorder>) {
         (self.scenario, self.by_cell.into_inner().expect("no run panics"))
