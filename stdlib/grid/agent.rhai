@@ -16,11 +16,7 @@ fn on_timer(name) { weather::on_timer(name); }
 
 // The workers that are available now, and run the workload.
 fn discover(workload) {
-    let hosts = [];
-    for worker in workers() {
-        if worker.state == "idle" && worker.runs(workload) { hosts.push(worker); }
-    }
-    hosts
+    workers().filter(|worker| worker.state == "idle" && worker.runs(workload))
 }
 
 // Sets of hosts worth trying: each site alone, and then with each later site added in turn.
@@ -28,13 +24,11 @@ fn select(hosts) {
     let sets = [];
     for first in 0..run.site_names.len() {
         let set = [];
-        for site in first..run.site_names.len() {
-            let before = set.len();
-            for host in hosts {
-                if host.site == run.site_names[site] { set.push(host); }
-            }
+        for site in run.site_names.extract(first) {
+            let local = hosts.filter(|host| host.site == site);
+            set += local;
             if set.is_empty() { break; }
-            if set.len() > before { sets.push(set); }
+            if !local.is_empty() { sets.push(set); }
         }
     }
     sets
@@ -70,13 +64,7 @@ fn generate(total, rates, delays, limits) {
 }
 
 // The index of the schedule with the least predicted time, the first of equals.
-fn choose(times) {
-    let best = 0;
-    for index in 0..times.len() {
-        if times[index] < times[best] { best = index; }
-    }
-    best
-}
+fn choose(times) { ranked(times.map(|time| -time))[0] }
 
 // Submits a batch, with a workunit of `sizes[i]` FLOP for each host. `on_batch` hears of its end.
 fn execute(workload, hosts, sizes) {

@@ -18,15 +18,12 @@ fn on_timer(name) { weather::on_timer(name); }
 fn plan() {
     if run.unsent_tasks == 0 { return; }
     if run.total == 0 { choose(unsent(1)[0].workunit); }
-    let hungry = [];
-    for worker in idle_workers() {
-        if worker in run.chosen { hungry.push(worker); }
-    }
-    chunks::deal(hungry, run.chosen.len());
+    chunks::deal(idle_workers().filter(|worker| worker in run.chosen), run.chosen.len());
 }
 
 fn choose(workunit) {
-    let ranked = fastest_first(workunit);
+    let ranked = workers().filter(|worker| worker.state == "idle" && worker.can_run(workunit));
+    ranked.sort_by_key(|worker| -work_rate(worker, workunit));
     // A lone worker has to serve itself.
     run.chosen = ranked;
     if ranked.len() < 2 { return; }
@@ -70,20 +67,4 @@ fn enlist(master, ranked, workunit) {
 fn work_rate(worker, workunit) {
     let computing = worker.expected_time(workunit) / weather::cpu(worker, 0.0) / worker.cores;
     1.0 / max(computing, max(max(workunit.input, workunit.output) / worker.line, 1e-12))
-}
-
-fn fastest_first(workunit) {
-    let ranked = [];
-    for worker in workers() {
-        if worker.state != "idle" || !worker.can_run(workunit) { continue; }
-        let rate = work_rate(worker, workunit);
-        let place = ranked.len();
-        ranked.push(worker);
-        while place > 0 && work_rate(ranked[place - 1], workunit) < rate {
-            ranked[place] = ranked[place - 1];
-            place -= 1;
-        }
-        ranked[place] = worker;
-    }
-    ranked
 }

@@ -32,13 +32,8 @@ fn plan() {
 }
 
 fn partition(workunit, tasks) {
-    let hosts = [];
-    let forecast = 0.0;
-    for worker in idle_workers() {
-        if !worker.can_run(workunit) { continue; }
-        hosts.push(worker);
-        forecast += rate(worker, workunit, 0.0);
-    }
+    let hosts = idle_workers().filter(|worker| worker.can_run(workunit));
+    let forecast = hosts.reduce(|sum, worker| sum + rate(worker, workunit, 0.0), 0.0);
     // Rounding the running sum loses no task.
     let owed = 0.0;
     let placed = 0;

@@ -9,11 +9,7 @@ fn plan() {
     while !run.kinds.is_empty() {
         let kind = run.kinds[0];
         let times = run.times[kind];
-        let fastest = 0;
-        for slot in 0..times.len() {
-            if times[slot] < times[fastest] { fastest = slot; }
-        }
-        gantt::place(kind, fastest);
+        gantt::place(kind, times.index_of(times.min_by(|time| time)));
     }
 }
 

@@ -66,8 +66,6 @@ fn upload_time(workunit, store) {
 }
 
 private fn arrival(file, store) {
-    for index in 0..run.booked[store].len() {
-        if run.booked[store][index] == file { return run.arrivals[store][index]; }
-    }
-    -1.0
+    let index = run.booked[store].index_of(file);
+    if index < 0 { -1.0 } else { run.arrivals[store][index] }
 }

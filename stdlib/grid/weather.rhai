@@ -52,11 +52,7 @@ fn upload_time(bytes, worker, to) {
     latency(worker.site, to) + bytes / min(rate(worker.site, to, 0.0), worker.line)
 }
 
-fn site_number(site) {
-    let number = 0;
-    while run.site_names[number] != site { number += 1; }
-    number
-}
+fn site_number(site) { run.site_names.index_of(site) }
 
 private fn route(from, to) {
     forecaster("bandwidth", site_number(from) * run.site_names.len() + site_number(to))

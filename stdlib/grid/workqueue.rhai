@@ -5,7 +5,7 @@ fn plan() {
     for worker in idle_workers() {
         while worker.free_cores > 0 {
             let next = worker.waiting(1);
-            if next.is_empty() { break; }
+            if next.is_empty() || next[0].workunit.cores > worker.free_cores { break; }
             send(next[0], worker);
         }
     }

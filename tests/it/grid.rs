@@ -103,6 +103,18 @@ fn list_schedulers_fill_cores_and_keep_replicas_apart() {
 }
 
 #[test]
+fn the_work_queue_leaves_a_wide_task_to_a_worker_with_room() {
+    let project = Project::scenario(
+        r#"Scenario(
+            workers: { "pair": (count: 2, cores: 4) },
+            workloads: { "job": (initial: 3, cores: 3, size: "10 GFLOP") },
+            scheduler: { "workqueue": {} },
+        )"#,
+    );
+    assert_eq!([2, 3].map(|count| makespan(&project, &[&format!("workloads.job.initial={count}")])), [10.0, 20.0]);
+}
+
+#[test]
 fn xsufferage_keeps_a_site_for_the_tasks_whose_file_it_has() {
     let project = Project::scenario(
         r#"Scenario(
