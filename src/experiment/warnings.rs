@@ -28,14 +28,9 @@ fn stuck(cell: &Cell) -> Option<String> {
 }
 
 fn unmeasured(cell: &Cell) -> Option<String> {
+    let text = "no workunit was measured: all were created during `warmup`";
     let worked = cell.metrics.get("makespan").is_some() || cell.metrics.get("utilisation") > Some(0.0);
-    let text = match worked {
-        true => "no workunit was measured: all were created during `warmup`",
-        false => {
-            "no workunit was measured; see that a workload has `initial` or `every`, and work after any `warmup`"
-        }
-    };
-    (cell.metrics.get("workunits.created") == Some(0.0)).then(|| text.to_owned())
+    (worked && cell.metrics.get("workunits.created") == Some(0.0)).then(|| text.to_owned())
 }
 
 fn unfinished(cell: &Cell) -> Option<String> {

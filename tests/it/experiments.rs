@@ -240,15 +240,3 @@ fn a_lone_workload_has_the_metrics_of_the_run_in_every_cell_of_a_large_sweep() {
         }
     }
 }
-
-#[test]
-fn a_run_without_work_says_so() {
-    let project = Project::scenario(
-        r#"Scenario(
-            workers: { "lab": (count: 1) },
-            workloads: { "jobs": (size: "1 TFLOP", scripts: { "never.rhai": {} }) },
-        )"#,
-    )
-    .file("never.rhai", r#"fn on_start() { if now() > 0.0 { submit("jobs"); } }"#);
-    assert_contains(&project.run(&["scenario.ron"]).exits(0).stderr, "no workunit was measured");
-}

@@ -111,7 +111,10 @@ fn the_work_queue_leaves_a_wide_task_to_a_worker_with_room() {
             scheduler: { "workqueue": {} },
         )"#,
     );
-    assert_eq!([2, 3].map(|count| makespan(&project, &[&format!("workloads.job.initial={count}")])), [10.0, 20.0]);
+    assert_eq!(
+        [2, 3].map(|count| makespan(&project, &[&format!("workloads.job.initial={count}")])),
+        [10.0, 20.0]
+    );
 }
 
 #[test]

@@ -1,8 +1,8 @@
-//! The commands of the README and the tutorial run, and print what those pages show.
+//! The manual's examples are sound, and the README's and the tutorial's print what those pages show.
 
 use std::fs;
 
-use crate::common::{Project, repository};
+use crate::common::{Project, names_in, repository};
 
 /// Each fenced block, as the words after its opening fence and its text.
 fn blocks(page: &str) -> Vec<(Vec<String>, String)> {
@@ -43,10 +43,29 @@ fn follow(page: &str) -> usize {
 
 #[test]
 fn the_tutorial_works_as_written() {
-    assert_eq!(follow("docs/tutorial.md"), 7);
+    assert_eq!(follow("docs/tutorial.md"), 8);
 }
 
 #[test]
 fn the_readme_works_as_written() {
     assert_eq!(follow("README.md"), 2);
+}
+
+#[test]
+fn every_whole_scenario_and_script_of_the_manual_passes_the_check() {
+    let (project, mut checked) = (Project::new().file("lib/rates.rhai", ""), 0);
+    for page in names_in(repository("docs")).iter().filter(|name| name.ends_with(".md")) {
+        for (info, text) in blocks(&format!("docs/{page}")) {
+            let file = match &info[..] {
+                [kind] if kind == "ron" && text.starts_with("Scenario(") => "example.ron",
+                [kind] if kind == "rhai" && text.contains("fn ") => "example.rhai",
+                _ => continue,
+            };
+            project.write(file, text.replace("\"traces/", &format!("\"{}", repository("traces/"))));
+            let output = project.run(&["check", file]);
+            assert_eq!(output.status, 0, "in {page}: {}", output.stderr);
+            checked += 1;
+        }
+    }
+    assert!(checked >= 12, "only {checked}");
 }
