@@ -18,7 +18,7 @@ fn get id(worker: Worker) -> int;
 /// FLOPS a core.
 fn get speed(worker: Worker) -> float;
 
-/// How many tasks it can run at once.
+/// How many it has. A task takes its workunit's `cores`.
 fn get cores(worker: Worker) -> int;
 
 /// Cores with no task running or queued.
@@ -189,7 +189,7 @@ fn get estimate(task: Task) -> float;
 /// Its true size in FLOP.
 fn get size(task: Task) -> float;
 
-/// Its state, by the name that reports give it, such as `"timed_out"`.
+/// Its state, by the name that reports give it, such as `"timed_out"`. An answer is `"pending"` until it is judged.
 fn get state(task: Task) -> String;
 
 /// The worker that it was sent to.
@@ -792,7 +792,7 @@ fn hours(count: float) -> float;
 /// As seconds.
 fn days(count: float) -> float;
 
-/// A value with a unit, such as `"3 GFLOPS"`, in seconds, FLOP or FLOPS.
+/// A value with a unit, such as `"3 GFLOPS"`, in seconds, FLOP, FLOPS, bytes or bytes a second.
 fn quantity(text: String) -> float;
 
 /// An infinite length of time.

@@ -2,9 +2,10 @@
 //!
 //! This is the scheme of Bazinet and Cummings (2015). Attach it to a workload, whose `overhead` is
 //! then paid by every link. `initial` and `final` are the shares of the work in those phases, which
-//! cannot checkpoint. A main link stops after `length` of computing, so a fast worker gets further.
-//! Each phase has its own deadline. With `pin`, a chain stays in the class of its first worker, and
-//! classes are split by the trait `app_version` where workers have it.
+//! cannot checkpoint, and a phase with no share is left out. A main link stops after `length` of computing,
+//! so a fast worker gets further. Each phase has its own deadline, or the workload's if that is shorter.
+//! With `pin`, a chain stays in the class of its first worker, and classes are split by the trait
+//! `app_version` where workers have it.
 //!
 //! The server's costs are reported: `links` a chain, `extra_workunits`, and `stored_megabytes`,
 //! which grows by `checkpoint_megabytes` with each link after the first.
@@ -23,7 +24,11 @@ require_share("final", FINAL);
 require_share("initial + final", INITIAL + FINAL);
 if CHECKPOINT_MEGABYTES < 0.0 { throw "`checkpoint_megabytes` cannot be negative"; }
 
-const MAIN = max(1.0 - INITIAL - FINAL, 0.0);
+const MAIN = 1.0 - INITIAL - FINAL;
+const AFTER_MAIN = if FINAL > 0.0 { "final" } else { "over" };
+// Shares that add up to one may miss it by rounding.
+const AFTER_INITIAL = if MAIN > 1e-9 { "main" } else { AFTER_MAIN };
+const FIRST = if INITIAL > 0.0 { "initial" } else { AFTER_INITIAL };
 
 histogram("links");
 counter("extra_workunits");
@@ -33,6 +38,7 @@ track("chain", "phase", "");
 track("chain", "whole_size", 0.0);
 track("chain", "whole_estimate", 0.0);
 track("chain", "usual_checkpoint", 0.0);
+track("chain", "usual_deadline", 0.0);
 
 fn on_start() {
     for worker in workers() {
@@ -45,7 +51,8 @@ fn on_create(workunit) {
         workunit.whole_size = workunit.size;
         workunit.whole_estimate = workunit.estimate;
         workunit.usual_checkpoint = workunit.checkpoint;
-        begin(workunit, "initial", INITIAL, INITIAL_DEADLINE);
+        workunit.usual_deadline = workunit.deadline;
+        begin(workunit, FIRST);
     } else if PIN && workunit.resumes {
         workunit.class = workunit.origin.class;
     }
@@ -53,29 +60,32 @@ fn on_create(workunit) {
 
 fn on_done(workunit) {
     let phase = workunit.phase;
-    if phase == "final" {
+    if workunit.link == 0 && workunit.size != share(phase) * workunit.whole_size {
+        throw "a script resized the workunit after it was split; list it before `fixed_length`";
+    }
+    // Only the accepted answer advances the chain, however many copies there were.
+    let left = if phase == "main" { workunit.size - workunit.canonical.work } else { 0.0 };
+    let then = if left > 0.0 { phase } else { after(phase) };
+    if then == "over" {
         record("links", workunit.link + 1);
         return;
     }
-    // Only the accepted answer advances the chain, however many copies there were.
-    let left = workunit.size - workunit.canonical.work;
     let next = workunit.follow();
     count("extra_workunits");
     count("stored_megabytes", CHECKPOINT_MEGABYTES);
-    if phase == "initial" {
-        begin(next, "main", MAIN, MAIN_DEADLINE);
-    } else if left > 0.0 {
-        next.size = left;
-    } else {
-        begin(next, "final", FINAL, FINAL_DEADLINE);
-    }
+    if left > 0.0 { next.size = left; } else { begin(next, then); }
 }
 
-fn begin(workunit, phase, share, deadline) {
+fn begin(workunit, phase) {
+    let deadline = switch phase { "initial" => INITIAL_DEADLINE, "main" => MAIN_DEADLINE, _ => FINAL_DEADLINE };
     workunit.phase = phase;
-    workunit.size = share * workunit.whole_size;
-    workunit.estimate = share * workunit.whole_estimate;
-    workunit.deadline = deadline;
+    workunit.size = share(phase) * workunit.whole_size;
+    workunit.estimate = share(phase) * workunit.whole_estimate;
+    workunit.deadline = min(deadline, workunit.usual_deadline);
     workunit.time_limit = if phase == "main" { LENGTH } else { forever() };
     workunit.checkpoint = if phase == "main" { workunit.usual_checkpoint } else { forever() };
 }
+
+fn share(phase) { switch phase { "initial" => INITIAL, "main" => MAIN, _ => FINAL } }
+
+fn after(phase) { switch phase { "initial" => AFTER_INITIAL, "main" => AFTER_MAIN, _ => "over" } }

@@ -19,9 +19,7 @@ fn on_start() {
         for worker in workers() {
             let value = feature(worker, name);
             if value !in values { values.push(value); }
-            let index = 0;
-            while values[index] != value { index += 1; }
-            let pair = index * platforms + worker.platform;
+            let pair = values.index_of(value) * platforms + worker.platform;
             if pair !in pairs { pairs.push(pair); }
             worker.platform = pairs.index_of(pair);
         }

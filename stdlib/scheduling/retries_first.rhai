@@ -10,6 +10,8 @@ const BOOST = 1_000_000_000;
 
 if DEADLINE_FACTOR <= 0.0 { throw "`deadline_factor` must be above 0"; }
 
+track("chain", "retry_deadline", 0.0);
+
 // The next link of a chain inherits the settings of the last.
 fn on_create(workunit) {
     demote(workunit);
@@ -28,13 +30,15 @@ fn promote(workunit) {
     if !workunit.open || is_retry(workunit) || !needs_retry(workunit) { return false; }
     workunit.priority += BOOST;
     workunit.deadline *= DEADLINE_FACTOR;
+    workunit.retry_deadline = workunit.deadline;
     true
 }
 
 fn demote(workunit) {
     if is_retry(workunit) {
         workunit.priority -= BOOST;
-        workunit.deadline /= DEADLINE_FACTOR;
+        // The script that made a link may have given it a deadline of its own.
+        if workunit.deadline == workunit.retry_deadline { workunit.deadline /= DEADLINE_FACTOR; }
     }
 }
 

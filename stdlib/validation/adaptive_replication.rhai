@@ -2,7 +2,7 @@
 //!
 //! This is BOINC's rule. A worker with fewer than `streak` checked, valid answers in a row is never
 //! trusted. With c of them, a request of its is trusted with probability 1 - 1/c. Workunits start with
-//! one task, whatever the workload says, and an untrusted worker raises that to `quorum`.
+//! one task, and an untrusted worker raises that to `quorum`, or to the workload's if that is larger.
 
 const QUORUM = param("quorum", 2);
 const STREAK = param("streak", 10);
@@ -12,8 +12,10 @@ if QUORUM < 2 || STREAK < 1 { throw "`quorum` must be at least 2, and `streak` a
 track("worker", "streak", 0);
 track("worker", "trusted", false);
 track("worker", "drawn_at", -1.0);
+track("chain", "full_quorum", QUORUM);
 
 fn on_create(workunit) {
+    workunit.full_quorum = max(workunit.full_quorum, workunit.quorum);
     workunit.quorum = 1;
     workunit.replicas = 1;
 }
@@ -25,7 +27,7 @@ fn on_send(task) {
         worker.drawn_at = now();
         worker.trusted = worker.streak >= STREAK && chance(1.0 - 1.0 / worker.streak);
     }
-    if !worker.trusted { task.workunit.quorum = max(task.workunit.quorum, QUORUM); }
+    if !worker.trusted { task.workunit.quorum = max(task.workunit.quorum, task.workunit.full_quorum); }
 }
 
 fn on_result(task) {

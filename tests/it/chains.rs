@@ -72,15 +72,47 @@ fn only_main_links_survive_an_interruption() {
     }
 }
 
+fn losing_first_tries() -> Project {
+    let lose =
+        r#"fn outcome(worker, task) { if task.workunit.tasks.len() == 1 { "lost" } else { "correct" } }"#;
+    lab(r#"count: 1, scripts: { "lose.rhai": {} }"#, &format!("initial: 1, {ANALYSIS}"), "")
+        .file("lose.rhai", lose)
+}
+
 #[test]
 fn each_phase_has_its_own_deadline() {
-    let lose_first_tries =
-        r#"fn outcome(worker, task) { if task.workunit.tasks.len() == 1 { "lost" } else { "correct" } }"#;
-    let project = lab(r#"count: 1, scripts: { "lose.rhai": {} }"#, &format!("initial: 1, {ANALYSIS}"), "");
-    let run = project
-        .file("lose.rhai", lose_first_tries)
-        .metrics(&["--set", "workloads.jobs.scripts.fixed_length.final_deadline=30h"]);
+    let run =
+        losing_first_tries().metrics(&["--set", "workloads.jobs.scripts.fixed_length.final_deadline=30h"]);
     assert_eq!(number(&run, "chain_turnaround.max"), (10.0 + 48.0 + 8.0 * 6.0 + 30.0) * HOUR);
+}
+
+#[test]
+fn the_workload_s_deadline_caps_each_phase_s_and_a_retry_s_factor_passes_to_no_later_link() {
+    let project = losing_first_tries();
+    let hours = |setting| number(&project.metrics(&["--set", setting]), "chain_turnaround.max") / HOUR;
+    assert_eq!(hours("workloads.jobs.deadline=12h"), 10.0 + 12.0 + 8.0 * 6.0 + 12.0);
+    let retries = r#"scheduler={"retries_first": {"deadline_factor": 0.5}}"#;
+    assert_eq!(hours(retries), 10.0 + 48.0 + 8.0 * 6.0 + 48.0);
+}
+
+#[test]
+fn a_phase_without_work_makes_no_link() {
+    let project = lab("count: 1", &format!(r#"initial: 1, overhead: "1h", {ANALYSIS}"#), "");
+    for (initial, last, links) in
+        [(0.0, 0.0, 10.0), (0.0, 0.5, 6.0), (0.7, 0.3, 2.0), (1.0, 0.0, 1.0), (0.0, 1.0, 1.0)]
+    {
+        let shares =
+            format!(r#"workloads.jobs.scripts.fixed_length={{"initial": {initial}, "final": {last}}}"#);
+        let run = project.metrics(&["--set", &shares]);
+        assert_eq!(numbers(&run, ["custom.links.max", "makespan"]), [links, (10.0 + links) * HOUR]);
+    }
+}
+
+#[test]
+fn packing_after_splitting_is_refused() {
+    let project = lab("count: 1", &format!("initial: 1, {ANALYSIS}"), "");
+    let error = project.run(&["scenario.ron", "--set", "workloads.jobs.scripts.pack={}"]).error();
+    assert_contains(&error, "list it before `fixed_length`");
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub fn declare(t: &mut Table) {
     }
     t.function(
         "quantity(text)",
-        "A value with a unit, such as `\"3 GFLOPS\"`, in seconds, FLOP or FLOPS.",
+        "A value with a unit, such as `\"3 GFLOPS\"`, in seconds, FLOP, FLOPS, bytes or bytes a second.",
         |h: &mut Host, text: Symbol| quantity::parse(h.symbols.text(text)).map(|quantity| quantity.value),
     );
     t.function("forever()", "An infinite length of time.", |_: &mut Host| Ok(f64::INFINITY))

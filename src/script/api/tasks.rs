@@ -27,7 +27,7 @@ pub fn declare(t: &mut Table) {
     .truth();
     t.getter(
         "state",
-        "Its state, by the name that reports give it, such as `\"timed_out\"`.",
+        "Its state, by the name that reports give it, such as `\"timed_out\"`. An answer is `\"pending\"` until it is judged.",
         |h: &mut Host, task: TaskRef| Ok(h.names.task_states[h.task(task)?.state as usize]),
     );
     t.getter("worker", "The worker that it was sent to.", |h: &mut Host, task: TaskRef| {

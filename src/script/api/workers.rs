@@ -9,9 +9,11 @@ pub fn declare(t: &mut Table) {
         Ok(w.0 as i64)
     });
     t.getter("speed", "FLOPS a core.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).speed));
-    t.getter("cores", "How many tasks it can run at once.", |h: &mut Host, w: WorkerRef| {
-        Ok(i64::from(h.worker(w).cores))
-    });
+    t.getter(
+        "cores",
+        "How many it has. A task takes its workunit's `cores`.",
+        |h: &mut Host, w: WorkerRef| Ok(i64::from(h.worker(w).cores)),
+    );
     t.getter("free_cores", "Cores with no task running or queued.", |h: &mut Host, w: WorkerRef| {
         Ok(i64::from(h.worker(w).free_cores()))
     });

@@ -249,6 +249,12 @@ fn memory_bound_keeps_large_tasks_from_small_workers() {
     );
     let run = project.run_needing("scheduler.memory_bound");
     assert!(run.all("sent").all(|sent| (sent.workload == "heavy") == (sent.worker == Some(1))));
+    let with_units = project.run(&[
+        "workers.small.traits.memory=2 GB",
+        "workers.large.traits.memory=8 GB",
+        r#"scheduler.memory_bound.needs=["4 GB", "900 MB"]"#,
+    ]);
+    assert_eq!(with_units.events, run.events);
     assert_contains(&project.error(&["scheduler.memory_bound.needs=[4]"]), "one entry for each workload");
 }
 

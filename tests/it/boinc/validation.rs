@@ -51,6 +51,12 @@ fn adaptive_replication_saves_on_honest_workers_and_never_trusts_a_liar() {
 }
 
 #[test]
+fn adaptive_replication_keeps_a_larger_quorum() {
+    let project = jury(r#"quorum: 3, scripts: { "adaptive_replication": {} }"#);
+    assert_eq!(project.run(&["workers.liar.count=0"]).counts(["tasks.valid"]), [3]);
+}
+
+#[test]
 fn spot_checks_catch_their_share_and_a_threshold_bans_the_caught() {
     let project = case(
         r#"workers: { "liar": (count: 1, scripts: { "failure_rates": { "wrong": 1 } }), "honest": (count: 1) },
