@@ -33,6 +33,11 @@ fn describe(error: EvalAltResult, budget: u64) -> Problem {
             Problem::new(format!("the script ran past its budget of {budget} operations"))
                 .hint("look for a loop that never ends, or raise `budget` in the scenario")
         }
+        Error::ErrorTerminated(seconds, _) => {
+            Problem::new(format!("the script ran past its budget of {seconds} seconds of CPU time"))
+                .hint("look for a loop that never ends, or raise `budget` in the scenario")
+                .hint("`simdsl check` says if the hook is interpreted, which is far slower")
+        }
         Error::ErrorStackOverflow(_) => {
             Problem::new(format!("calls are nested over the limit of {MAX_CALL_DEPTH}"))
                 .hint("look for a recursion that never ends")

@@ -15,7 +15,7 @@ use super::attachment::{Attachment, Origin, Role};
 use super::code::Cx;
 use super::declare::Declarations;
 use super::runtime::{self, MAX_NESTING, RhaiResult};
-use super::{failure, nesting, stdlib, syntax};
+use super::{failure, nesting, stdlib, stopwatch, syntax};
 use crate::diagnostic::{Problem, Problems, Source, Span};
 
 #[derive(Clone, Copy, Debug)]
@@ -101,6 +101,7 @@ impl Script {
         // Rhai takes 0 to mean no limit.
         let budget = options.budget.max(1);
         engine.set_max_operations(budget);
+        stopwatch::attach(&mut engine, budget);
         if !options.quiet {
             runtime::unmute(&mut engine);
         }
@@ -158,6 +159,7 @@ impl Script {
         engine.set_max_operations(budget);
         global.num_operations.set(0);
         nesting::restart();
+        stopwatch::restart();
         runtime::lend(cx, || {
             EvalContext::new(engine, global, caches, &mut Scope::new(), None)
                 .call_fn_raw(name, false, false, args)
@@ -313,7 +315,11 @@ impl Loader {
             Ok(true)
         });
 
+        if syntax::uses_this(&unit.ast) {
+            nesting::watch_every_step(&mut self.engine);
+        }
         nesting::restart();
+        stopwatch::restart();
         match Module::eval_ast_as_new(Scope::new(), &unit.ast, &self.engine) {
             Ok(mut module) => {
                 // For `a::b`.

@@ -21,6 +21,7 @@ pub mod runtime;
 mod scripts;
 pub mod state;
 pub mod stdlib;
+mod stopwatch;
 mod strict;
 mod syntax;
 pub mod table;

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use rhai::{Dynamic, EvalAltResult, EvalContext, FnPtr, Position};
+use rhai::debugger::DebuggerCommand;
+use rhai::{Dynamic, Engine, EvalAltResult, EvalContext, FnPtr, Position};
 
 use super::runtime::{MAX_LIST_LENGTH, MAX_NESTING, RhaiResult};
 
@@ -33,8 +34,24 @@ pub(super) fn watch(context: &EvalContext) -> RhaiResult<()> {
     if variables.any(|value| is_deeper(value, MAX_NESTING, &mut visited)) {
         return Err(EvalAltResult::ErrorDataTooLarge(DEPTH.to_owned(), Position::NONE).into());
     }
-    NEXT_LOOK.set(operations.saturating_add((visited as u64).clamp(SHORTEST_WAIT, LONGEST_WAIT)));
+    // With a regular wait, every look could fall in the same function of a loop that calls several.
+    let wait = (visited as u64).clamp(SHORTEST_WAIT, LONGEST_WAIT) + u64::from(scramble(operations));
+    NEXT_LOOK.set(operations.saturating_add(wait));
     Ok(())
+}
+
+/// Rhai reports each use of a variable, but not of `this`. So a script that has one is watched at every step,
+/// which is slower.
+pub(super) fn watch_every_step(engine: &mut Engine) {
+    #[allow(deprecated, reason = "Rhai marks its volatile functions as deprecated")]
+    engine.register_debugger(
+        |_, debugger| debugger,
+        |context, _, _, _, _| watch(&context).map(|()| DebuggerCommand::StepInto),
+    );
+}
+
+fn scramble(number: u64) -> u8 {
+    number.wrapping_mul(0x9e37_79b9_7f4a_7c15).to_be_bytes()[0]
 }
 
 pub(super) fn is_too_deep(value: &Dynamic) -> bool {

@@ -18,6 +18,10 @@ pub(super) fn calls(ast: &AST, name: &str, arity: usize) -> Vec<FnCallExpr> {
     found
 }
 
+pub(super) fn uses_this(ast: &AST) -> bool {
+    !ast.walk(&mut |path| !matches!(path.last(), Some(ASTNode::Expr(Expr::ThisPtr(_)))))
+}
+
 pub(super) fn literal(expr: &Expr) -> Option<ImmutableString> {
     match expr {
         Expr::StringConstant(text, _) => Some(text.clone()),
