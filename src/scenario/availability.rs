@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::resolve::Context;
+use super::context::Context;
+use super::file_options::{file_with_options, moment};
 use super::section::Section;
-use super::tree::{Node, Value, file_path};
+use super::tree::{Node, file_path};
 use crate::diagnostic::{Problem, Problems};
 use crate::kernel::Time;
 use crate::model::{Activity, AvailabilityTrace, Period, Timeline};
@@ -59,36 +60,6 @@ pub(super) struct Availability<'a> {
     shift: Option<Time>,
 }
 
-/// A path alone, or a table with the path as its `file` and options that `read` takes.
-pub(super) fn file_with_options<'a, T>(
-    node: &'a Node,
-    keys: &'a [&'a str],
-    read: impl FnOnce(&'a Node, &mut Section<'a, '_>) -> Option<T>,
-) -> Result<T, Problems> {
-    let mut problems = Problems::new();
-    let value = match node.value {
-        Value::Table(..) => Section::open(node, &node.span, keys, &mut problems).and_then(|mut options| {
-            let file = options.required("file", r#"name it like `file: "trace.csv"`"#, Ok::<_, Problem>)?;
-            read(file, &mut options)
-        }),
-        _ => read(node, &mut Section::empty(&node.span, keys, &mut problems)),
-    };
-    value.filter(|_| !problems.has_errors()).ok_or(problems)
-}
-
-/// A date, or a duration from the file's own time zero, `origin`.
-pub(super) fn moment(node: &Node, origin: Time) -> Result<Time, Problem> {
-    match trace::parse_date(node.text().unwrap_or_default()) {
-        Some(_) if origin == Time::ZERO => {
-            Err(node.problem("the file has no dates").hint(r#"write the time from its start, like "7d""#))
-        }
-        Some(date) => Ok(Time::from_seconds(date.max(0.0))),
-        None => node.time().map(|time| origin + time).map_err(|_| {
-            node.problem("expected a duration or a date").hint(r#"write it like "7d" or "2020-03-04 08:00""#)
-        }),
-    }
-}
-
 pub(super) fn read<'a>(node: &'a Node, context: &Context) -> Result<Availability<'a>, Problems> {
     file_with_options(node, KEYS, |file, options| {
         let recording = options.check(context.data_file(file, trace::read_availability))?;
@@ -135,10 +106,7 @@ fn playback(options: &mut Section, recording: &Recording) -> Option<Playback> {
     let playback = Playback {
         from: options.optional("from", within),
         until: options.optional("until", within),
-        hold: options.optional("hold", |node| match node.text() {
-            Ok("forever") => Ok(Time::NEVER),
-            _ => node.positive_time(),
-        }),
+        hold: options.optional("hold", |node| node.never_or("forever", Node::positive_time)),
         full_load: options.optional("full_load", |node| match level(node)? {
             full if full >= 1e-6 => Ok(full),
             _ => Err(node.expected("a number above 0")),

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::availability::{Availability, file_with_options, moment};
-use super::resolve::Context;
+use super::availability::Availability;
+use super::context::Context;
+use super::file_options::{file_with_options, moment};
 use super::section::Section;
 use super::tree::Node;
 use crate::diagnostic::Problems;

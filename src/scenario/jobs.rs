@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::resolve::Context;
+use super::context::Context;
 use super::section::Section;
 use super::tree::Node;
 use crate::diagnostic::Problem;

@@ -4,8 +4,10 @@
 //! [`Document::resolve`] reads it, so a sweep never parses twice and every problem has a span.
 
 mod availability;
+mod context;
 mod design;
 mod distributions;
+mod file_options;
 mod files;
 mod hosts;
 mod jobs;

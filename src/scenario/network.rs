@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::context::Context;
 use super::distributions;
-use super::resolve::Context;
 use super::section::{Section, named};
 use super::tree::{Entry, Node};
 use crate::diagnostic::{Problem, Problems};
@@ -143,10 +143,8 @@ fn link(
         link.optional("trace", |node| context.data_file(node, trace::read_bandwidth))
     } else {
         link.required("bandwidth", Dimension::Bandwidth.advice(), |node| {
-            match node.quantity(Dimension::Bandwidth)? {
-                0.0 => Err(node.problem("`bandwidth` must be above zero")),
-                bandwidth => Ok(Arc::new(vec![(Time::ZERO, bandwidth)])),
-            }
+            let bandwidth = node.positive_quantity("bandwidth", Dimension::Bandwidth);
+            bandwidth.map(|bandwidth| Arc::new(vec![(Time::ZERO, bandwidth)]))
         })
     };
     let latency = link.optional("latency", Node::time).unwrap_or_default();

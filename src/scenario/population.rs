@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::context::Context;
 use super::hosts::{self, Computers, Roster};
-use super::resolve::Context;
 use super::section::Section;
 use super::tree::{Node, Value};
 use super::{availability, distributions, workers};

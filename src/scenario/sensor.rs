@@ -2,7 +2,7 @@
 
 use super::section::Section;
 use super::tree::Node;
-use crate::diagnostic::{Problem, Problems};
+use crate::diagnostic::Problems;
 use crate::kernel::Time;
 use crate::model::SensorSpec;
 
@@ -13,12 +13,9 @@ const MAX_SAMPLES: u64 = 20_000_000;
 pub(super) fn read(node: &Node) -> Result<SensorSpec, Problems> {
     let mut problems = Problems::new();
     let Some(mut sensor) = Section::open(node, &node.span, KEYS, &mut problems) else { return Err(problems) };
-    let period = sensor.optional("period", length).unwrap_or(Time::from_whole_seconds(60));
-    let history = sensor.optional("history", length).unwrap_or(Time::from_whole_seconds(56 * 86_400));
-    let retrain = sensor.optional("retrain", |node| match node.text() {
-        Ok("never") => Ok(Time::NEVER),
-        _ => length(node),
-    });
+    let period = sensor.optional("period", Node::period).unwrap_or(Time::from_whole_seconds(60));
+    let history = sensor.optional("history", Node::period).unwrap_or(Time::from_whole_seconds(56 * 86_400));
+    let retrain = sensor.optional("retrain", |node| node.never_or("never", Node::period));
     if history < period {
         sensor.refuse("history", "`history` is shorter than `period`", "no sample would be kept");
     } else if history.micros() / period.micros() > MAX_SAMPLES {
@@ -30,12 +27,4 @@ pub(super) fn read(node: &Node) -> Result<SensorSpec, Problems> {
         history,
         retrain: retrain.unwrap_or(Time::from_whole_seconds(86_400)),
     })
-}
-
-/// Leaving one of these keys out gives a default, and not the absence of a limit.
-fn length(node: &Node) -> Result<Time, Problem> {
-    match node.time()? {
-        Time::ZERO => Err(node.problem("this duration must be at least a microsecond")),
-        time => Ok(time),
-    }
 }

@@ -1,8 +1,8 @@
 //! A workload's `size`: a distribution, or the tasks of a BOINC client's job log.
 
-use super::availability::file_with_options;
+use super::context::Context;
 use super::distributions;
-use super::resolve::Context;
+use super::file_options::file_with_options;
 use super::tree::{Node, Value};
 use crate::diagnostic::Problems;
 use crate::quantity::{Dimension, Distribution};
@@ -15,10 +15,7 @@ pub(super) fn read(node: &Node, context: &mut Context) -> Result<Distribution, P
         _ => return distributions::positive(node, "size", Some(Dimension::Work)),
     };
     file_with_options(log, &["file", "speed"], |file, options| {
-        let speed = options.optional("speed", |node| match node.quantity(Dimension::Speed)? {
-            0.0 => Err(node.problem("`speed` must be above zero")),
-            speed => Ok(speed),
-        });
+        let speed = options.optional("speed", |node| node.positive_quantity("speed", Dimension::Speed));
         let log = options.check(context.data_file(file, trace::read_job_log))?;
         context.note(file, &log.notes);
         options.check(

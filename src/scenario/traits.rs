@@ -8,17 +8,18 @@ use super::tree::{Node, Value};
 use crate::diagnostic::{Problem, Problems};
 use crate::model::{HostTable, TraitSpec};
 use crate::quantity;
+use crate::trace::composed;
 
 /// One text, or several with their weights.
 pub(super) fn weighted_texts(node: &Node) -> Result<Vec<(String, f64)>, Problems> {
     if let Value::Text(_) | Value::Word = node.value {
-        return Ok(vec![(node.text()?.into(), 1.0)]);
+        return Ok(vec![(composed(node.text()?.into()), 1.0)]);
     }
     let mut problems = Problems::new();
     let mut texts = Vec::new();
     for entry in named(node, r#"{ "linux": 3, "windows": 7 }"#, &mut problems) {
         let weight = note(weight(&entry.node), &mut problems).filter(|&weight| weight > 0.0);
-        texts.extend(weight.map(|weight| (entry.key.to_string(), weight)));
+        texts.extend(weight.map(|weight| (composed(entry.key.to_string()), weight)));
     }
     let total: f64 = texts.iter().map(|(_, weight)| weight).sum();
     if problems.is_empty() && !total.is_normal() {

@@ -137,6 +137,13 @@ impl Node {
         }
     }
 
+    pub fn positive_quantity(&self, key: &str, dimension: Dimension) -> Result<f64, Problem> {
+        match self.quantity(dimension)? {
+            0.0 => Err(self.problem(format!("`{key}` must be above zero"))),
+            value => Ok(value),
+        }
+    }
+
     pub fn time(&self) -> Result<Time, Problem> {
         match Time::from_seconds(self.quantity(Dimension::Time)?) {
             Time::NEVER => Err(self.problem("this is longer than the clock's limit of 146,000 years")),
@@ -144,13 +151,23 @@ impl Node {
         }
     }
 
-    pub fn positive_time(&self) -> Result<Time, Problem> {
+    /// A time above zero, for a key that has a default.
+    pub fn period(&self) -> Result<Time, Problem> {
         match self.time()? {
-            Time::ZERO => Err(self
-                .problem("this duration must be at least a microsecond")
-                .hint("for no limit, leave the key out or write `None`")),
+            Time::ZERO => Err(self.problem("this duration must be at least a microsecond")),
             time => Ok(time),
         }
+    }
+
+    /// A time above zero, for a key without which there is no limit.
+    pub fn positive_time(&self) -> Result<Time, Problem> {
+        self.time()?;
+        self.period().map_err(|zero| zero.hint("for no limit, leave the key out or write `None`"))
+    }
+
+    /// [`Time::NEVER`] if this is the `word` for it.
+    pub fn never_or(&self, word: &str, read: fn(&Node) -> Result<Time, Problem>) -> Result<Time, Problem> {
+        if self.text().is_ok_and(|text| text == word) { Ok(Time::NEVER) } else { read(self) }
     }
 }
 

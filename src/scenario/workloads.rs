@@ -1,11 +1,10 @@
 //! One workload.
 
-use super::resolve::Context;
+use super::context::Context;
 use super::section::Section;
 use super::tree::{Entry, Node};
 use super::{distributions, jobs, network, sizes, workers};
-use crate::diagnostic::{Problem, Problems};
-use crate::kernel::Time;
+use crate::diagnostic::Problems;
 use crate::model::{MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, WorkloadSpec};
 use crate::quantity::Dimension;
 use crate::script::Role;
@@ -61,10 +60,7 @@ pub(super) fn read(
             sizes::read(node, context)
         })
     };
-    let estimate = workload.optional("estimate", |node| match node.quantity(Dimension::Work)? {
-        0.0 => Err(node.problem("`estimate` must be above zero")),
-        estimate => Ok(estimate),
-    });
+    let estimate = workload.optional("estimate", |node| node.positive_quantity("estimate", Dimension::Work));
     let (quorum, replicas) = redundancy(&mut workload, context.workers);
     let deadline = workload.optional("deadline", Node::positive_time);
     let priority = workload.optional("priority", |node| node.whole(i32::MIN..=i32::MAX)).unwrap_or(0);
@@ -97,7 +93,9 @@ pub(super) fn read(
         cores: workload.optional("cores", workers::cores),
         requested: workload.optional("requested", Node::positive_time),
         overhead: workload.optional("overhead", Node::time).unwrap_or_default(),
-        checkpoint: workload.optional("checkpoint", checkpoint).unwrap_or_default(),
+        checkpoint: workload
+            .optional("checkpoint", |node| node.never_or("never", Node::time))
+            .unwrap_or_default(),
         max_errors,
         max_successes,
         max_total,
@@ -108,10 +106,6 @@ pub(super) fn read(
         data: network::data(&mut workload, &context.network),
         size: size?,
     })
-}
-
-fn checkpoint(node: &Node) -> Result<Time, Problem> {
-    if node.text().is_ok_and(|text| text == "never") { Ok(Time::NEVER) } else { node.time() }
 }
 
 fn check_arrivals(workload: &mut Section, initial: u64, count: Option<u64>, context: &Context) {

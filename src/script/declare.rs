@@ -7,11 +7,12 @@ use std::rc::Rc;
 use rhai::{AST, Dynamic, Engine, ImmutableString, Module};
 
 use super::attachment::Attachment;
+use super::binding::register;
 use super::code::Fault;
 use super::host::Host;
 use super::nesting;
 use super::params::{self, Dimensions, Kind};
-use super::runtime::{self, MAX_NESTING, RhaiResult, refusal, register, with_host};
+use super::runtime::{self, MAX_NESTING, RhaiResult, refusal, with_host};
 use super::state::Cell;
 use super::syntax::{calls, literal};
 use super::table::Form;

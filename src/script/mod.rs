@@ -3,6 +3,7 @@
 mod answers;
 pub mod api;
 mod attachment;
+mod binding;
 pub mod code;
 mod declare;
 mod failure;
@@ -15,6 +16,7 @@ mod lower;
 mod metrics;
 mod nesting;
 mod params;
+mod place;
 mod policy;
 mod rows;
 pub mod runtime;

@@ -89,7 +89,8 @@ mod tests {
 
     #[test]
     fn a_larger_budget_or_run_has_more_time() {
-        let cases = [(1, 10), (1_000_000, 99_999), (3_000_000, 0), (1_000_000, 2_000_000), (2_000_000, 100_000)];
+        let cases =
+            [(1, 10), (1_000_000, 99_999), (3_000_000, 0), (1_000_000, 2_000_000), (2_000_000, 100_000)];
         assert_eq!(cases.map(|(budget, items)| allowed_seconds(budget, items)), [4, 4, 12, 24, 10]);
     }
 }

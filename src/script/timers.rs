@@ -1,3 +1,5 @@
+//! The timers that scripts have set.
+
 use std::collections::BTreeMap;
 
 use super::code::Fault;

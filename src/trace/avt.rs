@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::file::{TraceFile, quoted};
+use super::file::{TraceFile, is_comment, quoted};
 use super::recording::{Nodes, Reading, Recording, Stretch, Style};
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
@@ -17,7 +17,7 @@ pub(super) fn parse(file: &TraceFile) -> Result<Recording, Problem> {
     let mut first_lines = HashMap::new();
     for (line, text) in (1..).zip(file.text.lines()) {
         let mut fields = text.split_whitespace();
-        let Some(name) = fields.next().filter(|name| !name.starts_with('#')) else { continue };
+        let Some(name) = fields.next().filter(|name| !is_comment(name)) else { continue };
         let times = times(fields).map_err(|cause| file.problem_at(line, cause).hint(LAYOUT))?;
         if let Some(first) = first_lines.insert(name, line) {
             let cause = format!("node {} is already on line {first}", quoted(name));

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use super::file::{TraceFile, quoted};
+use super::file::{TraceFile, is_comment};
+use super::table::Table;
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
 use crate::model::{Job, JobList, NOMINAL_SPEED, Timing};
+
+const LAYOUT: &str = "a matrix holds only numbers: delete titles and labels, or put `#` before a title";
 
 /// The numbers of a file, which may not say how many make a row.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,32 +24,35 @@ pub fn read_etc(path: &Path) -> Result<EtcMatrix, Problem> {
 
 /// A row for each task, or one number a line. A first line may give the numbers of tasks and machines.
 pub(super) fn parse(file: &TraceFile) -> Result<EtcMatrix, Problem> {
-    let rows = (1..).zip(file.text.lines()).map(|(line, text)| (line, cells(text)));
-    let mut rows: Vec<(usize, Vec<&str>)> = rows.filter(|(_, cells)| !cells.is_empty()).collect();
-    let stated = stated_shape(&rows);
-    if stated.is_some() {
-        rows.remove(0);
-    }
-    let Some((first_line, width)) = rows.first().map(|(line, cells)| (*line, cells.len())) else {
-        return Err(file.problem("holds no run times"));
-    };
+    let (delimited, separator) = delimited(file);
+    let table = Table::without_header(&delimited, separator);
+    let (mut widths, mut first_row) = (Vec::new(), Vec::new());
+    table.each_row(|row| {
+        if widths.is_empty() {
+            first_row = table.fields().take(row.width()).map(|field| row.cell(field).parse().ok()).collect();
+        }
+        widths.push((row.line, row.width()));
+        Ok(())
+    })?;
+    let stated = stated_shape(&first_row, widths.get(1).map(|&(_, width)| width));
+    let &(first_line, width) =
+        widths.get(usize::from(stated.is_some())).ok_or_else(|| file.problem("holds no run times"))?;
     let mut seconds = Vec::new();
-    for (line, cells) in &rows {
-        if cells.len() != width {
-            let cause = format!(
-                "the matrix is ragged: this row has {} numbers, and line {first_line} has {width}",
-                cells.len()
-            );
-            return Err(file.problem_at(*line, cause));
+    table.each_row(|row| {
+        if row.line < first_line {
+            return Ok(());
         }
-        for cell in cells {
-            let time =
-                cell.parse().ok().filter(|&time: &f64| time > 0.0 && Time::from_seconds(time) != Time::NEVER);
-            seconds.push(time.ok_or_else(|| {
-                file.problem_at(*line, format!("a run time must be seconds above zero, not {}", quoted(cell)))
-            })?);
+        for field in table.fields().take(row.width()) {
+            let is_time = |time| time > 0.0 && Time::from_seconds(time) != Time::NEVER;
+            seconds.push(row.number(field, "seconds above zero", is_time).map_err(|it| it.hint(LAYOUT))?);
         }
-    }
+        match row.width() {
+            found if found == width => Ok(()),
+            found => Err(row.problem(format!(
+                "the matrix is ragged: this row has {found} numbers, and line {first_line} has {width}"
+            ))),
+        }
+    })?;
     if let Some((tasks, machines)) =
         stated.filter(|&(tasks, machines)| tasks.checked_mul(machines) != Some(seconds.len()))
     {
@@ -58,27 +64,35 @@ pub(super) fn parse(file: &TraceFile) -> Result<EtcMatrix, Problem> {
     Ok(EtcMatrix { name: file.name().to_owned(), machines, seconds })
 }
 
-fn cells(line: &str) -> Vec<&str> {
-    let line = line.split('#').next().unwrap_or_default().trim();
-    match [';', ','].into_iter().find(|&separator| line.contains(separator)) {
-        Some(separator) => {
-            line.trim_end_matches(separator).split_terminator(separator).map(str::trim).collect()
+/// The file without its comments, and with one separator throughout, which no space is.
+fn delimited(file: &TraceFile) -> (TraceFile, u8) {
+    let lines = || file.text.lines().map(without_comment);
+    let is_spaced = |line: &str| line.split([',', ';']).any(|cell| cell.trim().contains(char::is_whitespace));
+    let separates = |mark: &&str| lines().any(|line| line.contains(mark) && !is_spaced(line));
+    let separator = [";", ","].into_iter().find(separates).unwrap_or("\t");
+    let mut text = String::with_capacity(file.text.len());
+    for line in lines() {
+        match separator != "\t" && line.contains(separator) {
+            true => text += line,
+            false => text += &line.split_whitespace().collect::<Vec<_>>().join(separator),
         }
-        None => line.split_whitespace().collect(),
+        text.push('\n');
     }
+    (TraceFile::new(file.name(), text), separator.as_bytes()[0])
+}
+
+fn without_comment(line: &str) -> &str {
+    let start = line.match_indices('#').map(|(at, _)| at).find(|&at| is_comment(&line[at..]));
+    line[..start.unwrap_or(line.len())].trim()
 }
 
 /// A first line that could be a row of the matrix is one. No run time is zero, so `512 16 0` never is.
-fn stated_shape(rows: &[(usize, Vec<&str>)]) -> Option<(usize, usize)> {
-    let next_width = rows.get(1).map(|(_, cells)| cells.len());
-    match rows.first()?.1[..] {
-        [tasks, machines, "0"] => tasks.parse().ok().zip(machines.parse().ok()),
-        [tasks, machines] => {
-            let shape = tasks.parse().ok().zip(machines.parse().ok());
-            shape.filter(|&(_, machines)| {
-                next_width != Some(2) && [Some(1), Some(machines)].contains(&next_width)
-            })
-        }
+fn stated_shape(first_row: &[Option<usize>], next_width: Option<usize>) -> Option<(usize, usize)> {
+    match *first_row {
+        [Some(tasks), Some(machines), Some(0)] => Some((tasks, machines)),
+        [Some(tasks), Some(machines)] => (next_width != Some(2)
+            && [Some(1), Some(machines)].contains(&next_width))
+        .then_some((tasks, machines)),
         _ => None,
     }
 }
@@ -123,6 +137,9 @@ mod tests {
             "# seconds\n2 3\n1 2\t3.5\n4 5 6\n",
             "1, 2, 3.5\n,,\n4,5,6,\n",
             "1;2;3.5\n4;5;6\n",
+            "2 3 0\n1;2;3,5 # slow\n4;5;6\n",
+            "1\t2\t3,5\n4\t5\t6\n",
+            "\"1\",\"2\",\"3.5\"\n\"4\",\"5\",\"6\"\n",
         ] {
             let list = read(text).unwrap();
             assert_eq!(
@@ -139,9 +156,10 @@ mod tests {
             ("2 3 0\n1\n2\n3\n", "`m` is ragged: it should have 2 × 3 run times, but has 3"),
             ("1\n2\n3\n4\n", "`m` is ragged: its 4 run times do not make rows for 3 workers"),
             ("1 2\n3 4\n5 6\n", "`m` has 2 machines, but there are 3 workers"),
-            ("1,,3\n", "m:1: a run time must be seconds above zero, not ``"),
-            ("1;2,5;3\n", "m:1: a run time must be seconds above zero, not `2,5`"),
-            ("1 2 3\n4 NaN 6\n", "m:2: a run time must be seconds above zero, not `NaN`"),
+            ("1,,3\n", "m:1: `column 2` is empty"),
+            ("1;2.500;3\n", "m:1: `column 2` is `2.500`, which may mean 2.5 or 2500"),
+            ("1 2 3\n4 NaN 6\n", "m:2: `column 2` must be seconds above zero, not `NaN`"),
+            ("#DIV/0!,2,3\n4,5,6\n", "m:1: `column 1` must be seconds above zero, not `#DIV/0!`"),
             ("\n", "`m` holds no run times"),
         ] {
             assert_eq!(read(text).unwrap_err().message(), message);

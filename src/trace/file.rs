@@ -1,3 +1,5 @@
+//! The text of a data file, however it was packed and encoded.
+
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
@@ -7,12 +9,14 @@ use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use crate::diagnostic::Problem;
+use super::names::composed;
+use crate::diagnostic::{Problem, with_plain_line_ends};
 
 const MAX_MEGABYTES: u64 = 1000;
 const BUFFER_BYTES: usize = 1 << 16;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const MAX_QUOTED_CHARS: usize = 40;
+const SPREADSHEET_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
 /// The text of a trace, with every line ending in `\n`.
 pub struct TraceFile {
@@ -22,9 +26,7 @@ pub struct TraceFile {
 
 impl TraceFile {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        let text = text.into();
-        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
-        Self { name: name.into(), text }
+        Self { name: name.into(), text: composed(with_plain_line_ends(text.into())) }
     }
 
     pub fn read(path: &Path) -> Result<Self, Problem> {
@@ -81,6 +83,11 @@ pub(super) fn open(path: &Path) -> Result<impl BufRead + use<>, Problem> {
     Ok(BufReader::with_capacity(BUFFER_BYTES, text))
 }
 
+/// Whether the text starts a comment. A spreadsheet's errors start with `#` too, and stand for data.
+pub(super) fn is_comment(text: &str) -> bool {
+    text.starts_with('#') && !SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error))
+}
+
 /// A value from a file in backticks, made short and printable.
 pub fn quoted(value: &str) -> String {
     let shown: String = value.chars().take(MAX_QUOTED_CHARS).filter(|c| !c.is_control()).collect();
@@ -113,7 +120,7 @@ mod tests {
         let utf16: Vec<u8> = "\u{feff}é\r\nb\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
         let two_members = [gzip("é\n".as_bytes()), gzip(b"b\n")].concat();
         for bytes in
-            ["\u{feff}é\r\nb\r\n".as_bytes(), "é\rb\r".as_bytes(), &utf16, &gzip(&utf16), &two_members]
+            ["\u{feff}é\r\nb\r\n".as_bytes(), "e\u{301}\rb\r".as_bytes(), &utf16, &gzip(&utf16), &two_members]
         {
             assert_eq!(read(bytes).unwrap(), "é\nb\n");
         }

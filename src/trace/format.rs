@@ -46,7 +46,8 @@ pub fn read_any(path: &Path) -> Result<Trace, Problem> {
         ));
     }
     let (table, words) = (Table::open(file)?, first_words(file).collect::<Vec<_>>());
-    let is_number = |word: &&str| word.split([',', ';']).all(|it| it.is_empty() || it.parse::<f64>().is_ok());
+    let is_number =
+        |word: &&str| word.split([',', ';', '"']).all(|it| it.is_empty() || it.parse::<f64>().is_ok());
     let is_numbers = !words.is_empty() && words.iter().all(is_number);
     let lists_hosts = has_measure(&table, hosts::SPEED, Dimension::Speed) || table.has(hosts::CORES);
     Ok(match words[..] {

@@ -32,7 +32,7 @@ pub use format::{
 pub use history::{Fates, History, RATES};
 pub use hosts::Hosts;
 pub use job_log::{JobLog, LoggedTask};
-pub use names::{matching, origin};
+pub use names::{composed, matching, origin};
 pub use playback::{Playback, Spell, with_starts};
 pub use recording::{Reading, Recording, Style};
 pub use replay::{Replay, oddity};

@@ -44,7 +44,9 @@ fn a_huge_string_or_array_is_refused() {
         &[
             r#"fn plan() { let s = "x"; loop { s += s; } }"#,
             r#"fn plan() { let s = "x"; loop { s = `${s}${s}`; } }"#,
+            r#"fn plan() { let s = ""; s.pad(1000000, "x"); let t = s; s.replace("x", t); }"#,
             "fn plan() { let a = []; a.pad(9223372036854775807, 0); }",
+            "fn plan() { let row = []; row.pad(1000000, 0); let a = row; a.map(|x| row); }",
             "fn plan() { let row = []; row.pad(100000, 0); let grid = []; grid.pad(100000, row); }",
             "fn plan() { let row = []; row.pad(2000000, 0); let grid = []; loop { grid.push(row); } }",
         ],
@@ -60,6 +62,9 @@ fn a_value_cannot_nest_without_end() {
             "fn plan() { let m = #{}; loop { try { m = #{ inner: take(m) }; } catch { } } }",
             "fn plan() { let f = || 1; loop { let g = f; f = || g.call(); } }",
             "fn plan() { unsent().reduce(|all, task| [[[all]]]); }",
+            r#"fn plan() { let f = Fn("plan"); loop { f = Fn("plan").curry(take(f)); } }"#,
+            "fn wrap() { loop { this = [this]; } } fn plan() { let a = 1; a.wrap(); }",
+            r#"fn plan() { [1].for_each(|| { loop { this = Fn("plan").curry(take(this)); } }); }"#,
         ],
     );
 }
@@ -76,6 +81,16 @@ fn an_endless_loop_ends_in_the_hooks_with_the_larger_budget_too() {
             r#"fn on_start() { loop { submit("work"); } }"#,
         ],
     );
+}
+
+#[test]
+#[ignore = "slow: each script takes its seconds"]
+fn an_endless_loop_of_slow_operations_ends() {
+    let script = "fn plan() { let a = []; a.pad(100000, 1); loop { let b = a; b.reverse(); } }";
+    for mode in [&[][..], &["--interpret"]] {
+        let output = project(script).run(&[&["scenario.ron", "--set", "budget=None"], mode].concat());
+        assert_contains(&output.error(), "past its budget of 4 seconds");
+    }
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn message(error: EvalAltResult) -> String {
 
 fn interpreted(cx: &mut Cx, call: &str) -> Result<f64, String> {
     let mut engine = Engine::new_raw();
-    engine.register_global_module(runtime::bind(&table()).into());
+    engine.register_global_module(crate::script::binding::bind(&table()).into());
     runtime::lend(cx, || engine.eval(call)).map_err(|error| message(*error))
 }
 

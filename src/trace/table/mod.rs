@@ -1,19 +1,22 @@
 //! Tables as spreadsheets save them: any of the usual separators, either decimal mark, and perhaps a
 //! title above the header.
 
+mod conventions;
 mod date;
 mod number;
+mod records;
 mod row;
 
 use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
 
-use csv::{Reader, ReaderBuilder, StringRecord};
+use csv::StringRecord;
 
 pub use date::{format_date, parse_date};
 pub use row::Row;
 
-use super::file::TraceFile;
+use self::records::{Records, width};
+use super::file::{TraceFile, is_comment};
 use super::format;
 use crate::diagnostic::Problem;
 use crate::quantity::{self, Dimension};
@@ -71,14 +74,26 @@ impl<'a> Table<'a> {
             (Reverse(found), Reverse(header.titles.len()), header.line, Reverse(*below))
         });
         let (separator, header, _) = best.ok_or_else(|| file.problem("is empty"))?;
-        Ok(Self {
+        Ok(Self::new(file, separator, header))
+    }
+
+    /// A table whose every row is data. Messages call its columns by their numbers.
+    pub fn without_header(file: &'a TraceFile, separator: u8) -> Self {
+        let mut rows = Records::new(file, separator);
+        let widest = std::iter::from_fn(|| rows.advance().map(|_| width(&rows.cells))).max().unwrap_or(0);
+        let titles = (1..=widest).map(|number| format!("column {number}")).collect();
+        Self::new(file, separator, Header { line: 0, titles, keys: Vec::new() })
+    }
+
+    fn new(file: &'a TraceFile, separator: u8, header: Header) -> Self {
+        Self {
             file,
             separator,
             header,
             decimal_marks: OnceCell::new(),
             date_order: OnceCell::new(),
             counts_days: Cell::new(None),
-        })
+        }
     }
 
     pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
@@ -166,7 +181,7 @@ impl<'a> Table<'a> {
         let has_quotes = self.file.text.contains('"');
         while let Some(line) = records.advance() {
             let cells = &records.cells;
-            let is_comment = cells[0].starts_with('#') && width(cells) == 1;
+            let is_comment = is_comment(&cells[0]) && width(cells) == 1;
             if line <= self.header.line || is_comment || self.repeats_header(cells) {
                 continue;
             }
@@ -204,76 +219,6 @@ impl<'a> Table<'a> {
             Ok(())
         }
     }
-
-    /// Visits every cell below the header, with its column.
-    fn each_cell(&self, mut visit: impl FnMut(usize, &str)) {
-        let mut records = Records::new(self.file, self.separator);
-        while let Some(line) = records.advance() {
-            if line > self.header.line {
-                let cells = records.cells.iter().take(self.header.titles.len());
-                cells.enumerate().for_each(|(at, cell)| visit(at, cell.trim()));
-            }
-        }
-    }
-
-    /// What the column's own numbers show, or else the table's. `None` if they do not settle it.
-    fn decimal_mark(&self, field: Field) -> Option<char> {
-        let marks = self.decimal_marks.get_or_init(|| {
-            let may_hold_commas = self.file.text.contains(if self.separator == b',' { '"' } else { ',' });
-            let mut columns = vec![Evidence::default(); self.header.titles.len()];
-            let mut whole = Evidence::default();
-            let mut has_commas = self.separator == b';';
-            if has_commas || may_hold_commas {
-                self.each_cell(|at, cell| {
-                    let cell = cell.trim_end_matches(|c: char| !c.is_ascii_digit());
-                    has_commas |= cell.contains(',') && number::parse(cell, ',').is_some();
-                    if let Some(mark) = number::evident_mark(cell) {
-                        columns[at].add(mark);
-                        if cell.contains(mark) {
-                            whole.add(mark);
-                        }
-                    }
-                });
-            }
-            let usual = whole.verdict().or((!has_commas).then_some('.'));
-            columns.iter().map(|own| if own.is_empty() { usual } else { own.verdict() }).collect()
-        });
-        marks[field.at]
-    }
-
-    fn date_order(&self) -> Option<date::Order> {
-        *self.date_order.get_or_init(|| {
-            let mut evidence = Evidence::default();
-            self.each_cell(|_, cell| date::evident_order(cell).into_iter().for_each(|it| evidence.add(it)));
-            evidence.verdict()
-        })
-    }
-}
-
-/// The conventions that cells have shown.
-#[derive(Clone)]
-struct Evidence<T>(Vec<T>);
-
-impl<T> Default for Evidence<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T: Copy + PartialEq> Evidence<T> {
-    fn add(&mut self, convention: T) {
-        if !self.0.contains(&convention) {
-            self.0.push(convention);
-        }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    fn verdict(&self) -> Option<T> {
-        if let [only] = self.0[..] { Some(only) } else { None }
-    }
 }
 
 impl Header {
@@ -289,39 +234,6 @@ impl Header {
         };
         Self { line, keys: titles.iter().map(|title| key(title)).collect(), titles }
     }
-}
-
-/// The rows of a file that hold anything.
-struct Records<'a> {
-    text: &'a [u8],
-    reader: Reader<&'a [u8]>,
-    cells: StringRecord,
-}
-
-impl<'a> Records<'a> {
-    fn new(file: &'a TraceFile, separator: u8) -> Self {
-        let text = file.text.as_bytes();
-        let mut builder = ReaderBuilder::new();
-        builder.delimiter(separator).has_headers(false).flexible(true);
-        Self { text, reader: builder.from_reader(text), cells: StringRecord::new() }
-    }
-
-    /// Moves to the next row, and gives its line.
-    fn advance(&mut self) -> Option<usize> {
-        while self.reader.read_record(&mut self.cells).expect("text in memory can always be read") {
-            if width(&self.cells) > 0 {
-                // A record's position lies before the blank lines that precede it.
-                let position = self.cells.position().expect("a record that was read has a position");
-                let blank = self.text[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
-                return Some(position.line() as usize + blank.count());
-            }
-        }
-        None
-    }
-}
-
-fn width(cells: &StringRecord) -> usize {
-    (0..cells.len()).rfind(|&at| !cells[at].trim().is_empty()).map_or(0, |last| last + 1)
 }
 
 fn key(title: &str) -> String {

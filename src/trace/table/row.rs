@@ -33,6 +33,11 @@ impl Row<'_> {
         if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) { cell } else { cell.trim() }
     }
 
+    /// The number of cells, up to the last that holds anything.
+    pub fn width(&self) -> usize {
+        super::width(self.cells)
+    }
+
     pub fn is_missing(&self, field: Field) -> bool {
         let cell = self.cell(field);
         cell.is_empty() || (cell.len() <= 4 && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)))

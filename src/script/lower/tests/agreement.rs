@@ -1,5 +1,6 @@
 //! Rhai defines the meaning: lowered hooks must give the same values, state, draws and errors.
 
+use proptest::test_runner::{Config, RngSeed, contextualize_config};
 use rand::RngExt;
 
 use super::generator::{LIBRARY, Writer};
@@ -80,10 +81,12 @@ fn shown(value: rhai::Dynamic) -> String {
 
 #[test]
 fn generated_hooks_do_the_same_lowered_and_interpreted() {
-    let scripts = std::env::var("SIMDSL_HOOKS").map_or(600, |count| count.parse().unwrap());
+    let config = contextualize_config(Config { cases: 600, ..Config::default() });
+    let scripts = u64::from(config.cases);
+    let first = if let RngSeed::Fixed(seed) = config.rng_seed { seed } else { 0 };
     let (mut lowered, mut near_comparisons, mut results) = (0, 0, Vec::new());
     let (mut causes, mut differences) = (std::collections::BTreeMap::new(), Vec::new());
-    for seed in 0..scripts {
+    for seed in (0..scripts).map(|case| first.wrapping_add(case)) {
         let text = Writer::new(seed).script();
         let observed = match observe(&text, true) {
             Ok(observed) => observed,

@@ -1,136 +1,16 @@
 //! Problems with a user's input, and the places in their files that they point at.
 
-use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
-use std::ops::Range;
+mod source;
+
 use std::path::Path;
-use std::sync::Arc;
+use std::{fmt, io};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, Severity, SourceCode};
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode};
 
-const MAX_SOURCE_MEGABYTES: u64 = 16;
+pub use self::source::{Source, Span, with_plain_line_ends};
+
 const RENDER_WIDTH: usize = 100;
-/// Longer lines are named but not quoted: they are unreadable, and miette cannot pad past 65,535 columns.
-const MAX_QUOTED_LINE: usize = 1000;
 const MAX_RENDERED_PROBLEMS: usize = 50;
-
-/// A named text, such as a scenario or a script. Clones share it.
-#[derive(Clone)]
-pub struct Source(Arc<NamedSource<String>>);
-
-impl Source {
-    pub fn new(name: impl AsRef<str>, text: impl Into<String>) -> Self {
-        Self(Arc::new(NamedSource::new(name, text.into())))
-    }
-
-    /// Reads UTF-8, or UTF-16 with a byte order mark. Every line ending becomes `\n`.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, Problem> {
-        let path = path.as_ref();
-        let unreadable = |error| Problem::unreadable(path, &error);
-        let limit = MAX_SOURCE_MEGABYTES * 1_000_000;
-        let mut bytes = Vec::new();
-        File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
-        if bytes.len() as u64 > limit {
-            return Err(Problem::new(format!(
-                "`{}` is over the limit of {MAX_SOURCE_MEGABYTES} MB for a scenario or script",
-                path.display()
-            )));
-        }
-        let mut text = String::new();
-        let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&*bytes);
-        decoder.read_to_string(&mut text).map_err(unreadable)?;
-        // Neither RON nor Rhai ends a comment at a lone carriage return.
-        Ok(Self::new(path.display().to_string(), text.replace("\r\n", "\n").replace('\r', "\n")))
-    }
-
-    pub fn name(&self) -> &str {
-        self.0.name()
-    }
-
-    pub fn text(&self) -> &str {
-        self.0.inner()
-    }
-
-    /// The span of a byte range, clamped to the text and widened to whole characters.
-    pub fn span(&self, bytes: Range<usize>) -> Span {
-        let start = self.text().floor_char_boundary(bytes.start);
-        let end = self.text().ceil_char_boundary(bytes.end.max(start).min(self.text().len()));
-        Span { source: self.clone(), range: start..end }
-    }
-
-    /// The span of the word, number, string or single character at a line and column, both counted
-    /// from 1 and in characters.
-    pub fn span_at(&self, line: usize, column: usize) -> Span {
-        let text = self.text();
-        let line_start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-        let line = text[line_start..].lines().next().unwrap_or_default();
-        let offset = line.char_indices().nth(column.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
-        let start = line_start + offset;
-        self.span(start..start + token_length(&line[offset..]))
-    }
-}
-
-fn token_length(text: &str) -> usize {
-    let Some(first) = text.chars().next() else { return 0 };
-    let in_word = |c: char| c.is_alphanumeric() || c == '_' || (c == '.' && first.is_ascii_digit());
-    match first {
-        '"' => text[1..].find('"').map_or(1, |closing| closing + 2),
-        _ if in_word(first) => text.find(|c| !in_word(c)).unwrap_or(text.len()),
-        _ => first.len_utf8(),
-    }
-}
-
-impl fmt::Debug for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-/// A stretch of a [`Source`]. It displays as `name:line`.
-#[derive(Clone, Debug)]
-pub struct Span {
-    source: Source,
-    range: Range<usize>,
-}
-
-impl Span {
-    pub fn source(&self) -> &Source {
-        &self.source
-    }
-
-    pub fn range(&self) -> Range<usize> {
-        self.range.clone()
-    }
-
-    pub fn text(&self) -> &str {
-        &self.source.text()[self.range()]
-    }
-
-    /// The line on which the span starts, counted from 1.
-    pub fn line(&self) -> usize {
-        self.source.text()[..self.range.start].matches('\n').count() + 1
-    }
-
-    fn is_quotable(&self) -> bool {
-        let quoted = self.text().lines().count() + 2;
-        let lines = self.source.text().lines().skip(self.line().saturating_sub(2));
-        lines.take(quoted).all(|line| line.len() <= MAX_QUOTED_LINE)
-    }
-}
-
-impl PartialEq for Span {
-    fn eq(&self, other: &Self) -> bool {
-        self.range == other.range && self.source.name() == other.source.name()
-    }
-}
-
-impl fmt::Display for Span {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.source.name(), self.line())
-    }
-}
 
 /// One error or warning: what is wrong, where, and what to do about it.
 // Boxed so that a `Result` on a hot path stays small.
@@ -253,7 +133,7 @@ impl miette::Diagnostic for Problem {
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&*self.span()?.source.0)
+        Some(self.span()?.source().code())
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
@@ -370,43 +250,6 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn read(bytes: &[u8]) -> Result<Source, Problem> {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, bytes).unwrap();
-        Source::read(&file)
-    }
-
-    #[test]
-    fn byte_order_marks_and_utf16_give_the_same_text() {
-        let units = || "\u{feff}Zürich".encode_utf16();
-        let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
-        for bytes in ["Zürich".as_bytes(), "\u{feff}Zürich".as_bytes(), &little, &big] {
-            assert_eq!(read(bytes).unwrap().text(), "Zürich");
-        }
-        assert!(read(b"Z\xfcrich").unwrap_err().message().ends_with("not UTF-8 text"));
-    }
-
-    #[test]
-    fn every_line_ending_gives_the_same_text() {
-        assert_eq!(read(b"a\r\nb\rc\n").unwrap().text(), "a\nb\nc\n");
-    }
-
-    #[test]
-    fn a_source_may_be_16_megabytes_and_no_more() {
-        assert!(read(&vec![b' '; 16_000_000]).is_ok());
-        assert!(read(&vec![b' '; 16_000_001]).unwrap_err().message().contains("limit of 16 MB"));
-    }
-
-    #[test]
-    fn columns_count_characters_and_cover_a_token() {
-        let source = Source::new("x", "a\r\n\"é\" + naïve.b * 1.5");
-        let tokens =
-            [(2, 1), (2, 5), (2, 7), (2, 17), (1, 9), (9, 9)].map(|(line, at)| source.span_at(line, at));
-        assert_eq!(tokens.each_ref().map(Span::text), ["\"é\"", "+", "naïve", "1.5", "", ""]);
-        assert_eq!(tokens[2].line(), 2);
-    }
 
     #[test]
     fn a_very_long_line_is_named_and_not_quoted() {
