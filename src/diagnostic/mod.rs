@@ -27,11 +27,13 @@ struct Details {
 }
 
 impl Problem {
+    #[doc(hidden)]
     pub fn new(message: impl Into<String>) -> Self {
         let message = message.into();
         Self(Box::new(Details { severity: Severity::Error, message, span: None, label: None, hint: None }))
     }
 
+    #[doc(hidden)]
     pub fn warning(message: impl Into<String>) -> Self {
         let mut problem = Self::new(message);
         problem.0.severity = Severity::Warning;
@@ -39,6 +41,7 @@ impl Problem {
     }
 
     /// A file that could not be opened, read or decoded.
+    #[doc(hidden)]
     pub fn unreadable(path: &Path, error: &io::Error) -> Self {
         let because = |cause: &str| Self::new(format!("cannot read `{}`: {cause}", path.display()));
         match error.kind() {
@@ -48,24 +51,28 @@ impl Problem {
         }
     }
 
+    #[doc(hidden)]
     pub fn at(mut self, span: Span) -> Self {
         self.0.span = Some(span);
         self
     }
 
     /// Points at `span` unless the problem already has a place of its own.
+    #[doc(hidden)]
     pub fn or_at(mut self, span: Span) -> Self {
         self.0.span.get_or_insert(span);
         self
     }
 
     /// A few words beside the underline.
+    #[doc(hidden)]
     pub fn label(mut self, text: impl Into<String>) -> Self {
         self.0.label = Some(text.into());
         self
     }
 
     /// Adds a line of advice.
+    #[doc(hidden)]
     pub fn hint(mut self, text: impl Into<String>) -> Self {
         let text = text.into();
         self.0.hint = Some(match self.0.hint.take() {
@@ -76,6 +83,7 @@ impl Problem {
     }
 
     /// Hints at the candidate that `name` probably misspells, or else lists them all.
+    #[doc(hidden)]
     pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         let candidates: Vec<&str> = candidates.into_iter().collect();
         match nearest(name, candidates.iter().copied()) {
@@ -85,14 +93,17 @@ impl Problem {
         }
     }
 
+    /// What is wrong, without its place or advice.
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
+    #[doc(hidden)]
     pub fn span(&self) -> Option<&Span> {
         self.0.span.as_ref()
     }
 
+    /// Whether it stops nothing.
     pub fn is_warning(&self) -> bool {
         self.0.severity == Severity::Warning
     }
@@ -147,10 +158,12 @@ impl miette::Diagnostic for Problem {
 pub struct Problems(Vec<Problem>);
 
 impl Problems {
+    #[doc(hidden)]
     pub fn new() -> Self {
         Self::default()
     }
 
+    #[doc(hidden)]
     pub fn push(&mut self, problem: Problem) {
         self.0.push(problem);
     }
@@ -161,6 +174,7 @@ impl Problems {
     }
 
     /// `value`, unless there are errors.
+    #[doc(hidden)]
     pub fn or_ok<T>(self, value: T) -> Result<T, Self> {
         if self.has_errors() { Err(self) } else { Ok(value) }
     }

@@ -9,7 +9,9 @@ use crate::diagnostic::{Problem, nearest};
 use crate::quantity;
 
 const KEYWORDS: [&str; 5] = ["true", "false", "if", "else", "in"];
+const REFUSED: [&str; 3] = ["eval", "exit", "sleep"];
 const MAX_NESTING: usize = 64;
+const MAX_LENGTH: usize = 1000;
 const MAX_OPERATIONS: u64 = 1_000_000;
 
 /// An expression in which each metric has become a variable, so that a name may hold any
@@ -49,6 +51,8 @@ impl Condition {
                 if rest[..length].bytes().all(|byte| byte.is_ascii_digit() || byte == b'_') {
                     code += ".0";
                 }
+            } else if REFUSED.contains(&word) {
+                return Err(Problem::new(format!("`{word}` is not available in a condition")));
             } else if word.is_empty() || KEYWORDS.contains(&word) || is_call(&rest[length..]) {
                 code += &rest[..length];
             } else {
@@ -161,6 +165,9 @@ fn engine() -> Engine {
         .set_optimization_level(OptimizationLevel::None)
         .set_max_expr_depths(MAX_NESTING, MAX_NESTING)
         .set_max_operations(MAX_OPERATIONS)
+        .set_max_array_size(MAX_LENGTH)
+        .set_max_map_size(MAX_LENGTH)
+        .set_max_string_size(MAX_LENGTH)
         .set_fast_operators(false)
         .on_print(|_| {})
         .on_debug(|_, _, _| {});
@@ -280,6 +287,8 @@ mod tests {
             ("", "cannot evaluate"),
             ("waste = 1", "cannot evaluate"),
             ("waste < hour(1)", "function not found: hour"),
+            ("sleep(1000) == 1", "`sleep` is not available"),
+            ("blob(1e12.to_int()) == 1", "too large"),
             ("waste < 5h", "cannot evaluate"),
             (r#"turnaround.p99 != "5h""#, "cannot be compared with text"),
         ] {

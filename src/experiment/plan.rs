@@ -9,6 +9,7 @@ use super::best::Goal;
 use super::condition::Condition;
 use super::grid::run_seed;
 use super::{Cell, Experiment, Input, Metrics, Setting, VERSION};
+use crate::scenario::MAX_RUNS;
 
 /// Part of the stored format: a field that is added needs a default.
 #[derive(Serialize, Deserialize)]
@@ -89,6 +90,17 @@ impl Plan {
             expect: experiment.expect.clone(),
             goal: experiment.goal.clone(),
         }
+    }
+
+    /// Whether its parts fit together, as those of a file that was edited may not.
+    pub fn is_consistent(&self) -> bool {
+        let fits = |cell: &PlannedCell| {
+            cell.layout < self.layouts.len() && cell.settings.len() == self.cells[0].settings.len()
+        };
+        (1..=MAX_RUNS).contains(&self.cells.len().saturating_mul(self.replications))
+            && self.cells.len().is_multiple_of(self.points)
+            && !self.inputs.is_empty()
+            && self.cells.iter().all(fits)
     }
 
     pub fn runs(&self) -> usize {

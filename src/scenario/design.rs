@@ -8,6 +8,7 @@ use super::tree::Node;
 use crate::diagnostic::{Problem, Problems, Span};
 
 pub(super) const KEYS: &[&str] = &["replications", "variants", "sweep", "expect", "best"];
+pub(super) const BEST_KEYS: &[&str] = &["minimise", "maximise", "subject_to"];
 /// The most runs in one experiment.
 pub const MAX_RUNS: usize = 1_000_000;
 
@@ -175,7 +176,7 @@ fn expressions(node: &Node) -> Result<Vec<Expression>, Problem> {
 }
 
 fn best(node: &Node, problems: &mut Problems) -> Option<Best> {
-    let mut best = Section::open(node, &node.span, &["minimise", "maximise", "subject_to"], problems)?;
+    let mut best = Section::open(node, &node.span, BEST_KEYS, problems)?;
     let subject_to = best.optional("subject_to", expressions).unwrap_or_default();
     let (goal, key) = match (best.mentions("minimise"), best.mentions("maximise")) {
         (true, false) => (Goal::Minimise, "minimise"),

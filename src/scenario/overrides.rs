@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scripts::{EXTENSION, short_name};
 use super::tree::{Entry, Node, Value};
-use super::{network, resolve, sensor, syntax, workers, workloads};
+use super::{availability, design, hosts, network, resolve, sensor, syntax, workers, workloads};
 use crate::diagnostic::{Problem, Source, Span, nearest};
 
 /// A path such as `workers.steady.count`, and the value to put there. Cloning is cheap.
@@ -113,6 +113,9 @@ impl Override {
             rest = deeper;
             if node.is_absent() && place != Place::Value {
                 node.value = Value::Table(None, Arc::default());
+            } else if matches!((place, &node.value), (Place::Availability | Place::Hosts, Value::Text(_))) {
+                let file = Entry { key: "file".into(), key_span: node.span.clone(), node: node.clone() };
+                node.value = Value::Table(None, Arc::new(vec![file]));
             }
         }
     }
@@ -136,6 +139,7 @@ impl Override {
             {
                 return Ok(step);
             }
+            Place::Traits if step == rest && near.is_none() && !self.value.is_absent() => return Ok(step),
             Place::Scripts if adds_table && step == rest => return Ok(rest),
             // The script itself refuses a parameter that it lacks, but would never hear of a `None`.
             Place::Params if step == rest && !self.value.is_absent() => return Ok(step),
@@ -187,6 +191,9 @@ enum Place {
     Sensor,
     Groups,
     Group,
+    Availability,
+    Hosts,
+    Traits,
     Workloads,
     Workload,
     Network,
@@ -196,6 +203,7 @@ enum Place {
     File,
     Scripts,
     Params,
+    Best,
     Variants,
     /// A variant or the sweep, whose keys are themselves paths.
     Settings,
@@ -208,6 +216,9 @@ impl Place {
             Self::Top => Some(resolve::keys()),
             Self::Sensor => Some(sensor::KEYS.to_vec()),
             Self::Group => Some(workers::KEYS.to_vec()),
+            Self::Availability => Some(availability::KEYS.to_vec()),
+            Self::Hosts => Some(hosts::KEYS.to_vec()),
+            Self::Best => Some(design::BEST_KEYS.to_vec()),
             Self::Network => Some(network::KEYS.to_vec()),
             Self::Link => Some(network::LINK_KEYS.to_vec()),
             Self::File => Some(network::FILE_KEYS.to_vec()),
@@ -221,6 +232,7 @@ impl Place {
             (Self::Top, "sensor") => Self::Sensor,
             (Self::Top, "workers") => Self::Groups,
             (Self::Top, "workloads") => Self::Workloads,
+            (Self::Top, "best") => Self::Best,
             (Self::Top, "variants") => Self::Variants,
             (Self::Top, "sweep") | (Self::Variants, _) => Self::Settings,
             (Self::Top | Self::Settings, "scheduler") | (Self::Group | Self::Workload, "scripts") => {
@@ -232,6 +244,9 @@ impl Place {
             (Self::Links, _) => Self::Link,
             (Self::Files, _) => Self::File,
             (Self::Groups, _) => Self::Group,
+            (Self::Group, "availability") => Self::Availability,
+            (Self::Group, "hosts") => Self::Hosts,
+            (Self::Group, "traits") => Self::Traits,
             (Self::Workloads, _) => Self::Workload,
             (Self::Scripts, _) => Self::Params,
             _ => Self::Value,

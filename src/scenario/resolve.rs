@@ -8,7 +8,7 @@ use super::tree::{Entry, Node, Value};
 use super::{Files, Scenario, design, network, sensor, workers, workloads};
 use crate::diagnostic::{Problem, Problems, Span};
 use crate::kernel::Time;
-use crate::model::{GroupSpec, Spec};
+use crate::model::{GroupSpec, MAX_OPEN_WORKUNITS, Spec, WorkloadSpec};
 use crate::script::Role;
 
 pub(super) const OUTLINE: &str = "a scenario is written `Scenario(workers: { ... }, workloads: { ... })`";
@@ -27,6 +27,7 @@ const RUN_KEYS: &[&str] = &[
     "budget",
 ];
 const DEFAULT_SEED: u64 = 1;
+const MAX_INITIAL_TASKS: u32 = 200_000_000;
 
 pub(super) fn keys() -> Vec<&'static str> {
     [RUN_KEYS, design::KEYS].concat()
@@ -118,6 +119,7 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
             top.refuse("workloads", message, "add it to some group's `runs`");
         }
     }
+    check_initial_work(&mut top, &workloads);
     // Any script might submit work.
     let has_work = workloads.iter().any(|it| it.initial > 0 || it.every.is_some() || it.jobs.is_some());
     if !has_work && context.scripts.is_empty() && top.problems.is_empty() {
@@ -126,6 +128,21 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     let network = context.network.spec();
     let model = Spec { network, duration, warmup, arrivals_until, cache, sensor, workers, workloads };
     problems.or_ok(Scenario { model, scripts: context.scripts, seed, oracle, budget, notes: context.notes })
+}
+
+/// The model would find this out only after it had taken tens of gigabytes.
+fn check_initial_work(top: &mut Section, workloads: &[WorkloadSpec]) {
+    let total = |each: fn(&WorkloadSpec) -> u32| -> u64 {
+        workloads.iter().map(|workload| u64::from(workload.initial) * u64::from(each(workload))).sum()
+    };
+    let totals = [
+        (total(|_| 1), MAX_OPEN_WORKUNITS, "workunits"),
+        (total(|it| it.replicas), MAX_INITIAL_TASKS, "tasks"),
+    ];
+    if let Some((count, limit, what)) = totals.into_iter().find(|&(count, limit, _)| count > limit.into()) {
+        let message = format!("the run would start with {count} {what}, over the limit of {limit}");
+        top.refuse("workloads", message, "let the work arrive with `every`, `count` and `max_unsent`");
+    }
 }
 
 /// Reads the worker groups or the workloads: at least one, each with a name that can be part of a path.

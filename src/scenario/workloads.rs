@@ -128,6 +128,10 @@ fn check_arrivals(workload: &mut Section, initial: u64, count: Option<u64>, cont
     if workload.get("max_unsent").is_some() {
         workload.refuse("max_unsent", "`max_unsent` has no arrivals to pause", "add `every`, or remove it");
     }
+    if workload.get("batch").is_some() && !workload.mentions("initial") {
+        let hint = "add `initial` or `every`; a script makes its own batches with `submit_batch`";
+        workload.refuse("batch", "`batch` has no arrivals to group", hint);
+    }
 }
 
 /// The quorum and the number of replicas.

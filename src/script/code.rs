@@ -3,6 +3,7 @@
 use rhai::{Dynamic, EvalAltResult, ImmutableString, Position};
 
 use super::host::Host;
+use super::stopwatch::Reserve;
 use super::value::{Fit, Native, Spare, Type, Value};
 use crate::diagnostic::Problem;
 
@@ -181,8 +182,9 @@ pub struct Cx {
     pub growth: usize,
     /// The word that goes with [`Stop::Return`] or [`Stop::Break`].
     pub carried: u64,
-    /// What is left of this call's operation budget.
+    /// What is left of this call's operation budget is the fuel and the reserve.
     pub fuel: u64,
+    pub reserve: Reserve,
     /// The unit and the error behind [`Stop::Failed`].
     pub failure: Option<(usize, Box<EvalAltResult>)>,
 }
@@ -205,6 +207,7 @@ impl Cx {
             growth: 0,
             carried: 0,
             fuel: 0,
+            reserve: Reserve::default(),
             failure: None,
         }
     }

@@ -12,6 +12,7 @@ use super::code::{Cx, Lowered};
 use super::failure;
 use super::host::Stage;
 use super::load::Script;
+use super::stopwatch::Reserve;
 use super::strict::kind;
 use super::value::{Fit, Type, Value};
 use crate::diagnostic::{Problem, Span};
@@ -57,6 +58,7 @@ pub struct Hook {
     span: Span,
     sees_truth: bool,
     budget: u64,
+    fuel: (u64, Reserve),
     lowered: Option<Lowered>,
     /// Whether a call is the lowered code alone, with a result that is a word of the right type.
     is_direct: bool,
@@ -91,12 +93,14 @@ impl Script {
     pub fn hook(self: &Rc<Self>, spec: &'static HookSpec) -> Option<Hook> {
         let unit = &self.units[self.root()];
         let function = unit.ast.iter_fn_def().find(|function| spec.is_defined_by(function))?;
+        let budget = self.budget.saturating_mul(spec.effort);
         Some(Hook {
             spec,
             script: self.clone(),
             span: unit.name_span(function),
             sees_truth: self.sees_truth(spec),
-            budget: self.budget.saturating_mul(spec.effort),
+            budget,
+            fuel: Reserve::split(budget, self.budget),
             lowered: None,
             is_direct: false,
             usage: self.is_profiled.then(Cell::default),
@@ -165,7 +169,7 @@ impl Hook {
 
     #[inline(always)]
     fn run(&self, lowered: &Lowered, cx: &mut Cx) -> Result<u64, Problem> {
-        cx.fuel = self.budget;
+        (cx.fuel, cx.reserve) = self.fuel;
         lowered.code.run(cx).map_err(|_| self.stopped(cx))
     }
 

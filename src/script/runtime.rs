@@ -11,8 +11,8 @@ use rhai::{
 };
 use smallvec::SmallVec;
 
-use super::code::{Cx, Fault, thrown};
 use super::binding::bind;
+use super::code::{Cx, Fault, thrown};
 use super::host::Host;
 use super::table::Table;
 use super::value::RunRef;
@@ -104,7 +104,8 @@ pub(super) fn engine() -> Engine {
         // Fast operators would bypass the comparisons that `strict` refuses.
         .set_fast_operators(false)
         .set_fail_on_invalid_map_property(true)
-        .set_max_call_levels(MAX_CALL_DEPTH)
+        // An operator in the deepest function counts as a call.
+        .set_max_call_levels(MAX_CALL_DEPTH + 1)
         .set_max_expr_depths(MAX_NESTING, MAX_NESTING)
         .set_max_array_size(MAX_LIST_LENGTH)
         .set_max_map_size(MAX_LIST_LENGTH)

@@ -78,7 +78,7 @@ impl Entry {
         }
         Code::new(move |cx| {
             call.run(cx)?;
-            cx.fuel = cx.fuel.saturating_sub(cx.acc.items().len() as u64);
+            cx.spend(cx.acc.items().len() as u64);
             Ok(0)
         })
     }

@@ -175,6 +175,28 @@ fn failed_runs_merge_as_failures() {
 }
 
 #[test]
+fn a_plan_that_contradicts_itself_is_damaged() {
+    let project = lab();
+    run_shards(&project, &["0/1"], &[]);
+    let name = "out/experiment.json.gz";
+    let whole = fs::read(project.path(name)).unwrap();
+    for (place, value) in [
+        ("replications", json!(0)),
+        ("replications", json!(u64::MAX)),
+        ("points", json!(0)),
+        ("cells", json!([])),
+        ("cells/0/layout", json!(7)),
+        ("cells/0/settings", json!([])),
+    ] {
+        project.write(name, &whole);
+        edit(&project, name, |stored| {
+            *stored.pointer_mut(&format!("/contents/plan/{place}")).unwrap() = value
+        });
+        assert_contains(&project.run(&["merge", "out"]).error(), "its plan contradicts itself");
+    }
+}
+
+#[test]
 fn a_merge_refuses_missing_and_damaged_runs() {
     let project = lab();
     assert_contains(&project.run(&["merge", "out"]).error(), "`out` holds no experiment");

@@ -45,7 +45,7 @@ impl Store {
     pub fn start(folder: &Path, experiment: &Experiment) -> Result<Store, Problem> {
         let (manifest, path) = (Manifest::of(experiment)?, folder.join(MANIFEST));
         fs::create_dir_all(folder.join(RUNS)).map_err(|error| unwritable(folder, &error))?;
-        match file::read::<Manifest>(&path) {
+        match read_manifest(&path) {
             Ok(stored) => {
                 stored.check_same(&manifest, folder).map_err(|it| it.hint("give `--out` a new folder"))?
             }
@@ -57,7 +57,7 @@ impl Store {
     }
 
     pub fn open(folder: &Path) -> Result<Store, Problem> {
-        match file::read(&folder.join(MANIFEST)) {
+        match read_manifest(&folder.join(MANIFEST)) {
             Ok(manifest) => Ok(Store { folder: folder.to_owned(), manifest }),
             Err(Unusable::Missing) => {
                 Err(Problem::new(format!("`{}` holds no experiment", folder.display()))
@@ -131,6 +131,15 @@ impl Store {
     /// A process that is killed outright may leave a draft. Once every run is there, none is needed.
     fn sweep_drafts(&self) {
         output_file::remove_drafts(&self.folder.join(RUNS));
+    }
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest, Unusable> {
+    let manifest: Manifest = file::read(path)?;
+    if manifest.plan.is_consistent() {
+        Ok(manifest)
+    } else {
+        Err(file::damaged(path, &"its plan contradicts itself"))
     }
 }
 

@@ -103,3 +103,19 @@ fn the_user_reaches_into_a_variant() {
     let cell = document.with(&document.design().unwrap().variants[0].overrides).unwrap();
     assert_eq!(cell.resolve(&Files::default()).unwrap().scripts[1].params[0].span.text(), "5");
 }
+
+#[test]
+fn a_path_reaches_traits_best_and_the_options_of_a_file() {
+    let trace =
+        format!("workers.lab.availability={}/traces/generated-office.avt", env!("CARGO_MANIFEST_DIR"));
+    let sets = [&trace, "workers.lab.availability.resample=true", "workers.lab.traits.iops=3"];
+    let group = resolve(SMALL, &sets).unwrap().model.workers.remove(0);
+    assert!(group.availability.as_ref().unwrap().resample);
+    assert_eq!(group.trait_names().collect::<Vec<_>>(), ["iops"]);
+    let best = document(SMALL, &["best.minimise=waste"]).unwrap().design().unwrap().best.unwrap();
+    assert_eq!((best.goal, &*best.metric.text), (Goal::Minimise, "waste"));
+    for slip in ["workers.lab.availability.lop=true", "workers.lab.traits.iosp=4"] {
+        let problems = resolve(SMALL, &[&sets[..], &[slip]].concat()).unwrap_err();
+        assert!(problems[0].message().starts_with("unknown path"), "{problems}");
+    }
+}

@@ -166,3 +166,24 @@ fn the_manual_has_a_valid_example_and_every_key() {
         assert!(manual.contains(&format!("`{key}`")), "{key}");
     }
 }
+
+#[test]
+fn work_at_the_start_is_limited_over_all_workloads_and_replicas() {
+    let first_problem =
+        |sets: &[&str]| resolve(SMALL, sets).err().map(|problems| problems[0].message().to_owned());
+    let (most, more) =
+        ("workloads.jobs.initial=50_000_000", r#"workloads.other=(initial: 1, size: "1 TFLOP")"#);
+    assert_eq!(first_problem(&[most, "workloads.jobs.replicas=4"]), None);
+    assert!(
+        first_problem(&[most, "workloads.jobs.replicas=5"])
+            .unwrap()
+            .contains("250000000 tasks, over the limit")
+    );
+    assert!(first_problem(&[most, more]).unwrap().contains("50000001 workunits, over the limit"));
+}
+
+#[test]
+fn a_batch_size_needs_arrivals() {
+    let problems = resolve(SMALL, &["workloads.jobs.batch=500", "workloads.jobs.every=None"]).unwrap_err();
+    assert_eq!(problems[0].message(), "`batch` has no arrivals to group");
+}

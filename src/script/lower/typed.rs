@@ -1,7 +1,5 @@
 //! Code together with its type, and the ways to put pieces of it in sequence.
 
-use rhai::EvalAltResult;
-
 use crate::script::code::{Closure, Code, Cx, Site, Stop};
 use crate::script::value::{Native, Type, Value};
 
@@ -279,13 +277,14 @@ impl Toll {
     pub fn pay(self, cx: &mut Cx) -> Result<(), Stop> {
         match cx.fuel.checked_sub(self.operations) {
             Some(fuel) => cx.fuel = fuel,
-            None => return Err(self.refuse(cx)),
+            None => return self.draw(cx),
         }
         Ok(())
     }
 
     #[cold]
-    fn refuse(self, cx: &mut Cx) -> Stop {
-        cx.fail(self.site.unit, EvalAltResult::ErrorTooManyOperations(self.site.position).into())
+    #[inline(never)]
+    fn draw(self, cx: &mut Cx) -> Result<(), Stop> {
+        cx.refuel(self.operations).map_err(|error| cx.fail(self.site.unit, error))
     }
 }

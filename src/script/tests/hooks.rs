@@ -72,6 +72,23 @@ fn limits_stop_a_runaway_script_and_cannot_be_caught() {
 }
 
 #[test]
+fn calls_may_be_nested_up_to_the_limit() {
+    let dive = |calls: usize| {
+        let script = format!(
+            "fn dive(n) {{ if n > 1 {{ dive(n - 1) }} else {{ `deep` }} }} fn probe() {{ dive({calls} - 1) }}"
+        );
+        std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || probe(&script))
+            .unwrap()
+            .join()
+            .unwrap()
+    };
+    assert_eq!(dive(64), "deep");
+    assert!(dive(65).ends_with("calls are nested over the limit of 64"));
+}
+
+#[test]
 fn each_call_has_a_whole_budget_even_after_a_failure() {
     let mut bench = Bench::new();
     let script = bench.load("fn probe(turns) { for i in 0..turns { } `done` }");

@@ -47,3 +47,11 @@ fn sorting_takes_any_comparer_and_keeps_ties_in_order() {
     );
     assert_eq!(evaluate("let a = []; a.pad(50, 1); a.sort(|x, y| true); a.len()"), "50");
 }
+
+#[test]
+fn map_and_replace_keep_their_meaning() {
+    let maps = "const A = [4, 5]; [A.map(|x| x + 1), A.map(|x, i| x * i), A.map(|| -this), [].map(|x| x)]";
+    assert_eq!(evaluate(maps), "[[5, 6], [0, 5], [-4, -5], []]");
+    let replaced = r#"let s = "a-b-é"; s.replace("-", "::"); s.replace('é', "e"); s.replace(':', '.'); s"#;
+    assert_eq!(evaluate(replaced), r#""a..b..e""#);
+}

@@ -236,3 +236,16 @@ fn errors_name_the_file_the_line_and_the_cause() {
         assert_contains(&refusal(table), message);
     }
 }
+
+#[test]
+fn a_class_is_the_same_however_its_accents_are_stored() {
+    let is_typed = "worker.class == \"caf\u{e9}\"";
+    let table = "id,class\n1,caf\u{e9}\n2,cafe\u{301}\n";
+    assert_eq!(each_worker(r#"hosts: "f""#, &[("f", table)], is_typed), ["true", "true"]);
+    assert_eq!(each_worker("count: 1, class: \"cafe\u{301}\"", &[], is_typed), ["true"]);
+}
+
+#[test]
+fn a_spreadsheet_s_error_is_no_comment() {
+    assert_contains(&refusal("cores\n2\n# spare\n#REF!\n4\n"), "f:4: `cores` must be");
+}
