@@ -1,5 +1,6 @@
 //! The clock, the event queue and random streams. Knows nothing of workers, files or scripts.
 
+mod entry;
 mod queue;
 mod random;
 mod time;

@@ -3,6 +3,7 @@ use std::collections::BinaryHeap;
 use std::marker::PhantomData;
 
 use super::Time;
+use super::entry::{Entry, NO_ENTRY, micros, sort_latest_first};
 
 const DIGIT_BITS: u32 = 6;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
@@ -12,13 +13,6 @@ const SMALL_BUCKET: usize = 2048;
 const KEPT_CAPACITY: usize = SMALL_BUCKET;
 /// The most events that [`EventQueue::upcoming`] gives.
 pub const LOOK_AHEAD: usize = 64;
-
-/// A time in the high half and an event in the low, so that one comparison orders two.
-type Entry = u128;
-
-fn micros(entry: Entry) -> u64 {
-    (entry >> 64) as u64
-}
 
 /// Events in order of time, and simultaneous ones in the order of their numbers.
 ///
@@ -31,6 +25,7 @@ pub struct EventQueue<E> {
     next: Time,
     /// The events up to `horizon`: those of the last bucket opened, latest first, and those scheduled since.
     sorted: Vec<Entry>,
+    first_added: Entry,
     added: BinaryHeap<Reverse<Entry>>,
     /// How many of `sorted` have not been announced as upcoming.
     unannounced: usize,
@@ -47,6 +42,7 @@ impl<E> Default for EventQueue<E> {
             horizon: 0,
             next: Time::NEVER,
             sorted: Vec::new(),
+            first_added: NO_ENTRY,
             added: BinaryHeap::new(),
             unannounced: 0,
             buckets: vec![Vec::new(); LEVELS << DIGIT_BITS],
@@ -67,8 +63,7 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         assert!(at >= self.now, "an event was scheduled in the past");
         let entry = Entry::from(at.micros()) << 64 | Entry::from(event.into());
         if at.micros() <= self.horizon {
-            self.added.push(Reverse(entry));
-            self.next = self.next.min(at);
+            self.add(entry);
         } else if at != Time::NEVER {
             self.put_in_bucket(entry);
         }
@@ -109,21 +104,32 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         if self.next != self.now {
             return None;
         }
-        let entry = match self.added.peek() {
-            Some(&Reverse(added)) if self.sorted.last().is_none_or(|&sorted| added < sorted) => {
-                self.added.pop()?.0
-            }
-            _ => self.sorted.pop()?,
-        };
+        let first_added = self.first_added;
+        let entry = self.sorted.pop_if(|sorted| *sorted < first_added).unwrap_or_else(|| self.pop_added());
         self.find_next();
         Some(E::from(entry as u64))
     }
 
+    #[inline(never)]
+    fn pop_added(&mut self) -> Entry {
+        let second = self.added.pop().map_or(NO_ENTRY, |Reverse(entry)| entry);
+        std::mem::replace(&mut self.first_added, second)
+    }
+
+    #[inline(never)]
+    fn add(&mut self, entry: Entry) {
+        let later = entry.max(self.first_added);
+        self.first_added = entry.min(self.first_added);
+        if later != NO_ENTRY {
+            self.added.push(Reverse(later));
+        }
+        self.find_next();
+    }
+
     #[inline(always)]
     fn find_next(&mut self) {
-        let time = |entry: Option<&Entry>| entry.map_or(u64::MAX, |&entry| micros(entry));
-        self.next =
-            Time::from_micros(time(self.sorted.last()).min(time(self.added.peek().map(|added| &added.0))));
+        let sorted = self.sorted.last().copied().unwrap_or(NO_ENTRY);
+        self.next = Time::from_micros(micros(sorted).min(micros(self.first_added)));
     }
 
     #[inline(always)]
@@ -141,13 +147,14 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         self.occupied[level] &= !(1 << digit);
         let index = (level << DIGIT_BITS) + digit;
         let mut bucket = std::mem::take(&mut self.buckets[index]);
-        let times = bucket.iter().map(|&entry| micros(entry));
-        let horizon = if bucket.len() <= SMALL_BUCKET { times.max() } else { times.min() };
-        self.horizon = horizon.expect("an occupied bucket holds an event");
-        for entry in bucket.drain(..) {
-            if micros(entry) <= self.horizon { self.sorted.push(entry) } else { self.put_in_bucket(entry) }
+        if bucket.len() > SMALL_BUCKET {
+            self.horizon = bucket.iter().map(|&entry| micros(entry)).fold(u64::MAX, u64::min);
+            let first = self.horizon;
+            bucket.extract_if(.., |entry| micros(*entry) > first).for_each(|later| self.put_in_bucket(later));
         }
-        self.sorted.sort_unstable_by_key(|&entry| Reverse(entry));
+        sort_latest_first(&bucket, &mut self.sorted);
+        self.horizon = micros(self.sorted[0]);
+        bucket.clear();
         self.unannounced = self.sorted.len();
         self.find_next();
         if bucket.capacity() <= KEPT_CAPACITY {

@@ -10,6 +10,7 @@ pub struct Time(u64);
 impl Time {
     pub const ZERO: Time = Time(0);
     pub const TICK: Time = Time(1);
+    pub const DAY: Time = Time::from_whole_seconds(86_400);
     /// About 146,000 years. The top two bits stay free, so a sum cannot overflow.
     pub const NEVER: Time = Time((1 << 62) - 1);
 
@@ -23,7 +24,8 @@ impl Time {
 
     /// Rounds to the nearest microsecond. Callers refuse negative values and NaN, which give zero.
     pub fn from_seconds(seconds: f64) -> Time {
-        Time::from_micros((seconds * 1e6 + 0.5) as u64)
+        // Through a signed integer, which takes fewer instructions.
+        Time(((seconds * 1e6 + 0.5) as i64).clamp(0, Time::NEVER.0 as i64) as u64)
     }
 
     pub fn micros(self) -> u64 {

@@ -25,15 +25,8 @@ impl World {
         self.stir(id);
     }
 
-    #[inline(always)]
-    pub(super) fn record_changed(&mut self, id: WorkerId) {
-        if matches!(self.workers[id].demand, Demand::Refused | Demand::Waiting(_)) {
-            self.wake_if_pulling(id);
-        }
-    }
-
     #[inline(never)]
-    fn wake_if_pulling(&mut self, id: WorkerId) {
+    pub(super) fn wake_if_pulling(&mut self, id: WorkerId) {
         if !self.is_pushed(id) {
             self.wake(id);
         }
@@ -81,7 +74,8 @@ impl World {
                 self.workers[id].queued.remove(task);
             }
             self.tasks[task].run_time = self.tasks[task].progress;
-            self.free_cores(task, id);
+            self.workers[id].cores_claimed -= u64::from(self.tasks[task].cores);
+            self.wake(id);
         }
         self.release(task);
     }
@@ -111,28 +105,24 @@ impl World {
         tasks
     }
 
-    #[inline(always)]
-    fn free_cores(&mut self, task: TaskId, worker: WorkerId) {
-        self.workers[worker].cores_claimed -= u64::from(self.tasks[task].cores);
-        self.wake(worker);
-    }
-
     fn release(&mut self, task: TaskId) {
         self.tasks[task].place = Place::Nowhere;
         self.held -= 1;
     }
 
-    /// Schedules the worker's one event, for whatever will happen to it first.
+    /// Ends a stirred worker's turn by scheduling its one event, for whatever will happen to it first.
     #[inline(always)]
-    pub(super) fn set_alarm(&mut self, id: WorkerId) {
+    pub(super) fn settle_down(&mut self, id: WorkerId) {
         let now = self.now();
         let worker = &mut self.workers[id];
+        if worker.activity == Activity::Idle && matches!(worker.demand, Demand::Ready) {
+            return self.stirred.push_back(id);
+        }
+        worker.stirred = false;
         let (mut alarm, mut computing) = (worker.next_change.min(worker.wake_at), 0);
         if worker.activity == Activity::Idle {
             (alarm, computing) = (alarm.min(worker.unreported.due()), worker.cores_running);
-            if let Some(&(end, _)) = worker.running.last() {
-                alarm = alarm.min(worker.when_clock_reads(end, now));
-            }
+            alarm = alarm.min(worker.when_clock_reads(worker.running.first().0, now));
             if let Demand::Polling(at) = worker.demand {
                 alarm = alarm.min(at);
             }
@@ -166,21 +156,25 @@ impl World {
 /// Handles a worker's alarm. Tasks end first, so one that fills an on period exactly is reported.
 #[inline(always)]
 pub(super) fn ring_alarm(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
-    let now = run.now();
-    if run.workers[id].alarm != now {
+    let (now, world) = (run.now(), &mut **run);
+    let worker = &mut world.workers[id];
+    if worker.alarm != now {
         return Ok(());
     }
-    run.workers[id].alarm = Time::NEVER;
-    run.stir(id);
-    let clock = run.workers[id].clock(now);
-    while let Some(&(_, task)) = run.workers[id].running.last().filter(|(end, _)| *end <= clock) {
+    worker.alarm = Time::NEVER;
+    if !std::mem::replace(&mut worker.stirred, true) {
+        world.stirred.push_back(id);
+    }
+    let (changes, mut ended) = (worker.next_change <= now, worker.ended(now));
+    while let Some(task) = ended {
         complete(run, task, id)?;
+        ended = run.workers[id].ended(now);
+    }
+    if changes {
+        report_if_due(run, id)?;
+        availability::change_state(run, id)?;
     }
     report_if_due(run, id)?;
-    if run.workers[id].next_change <= now {
-        availability::change_state(run, id)?;
-        report_if_due(run, id)?;
-    }
     if run.workers[id].wake_at <= now {
         run.workers[id].wake_at = Time::NEVER;
         run.wake(id);
@@ -191,8 +185,7 @@ pub(super) fn ring_alarm(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
 #[inline(never)]
 fn complete(run: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
     run.stop_finished(task, id);
-    run.free_cores(task, id);
-    run.workers[id].empty_replies = 0;
+    run.wake(id);
     run.watchdog.task_finished();
     if run.queue_outputs(task, id) { Ok(()) } else { hand_in(run, task, id) }
 }

@@ -11,6 +11,9 @@ impl World {
                 self.tally.workloads[workunit.workload].unfinished_age.record(end - workunit.created);
             }
         }
+        // No deadline will settle these, and the waste would be understated without them.
+        let missing = self.tasks.iter().filter(|(_, task)| task.is_missing()).map(|(id, _)| id);
+        missing.collect::<Vec<_>>().into_iter().for_each(|task| self.charge(task, CpuUse::Lost));
         self.tally_open_chains();
         self.tally_open_batches();
         let until = self.watchdog.workless_since.unwrap_or(end);

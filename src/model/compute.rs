@@ -29,10 +29,9 @@ impl World {
         self.seconds_for(flop, workunit, worker).min(time_limit.seconds()) + overhead.seconds()
     }
 
-    /// How many times its speed a group reaches on a workload: zero if it does not run it.
     #[inline(always)]
     pub fn speedup(&self, group: usize, workload: usize) -> f64 {
-        self.spec.workers[group].runs.get(workload).copied().unwrap_or(1.0)
+        self.spec.workers[group].speedup(workload)
     }
 
     /// How much of its run time a held task has had, less what interruptions have undone.
@@ -41,8 +40,7 @@ impl World {
         let worker = task.worker.map(|worker| &self.workers[worker]);
         let running =
             worker.and_then(|worker| Some((worker, worker.running.iter().find(|(_, task)| *task == id)?.0)));
-        running
-            .map_or(task.progress, |(worker, end)| task.run_time - (end - worker.clock(self.now()).min(end)))
+        running.map_or(task.progress, |(worker, end)| task.progress_at(worker.clock(self.now()), end))
     }
 
     /// The core-seconds that a worker's tasks are expected to need still. One that has outrun its
@@ -57,7 +55,7 @@ impl World {
         let running = worker
             .running
             .iter()
-            .map(|&(end, task)| left(&self.tasks[task], self.tasks[task].run_time - (end - clock.min(end))));
+            .map(|(end, task)| left(&self.tasks[task], self.tasks[task].progress_at(clock, end)));
         let queued = worker.queued.iter().map(|&task| left(&self.tasks[task], self.tasks[task].progress));
         running.chain(queued).fold(0.0, |sum, seconds| sum + seconds)
     }
@@ -103,17 +101,20 @@ impl World {
         task.place = Place::Running;
         worker.queued.remove(id);
         worker.cores_running += task.cores;
-        worker.run_until(worker.clock(now) + (task.run_time - task.progress), id);
+        let end = worker.clock(now) + (task.run_time - task.progress);
+        worker.running.insert(end, id);
         self.note_task(Happening::TaskStarted, id);
         self.end_attribution();
     }
 
-    /// Takes the running task that ends first off its cores, as it ends.
+    /// Takes the running task that ends first off its cores, as it ends, and frees them.
     #[inline(always)]
     pub(super) fn stop_finished(&mut self, id: TaskId, worker: WorkerId) {
         let (task, worker) = (&mut self.tasks[id], &mut self.workers[worker]);
-        worker.running.pop();
+        worker.running.remove(id);
         worker.cores_running -= task.cores;
+        worker.cores_claimed -= u64::from(task.cores);
+        worker.empty_replies = 0;
         (task.progress, task.place) = (task.run_time, Place::Finished);
         self.note_task(Happening::TaskStopped, id);
     }
@@ -122,20 +123,17 @@ impl World {
     pub(super) fn stop(&mut self, id: TaskId) {
         let (now, task) = (self.now(), &mut self.tasks[id]);
         let worker = &mut self.workers[task.worker.expect("a running task has a worker")];
-        let index =
-            worker.running.iter().rposition(|&(_, running)| running == id).expect("the task is running");
-        let (end, _) = worker.running.remove(index);
+        let end = worker.running.remove(id);
         worker.cores_running -= task.cores;
-        task.progress = task.run_time - (end - worker.clock(now).min(end));
+        task.progress = task.progress_at(worker.clock(now), end);
         self.note_task(Happening::TaskStopped, id);
     }
 
     pub(super) fn fall_back_to_checkpoints(&mut self, id: WorkerId) {
         let clock = self.workers[id].clock(self.now());
-        for (end, task) in std::mem::take(&mut self.workers[id].running) {
-            let run_time = self.tasks[task].run_time;
-            let kept = self.fall_back(task, run_time - (end - clock.min(end)));
-            self.workers[id].run_until(clock + (run_time - kept), task);
+        for (end, task) in std::mem::take(&mut self.workers[id].running).iter() {
+            let kept = self.fall_back(task, self.tasks[task].progress_at(clock, end));
+            self.workers[id].running.insert(clock + (self.tasks[task].run_time - kept), task);
         }
     }
 

@@ -41,6 +41,14 @@ pub struct Gauges {
 
 /// One thing that happened. Workers, workunits and tasks are each numbered from zero: workers
 /// through the groups in order, the others as they are created.
+/// What the observer has yet to be shown.
+#[derive(Default)]
+pub(super) struct Journal {
+    pub entries: Vec<Entry>,
+    /// Who is deciding now.
+    pub author: Option<String>,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub time: Time,

@@ -43,7 +43,7 @@ impl<T: Copy> Picked<T> {
     }
 
     fn items(&self) -> impl Iterator<Item = T> {
-        self.0.iter().take(self.1).copied()
+        self.0[..self.1.min(LOOK_AHEAD)].iter().copied()
     }
 }
 
@@ -51,33 +51,31 @@ impl<T: Copy> Picked<T> {
 pub(super) fn preview_events(run: &impl Policy) {
     let mut workers = Picked::new(WorkerId(0));
     for event in run.events.upcoming() {
-        if let Event::Worker(id) = event {
-            prefetch(&run.workers[id]);
-            workers.push_if(true, id);
-        }
+        let id = if let Event::Worker(id) = event { Some(id) } else { None };
+        workers.push_if(id.is_some(), id.unwrap_or(WorkerId(0)));
     }
-    let none = TaskId::from_bits(0);
-    let mut tasks = Picked::new(none);
+    workers.items().for_each(|id| prefetch(&run.workers[id]));
+    let mut tasks = Picked::new(TaskId::NONE);
     for id in workers.items() {
         run.preview_worker(id);
-        let worker = &run.workers[id];
-        let task = worker.running.last().map(|&(_, task)| task);
-        tasks.push_if(task.is_some() & (worker.alarm < worker.next_change), task.unwrap_or(none));
+        let (worker, (_, task)) = (&run.workers[id], run.workers[id].running.first());
+        tasks.push_if((task != TaskId::NONE) & (worker.alarm < worker.next_change), task);
     }
     preview_workunits(run, &tasks);
-    let siblings = |task: TaskId| {
-        let all = &run.workunits[run.tasks[task].workunit].tasks;
-        all.iter().take(if all.len() > 1 { MOST_SIBLINGS } else { 0 })
-    };
-    tasks.items().flat_map(siblings).for_each(|&sibling| run.tasks.preview(sibling));
-    for task in tasks.items() {
-        // Only answers that wait for a verdict matter.
-        if run.workunits[run.tasks[task].workunit].returned > 0 {
-            for worker in siblings(task).filter_map(|&sibling| run.tasks[sibling].worker) {
-                prefetch(&run.workers[worker].group);
-            }
-        }
+
+    // Other tasks matter only once one has answered, and their workers only to a verdict.
+    let mut answered = Picked::new(WorkunitId::NONE);
+    for workunit in tasks.items().map(|task| run.tasks[task].workunit) {
+        answered.push_if(run.workunits[workunit].returned > 0, workunit);
     }
+    let siblings = |workunit: WorkunitId| run.workunits[workunit].tasks.iter().take(MOST_SIBLINGS);
+    answered.items().flat_map(siblings).for_each(|&sibling| run.tasks.preview(sibling));
+    let mut judged = Picked::new(WorkerId(0));
+    answered.items().flat_map(siblings).for_each(|&sibling| {
+        let Task { state, worker, .. } = run.tasks[sibling];
+        judged.push_if(state == TaskState::Pending, worker.unwrap_or(WorkerId(0)));
+    });
+    judged.items().for_each(|worker| prefetch(&run.workers[worker].group));
 }
 
 /// Now and then as a task is sent, fetches those that wait behind it. A short lane is in the cache already.

@@ -98,9 +98,9 @@ impl World {
             let planned = self.planned_time(&self.workunits[task.workunit], id);
             (planned - progress.min(planned)).max(Time::TICK)
         };
-        let running = worker.running.iter().map(|&(end, task)| {
+        let running = worker.running.iter().map(|(end, task)| {
             let task = &self.tasks[task];
-            let progress = task.run_time - (end - clock.min(end));
+            let progress = task.progress_at(clock, end);
             (now + left(task, progress), i64::from(task.cores))
         });
         let (mut profile, mut start) = (Profile::new(now, worker.cores, running.collect()), now);

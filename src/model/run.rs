@@ -29,7 +29,7 @@ pub fn simulate_until<O: Observer + ?Sized>(
     observer: &mut O,
 ) -> Result<Tally, Problem> {
     **policy = World::new(spec, seed, policy);
-    policy.journal = observer.wants_journal().then(Vec::new);
+    policy.journal = observer.wants_journal().then(Box::default);
     let ran = play(policy, observer, abandon);
     // What led up to a failure is worth seeing too.
     flush_journal(policy, observer);
@@ -58,14 +58,18 @@ fn play<O: Observer + ?Sized>(run: &mut impl Policy, observer: &mut O, abandon: 
     let traces = run.spec.workers.iter().filter_map(|group| group.availability.as_ref());
     let end = run.spec.duration.or(traces.map(|trace| trace.end).min()).unwrap_or(Time::NEVER);
     let (open_ended, mut next_sample) = (run.spec.duration.is_none(), Time::ZERO);
+    // Up to this time there is no sample to take, and the run does not end.
+    let mut quiet_until = Time::ZERO;
     start_run(run)?;
     for instant in 1u64.. {
         play_instant(run)?;
         flush_journal(run, observer);
         if abandon.load(Ordering::Acquire) {
+            std::hint::cold_path();
             return Err(Problem::new("the run was abandoned"));
         }
         if instant.is_multiple_of(INSTANTS_PER_PROGRESS) {
+            std::hint::cold_path();
             observer.progress(&run.gauges());
         }
         if open_ended && run.has_run_its_course() {
@@ -75,17 +79,21 @@ fn play<O: Observer + ?Sized>(run: &mut impl Policy, observer: &mut O, abandon: 
             preview::preview_events(run);
         }
         let next = run.events.next_time();
-        if open_ended && next == Time::NEVER {
-            break;
+        if next > quiet_until {
+            std::hint::cold_path();
+            if open_ended && next == Time::NEVER {
+                break;
+            }
+            while next_sample < next.min(end) {
+                next_sample = observer.sample(&Gauges { time: next_sample, ..run.gauges });
+            }
+            if next > end {
+                run.events.advance(end);
+                break;
+            }
+            quiet_until = next_sample.min(end).min(Time::NEVER - Time::TICK);
         }
-        let stop = next.min(end);
-        while next_sample < stop {
-            next_sample = observer.sample(&Gauges { time: next_sample, ..run.gauges });
-        }
-        run.events.advance(stop);
-        if next != stop {
-            break;
-        }
+        run.events.advance(next);
         run.begin_instant();
     }
     if open_ended && !run.is_work_finished() {
@@ -93,7 +101,7 @@ fn play<O: Observer + ?Sized>(run: &mut impl Policy, observer: &mut O, abandon: 
         let cause = if traces_ended { "the availability trace has ended".into() } else { run.why_stuck() };
         run.tally.stuck = Some(cause);
     } else if !run.is_work_finished() {
-        run.tally.stuck = run.why_stranded();
+        run.tally.stuck = run.why_hopeless();
     }
     run.notify(Notice::End);
     work_off_agenda(run)?;
@@ -110,7 +118,7 @@ fn start_run(run: &mut impl Policy) -> Decided<()> {
     run.notify(Notice::Start);
     work_off_agenda(run)?;
     // Scripts have now given every worker its class.
-    run.lines = lines::Lines::new(run.groups.len(), run.classes.len());
+    run.lines = lines::Lines::new(&run.spec, run.groups.iter().map(|group| group.pushed), run.classes.len());
     for worker in (0..run.workers.len() as u32).map(WorkerId) {
         availability::change_state(run, worker)?;
         run.stir(worker);
@@ -141,6 +149,7 @@ fn play_instant(run: &mut impl Policy) -> Decided<()> {
 #[inline(always)]
 fn flush_journal<O: Observer + ?Sized>(world: &mut World, observer: &mut O) {
     if let Some(journal) = &mut world.journal {
-        journal.drain(..).for_each(|entry| observer.entry(&entry));
+        std::hint::cold_path();
+        journal.entries.drain(..).for_each(|entry| observer.entry(&entry));
     }
 }

@@ -29,55 +29,46 @@ pub struct Samples {
     squares: f64,
 }
 
-/// Both forms give the same figures.
-#[derive(Clone, Debug)]
-enum Values {
-    Listed(Vec<u64>),
-    Counted(Histogram<u64>),
-}
-
-impl Default for Values {
-    fn default() -> Values {
-        Values::Listed(Vec::new())
-    }
+/// Values are listed, and counted a batch at a time so that the histogram's cache misses overlap.
+#[derive(Clone, Debug, Default)]
+struct Values {
+    listed: Vec<u64>,
+    counted: Option<Histogram<u64>>,
 }
 
 impl Values {
-    #[inline]
-    fn add(&mut self, value: u64, count: u64) {
-        match self {
-            Values::Counted(histogram) => count_in(histogram, value, count),
-            Values::Listed(list) if count <= (MOST_LISTED - list.len()) as u64 => {
-                list.extend((0..count).map(|_| value));
-            }
-            Values::Listed(_) => count_in(self.counted(), value, count),
+    #[inline(always)]
+    fn push(&mut self, value: u64) {
+        self.listed.push(value);
+        if self.listed.len() > MOST_LISTED {
+            self.counted();
         }
     }
 
-    #[cold]
-    fn counted(&mut self) -> &mut Histogram<u64> {
-        match self {
-            Values::Counted(histogram) => histogram,
-            Values::Listed(_) => {
-                *self = Values::Counted(self.histogram().into_owned());
-                self.counted()
-            }
+    fn add(&mut self, value: u64, count: u64) {
+        if count <= MOST_LISTED as u64 && self.counted.is_none() {
+            (0..count).for_each(|_| self.push(value));
+        } else {
+            count_in(self.counted(), value, count);
         }
+    }
+
+    /// Counts all that is listed.
+    #[inline(never)]
+    fn counted(&mut self) -> &mut Histogram<u64> {
+        let histogram = self.counted.get_or_insert_with(|| EMPTY.clone());
+        self.listed.drain(..).for_each(|value| count_in(histogram, value, 1));
+        histogram
     }
 
     fn histogram(&self) -> Cow<'_, Histogram<u64>> {
-        match self {
-            Values::Counted(histogram) => Cow::Borrowed(histogram),
-            Values::Listed(list) => {
-                let mut histogram = EMPTY.clone();
-                list.iter().for_each(|&value| count_in(&mut histogram, value, 1));
-                Cow::Owned(histogram)
-            }
-        }
+        let mut histogram = Cow::Borrowed(self.counted.as_ref().unwrap_or(&EMPTY));
+        self.listed.iter().for_each(|&value| count_in(histogram.to_mut(), value, 1));
+        histogram
     }
 }
 
-#[inline]
+#[inline(always)]
 fn count_in(histogram: &mut Histogram<u64>, value: u64, count: u64) {
     histogram.record_n(value, count).expect("the histogram grows to hold any value");
 }
@@ -86,14 +77,16 @@ impl Samples {
     #[inline]
     pub fn record(&mut self, value: Time) {
         let value = value.micros();
-        if self.count() == 0 {
-            (self.min, self.origin) = (value, value as f64);
+        // No time is too large for a signed integer, which converts faster.
+        let float = value.cast_signed() as f64;
+        if self.values.listed.is_empty() && self.count() == 0 {
+            (self.min, self.origin) = (value, float);
         }
-        self.values.add(value, 1);
+        self.values.push(value);
         self.min = self.min.min(value);
         self.max = self.max.max(value);
         self.sum += u128::from(value);
-        self.squares += (value as f64 - self.origin).powi(2);
+        self.squares += (float - self.origin).powi(2);
     }
 
     pub fn merge(&mut self, other: &Samples) {
@@ -102,11 +95,9 @@ impl Samples {
         } else if self.count() == 0 {
             return self.clone_from(other);
         }
-        match &other.values {
-            Values::Listed(list) => list.iter().for_each(|&value| self.values.add(value, 1)),
-            Values::Counted(theirs) => {
-                self.values.counted().add(theirs).expect("the histogram grows to hold any value");
-            }
+        other.values.listed.iter().for_each(|&value| self.values.push(value));
+        if let Some(theirs) = &other.values.counted {
+            self.values.counted().add(theirs).expect("the histogram grows to hold any value");
         }
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
@@ -122,10 +113,8 @@ impl Samples {
 
     #[inline]
     pub fn count(&self) -> u64 {
-        match &self.values {
-            Values::Listed(list) => list.len() as u64,
-            Values::Counted(histogram) => histogram.len(),
-        }
+        let counted = self.values.counted.as_ref().map_or(0, Histogram::len);
+        counted.saturating_add(self.values.listed.len() as u64)
     }
 
     pub fn min(&self) -> Option<f64> {
@@ -148,8 +137,8 @@ impl Samples {
     /// The least value with at least this share of the values at or below it, to within 0.05%.
     pub fn quantile(&self, share: f64) -> Option<f64> {
         let value = self.if_any(|| match &self.values {
-            Values::Counted(histogram) => histogram.value_at_quantile(share),
-            Values::Listed(list) => {
+            Values { counted: Some(_), .. } => self.values.histogram().value_at_quantile(share),
+            Values { listed: list, .. } => {
                 let rank = ((share * list.len() as f64).ceil() as usize).clamp(1, list.len());
                 *list.clone().select_nth_unstable(rank - 1).1
             }
@@ -212,7 +201,7 @@ mod tests {
 
     #[test]
     fn a_list_has_the_quantiles_of_its_histogram_before_and_after_it_is_stored() {
-        for count in [1, 2, 7, 100, MOST_LISTED, MOST_LISTED + 1] {
+        for count in [1, 2, 7, 100, MOST_LISTED, MOST_LISTED + 1, MOST_LISTED + 9] {
             let mut listed = Samples::default();
             (0..count as u64)
                 .for_each(|index| listed.record(Time::from_micros((index * 7919 % 1009).pow(4))));

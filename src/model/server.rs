@@ -2,6 +2,7 @@
 
 use super::agenda::Step;
 use super::event::Event;
+use super::worker::Demand;
 use super::*;
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
@@ -279,16 +280,18 @@ impl World {
                 self.expiring += u32::from(from.is_none());
                 self.expiring -= u32::from(from == Some(TaskState::InProgress));
             }
-            self.workers[worker].record.shift(from, to);
+            let found = &mut self.workers[worker];
+            found.record.shift(from, to);
+            if measured {
+                self.tally.groups[found.group as usize].tasks.shift(from, to);
+            }
+            let awaits_change = matches!(found.demand, Demand::Refused | Demand::Waiting(_));
             if !self.records.is_empty() {
                 let index = self.record_index(worker, workload);
                 self.records[index].shift(from, to);
             }
-            if measured {
-                self.tally.groups[self.workers[worker].group as usize].tasks.shift(from, to);
-            }
-            if from.is_some() {
-                self.record_changed(worker);
+            if from.is_some() && awaits_change {
+                self.wake_if_pulling(worker);
             }
         }
         self.note_task(Happening::Task(to), id);

@@ -8,6 +8,9 @@ use std::ops::{Index, IndexMut};
 pub struct Id<T>(u64, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
+    /// Its number is that of a vacant slot.
+    pub(super) const NONE: Self = Id((VACANT as u64) << 32, PhantomData);
+
     pub fn from_bits(bits: u64) -> Self {
         Id(bits, PhantomData)
     }

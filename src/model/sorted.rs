@@ -38,11 +38,13 @@ impl<K: Ord + Copy, V: Copy> Sorted<K, V> {
     /// The key must be new.
     #[inline(always)]
     pub fn insert(&mut self, key: K, value: V) {
-        if self.queue.back().is_none_or(|last| last.0 < key) {
-            self.queue.push_back((key, value));
-        } else {
-            self.insert_inside(key, value);
+        match self.queue.back() {
+            Some(last) if last.0 > key => return self.insert_inside(key, value),
+            Some(_) => {}
+            // This rewinds the ring, so that a queue that is often empty stays in the cache.
+            None => self.queue.clear(),
         }
+        self.queue.push_back((key, value));
     }
 
     #[inline(never)]

@@ -93,6 +93,12 @@ pub struct GroupSpec {
 }
 
 impl GroupSpec {
+    /// How many times its speed it reaches on a workload: zero if it does not run it.
+    #[inline(always)]
+    pub fn speedup(&self, workload: usize) -> f64 {
+        self.runs.get(workload).copied().unwrap_or(1.0)
+    }
+
     /// The most cores that a worker of the group can turn out to have.
     pub fn most_cores(&self) -> u32 {
         let listed = self.table.as_ref().and_then(|table| table.columns.get("cores"));

@@ -44,19 +44,24 @@ pub(super) struct Unsent {
     workloads: usize,
     /// The lanes that hold tasks.
     occupied: Vec<Lane>,
+    /// For each of those lanes, its place among them.
+    places: Vec<usize>,
     len: usize,
     pub bookmarks: Bookmarks,
 }
 
 impl Unsent {
     pub fn new(workloads: usize, classes: usize) -> Unsent {
-        Unsent { lanes: vec![Sorted::default(); workloads * (classes + 1)], workloads, ..Unsent::default() }
+        let mut unsent = Unsent { workloads, ..Unsent::default() };
+        unsent.make_room(classes);
+        unsent
     }
 
     #[inline(always)]
     pub fn insert(&mut self, workunit: &Workunit, task: TaskId) {
         let (lane, index) = self.lane_of(workunit);
         if self.lanes[index].is_empty() {
+            self.places[index] = self.occupied.len();
             self.occupied.push(lane);
         }
         self.lanes[index].insert(Rank::new(workunit, task), task);
@@ -72,23 +77,27 @@ impl Unsent {
 
     #[inline(always)]
     pub fn remove(&mut self, workunit: &Workunit, task: TaskId) {
-        let (lane, index) = self.lane_of(workunit);
+        let (_, index) = self.lane_of(workunit);
         if self.lanes[index].remove(Rank::new(workunit, task)) {
             self.len -= 1;
             if self.lanes[index].is_empty() {
-                self.vacate(lane);
+                self.vacate(self.places[index]);
             }
         }
     }
 
     #[inline(never)]
-    fn vacate(&mut self, lane: Lane) {
-        self.occupied.retain(|other| *other != lane);
+    fn vacate(&mut self, place: usize) {
+        self.occupied.swap_remove(place);
+        if let Some(index) = self.occupied.get(place).map(|&moved| self.index(moved)) {
+            self.places[index] = place;
+        }
     }
 
     /// Makes lanes for classes that scripts have added.
     pub fn make_room(&mut self, classes: usize) {
         self.lanes.resize(self.workloads * (classes + 1), Sorted::default());
+        self.places.resize(self.lanes.len(), 0);
     }
 
     pub fn len(&self) -> usize {

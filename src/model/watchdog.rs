@@ -10,7 +10,6 @@ const STEPS_PER_INSTANT: u64 = 10_000_000;
 const STEPS_PER_ITEM: u64 = 20;
 /// A run is stalled after this many instants without computing, if they also cover enough time.
 const STALLED_INSTANTS: u64 = 1_000_000;
-const DAY: u64 = 86_400_000_000;
 
 #[derive(Default)]
 pub(super) struct Watchdog {
@@ -91,12 +90,26 @@ impl World {
         }
         self.watchdog.stalled_instants += 1;
         // A worker that holds a task may be away for long; a scheduler that sends nothing has less excuse.
-        let patience = Time::from_micros(DAY * if self.held > 0 { 365 } else { 30 });
+        let patience = Time::from_micros(Time::DAY.micros() * if self.held > 0 { 365 } else { 30 });
         self.watchdog.stalled_instants > STALLED_INSTANTS && now - self.watchdog.stalled_since > patience
     }
 
     pub(super) fn is_work_finished(&self) -> bool {
         self.gauges.workunits_finished == self.gauges.workunits_created && !self.is_arrival_due()
+    }
+
+    /// Why some work could not finish even if the run went on past its `duration`.
+    pub(super) fn why_hopeless(&self) -> Option<String> {
+        let waits_in_vain = |workunit: &Workunit| {
+            let tasks = workunit.tasks.iter().map(|&task| &self.tasks[task]);
+            let mut awaited =
+                tasks.filter(|task| task.state.is_outstanding() || task.place != Place::Nowhere);
+            workunit.status == Status::Open && workunit.outstanding > 0 && awaited.all(Task::is_missing)
+        };
+        let count = self.workunits.iter().filter(|(_, workunit)| waits_in_vain(workunit)).count();
+        let lost = (count > 0)
+            .then(|| format!("workunits whose lost tasks have no `deadline` to replace them: {count}"));
+        lost.into_iter().chain(self.why_stranded()).reduce(|first, second| format!("{first}; {second}"))
     }
 
     /// Why the work that is left makes no progress.
@@ -106,10 +119,7 @@ impl World {
         let count = |test: fn(&Task) -> bool| tasks().filter(|task| test(task)).count();
         let causes = [
             (count(|task| task.state == TaskState::Unsent), "unsent tasks that no worker takes or may take"),
-            (
-                count(|task| task.state == TaskState::InProgress && task.place == Place::Nowhere),
-                "lost tasks with no `deadline` to replace them",
-            ),
+            (count(Task::is_missing), "lost tasks with no `deadline` to replace them"),
             (
                 count(|task| task.place != Place::Nowhere),
                 "tasks on workers that do not come back, or not for long enough to finish them",

@@ -123,6 +123,17 @@ impl Task {
             work: 0.0,
         }
     }
+
+    /// How far a running task has come, from its worker's clock and the reading at which it ends.
+    #[inline(always)]
+    pub(super) fn progress_at(&self, clock: Time, end: Time) -> Time {
+        self.run_time - (end - clock.min(end))
+    }
+
+    /// Whether the server will wait for it for ever: it is lost, and has no deadline.
+    pub(super) fn is_missing(&self) -> bool {
+        self.state == TaskState::InProgress && self.place == Place::Nowhere && self.due == Time::NEVER
+    }
 }
 
 /// What a script may change, and what the next link of a chain inherits. Most fields are those of

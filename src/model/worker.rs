@@ -2,7 +2,8 @@ use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
-use super::local_queue::LocalQueue;
+use super::running::Running;
+use super::short_queue::ShortQueue;
 use super::unreported::Unreported;
 use super::{Period, TaskCounts, TaskId};
 use crate::kernel::Time;
@@ -60,9 +61,7 @@ pub struct Worker {
     pub(super) alarm: Time,
     /// When the first of its availability layers changes.
     pub(super) next_change: Time,
-    /// Each with the reading of [`Worker::clock`] at which it ends, the soonest last. That clock
-    /// stops with the worker, so an interruption costs the same for any number of cores.
-    pub(super) running: SmallVec<[(Time, TaskId); 1]>,
+    pub(super) running: Running,
     /// Its uptime and clock as of `since`, when `activity` and `share` began.
     past_uptime: Time,
     past_clock: Time,
@@ -74,7 +73,7 @@ pub struct Worker {
     pub joins: Time,
     pub leaves: Time,
     /// Received and not running, in the order that they came.
-    pub queued: LocalQueue,
+    pub queued: ShortQueue<TaskId>,
 
     pub unreported: Unreported,
     /// No deadline of its tasks that is not yet among the events is earlier.
@@ -125,8 +124,8 @@ impl Worker {
             layers: SmallVec::from_elem(None, layers),
             record: TaskCounts::default(),
             empty_replies: 0,
-            queued: LocalQueue::default(),
-            running: SmallVec::new(),
+            queued: ShortQueue::default(),
+            running: Running::default(),
             unreported: Unreported::default(),
             cores_running: 0,
             cores_claimed: 0,
@@ -152,7 +151,7 @@ impl Worker {
 
     /// The tasks that it has yet to finish: the running ones, oldest first, and then its queue.
     pub fn tasks(&self) -> Vec<TaskId> {
-        let mut tasks: Vec<TaskId> = self.running.iter().map(|&(_, task)| task).collect();
+        let mut tasks: Vec<TaskId> = self.running.iter().map(|(_, task)| task).collect();
         // The order in which they end would give their true sizes away.
         tasks.sort_by_key(|task| task.number());
         tasks.extend(self.queued.iter());
@@ -172,8 +171,16 @@ impl Worker {
             + if self.share == 1.0 {
                 stretch
             } else {
+                std::hint::cold_path();
                 Time::from_micros((stretch.micros() as f64 * f64::from(self.share)) as u64)
             }
+    }
+
+    /// The first of its running tasks to end, if it has had all its computing.
+    #[inline(always)]
+    pub(super) fn ended(&self, now: Time) -> Option<TaskId> {
+        let (end, task) = self.running.first();
+        (end <= self.clock(now)).then_some(task)
     }
 
     /// If it stays as it is.
@@ -183,6 +190,7 @@ impl Worker {
         now + if self.share == 1.0 {
             left
         } else {
+            std::hint::cold_path();
             Time::from_micros((left.micros() as f64 / f64::from(self.share)).ceil() as u64)
         }
     }
@@ -190,15 +198,6 @@ impl Worker {
     /// Call before `activity` or `share` changes.
     pub(super) fn wind_clocks(&mut self, now: Time) {
         (self.past_uptime, self.past_clock, self.since) = (self.uptime(now), self.clock(now), now);
-    }
-
-    #[inline(always)]
-    pub(super) fn run_until(&mut self, end: Time, task: TaskId) {
-        if self.running.is_empty() {
-            self.running.push((end, task));
-        } else {
-            self.running.insert(self.running.partition_point(|&(other, _)| other > end), (end, task));
-        }
     }
 
     fn idle_stretch(&self, now: Time) -> Time {

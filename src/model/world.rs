@@ -9,17 +9,19 @@ use indexmap::{IndexMap, IndexSet};
 use super::agenda::Step;
 use super::arrivals::Arrivals;
 use super::event::Event;
+use super::journal::Journal;
 use super::lines::Lines;
+use super::request::Retry;
+use super::short_queue::ShortQueue;
 use super::unsent::Unsent;
 use super::watchdog::Watchdog;
 use super::*;
-use crate::kernel::{EventQueue, Seed, Stream, Time};
+use crate::kernel::{EventQueue, Seed, Time};
 
 pub(super) struct Group {
     pub first_worker: u32,
     pub pushed: bool,
-    /// A stream for each worker, if the group polls.
-    pub retry: Vec<Stream>,
+    pub retry: Retry,
     pub traits: IndexMap<String, Arc<Column>>,
     /// Microseconds that its cores have computed, and that those computing now would until the end of time.
     pub core_time: i128,
@@ -61,7 +63,7 @@ pub struct World {
     pub(super) checkpoints_matter: bool,
     pub(super) heard: Heard,
     pub(super) agenda: VecDeque<Step>,
-    pub(super) stirred: VecDeque<WorkerId>,
+    pub(super) stirred: ShortQueue<WorkerId>,
     /// Finished workunits to forget, if nothing of them is in flight once the agenda is empty.
     pub(super) closing: Vec<WorkunitId>,
     /// Tasks on workers.
@@ -78,8 +80,7 @@ pub struct World {
     pub(super) watchdog: Watchdog,
     pub(super) gauges: Gauges,
     pub(super) tally: Tally,
-    pub(super) journal: Option<Vec<Entry>>,
-    author: Option<String>,
+    pub(super) journal: Option<Box<Journal>>,
 }
 
 impl World {
@@ -106,15 +107,13 @@ impl World {
                 speed: members.iter().map(|worker| worker.speed * f64::from(worker.cores)).sum(),
                 ..GroupTally::default()
             });
-            let retry = seed.named("retry");
             world.pushing |= traits.pushed;
-            let polling = if group.retry.is_some() { group.count } else { 0 };
             world.groups.push(Group {
                 first_worker: first as u32,
                 pushed: traits.pushed,
                 traits: columns,
                 core_time: 0,
-                retry: (0..polling).map(|number| retry.numbered(number.into()).stream()).collect(),
+                retry: Retry::new(group, seed.named("retry")),
             });
         }
         if spec.workloads.len() > 1 {
@@ -129,7 +128,6 @@ impl World {
         }
         world.unsent = Unsent::new(spec.workloads.len(), world.classes.len());
         world.fresh = Unsent::new(spec.workloads.len(), world.classes.len());
-        world.lines = Lines::new(spec.workers.len(), world.classes.len());
         world.uncached = Unsent::new(spec.workloads.len(), world.classes.len());
         world
     }
@@ -169,14 +167,13 @@ impl World {
     }
 
     /// Moves a worker to a class, which may be new. Only before the workers start.
-    pub fn classify(&mut self, worker: WorkerId, name: &str) -> ClassId {
+    pub fn classify(&mut self, worker: WorkerId, name: &str) {
         let class =
             self.classes.get_index_of(name).unwrap_or_else(|| self.classes.insert_full(name.to_owned()).0);
         for queue in [&mut self.unsent, &mut self.uncached, &mut self.fresh] {
             queue.make_room(self.classes.len());
         }
         self.workers[worker].class = ClassId(class as u32);
-        self.workers[worker].class
     }
 
     /// Has the policy told of `Notice::Timer(number)` after a delay. Simultaneous timers go off in
@@ -202,16 +199,18 @@ impl World {
     /// Names who is deciding, for the journal entries that follow from the decision.
     #[inline]
     pub fn attribute(&mut self, author: impl FnOnce() -> String) {
-        if self.journal.is_some() {
-            self.author = Some(author());
+        if let Some(journal) = &mut self.journal {
+            std::hint::cold_path();
+            journal.author = Some(author());
         }
     }
 
     /// What follows is the model's own doing again.
     #[inline(always)]
     pub(super) fn end_attribution(&mut self) {
-        if self.journal.is_some() {
-            self.author = None;
+        if let Some(journal) = &mut self.journal {
+            std::hint::cold_path();
+            journal.author = None;
         }
     }
 
@@ -238,7 +237,7 @@ impl World {
     ) {
         let Some(journal) = &mut self.journal else { return };
         let workunit = workunit.or(task.map(|task| self.tasks[task].workunit));
-        journal.push(Entry {
+        journal.entries.push(Entry {
             time: self.events.now(),
             what,
             worker: worker.or(task.and_then(|task| self.tasks[task].worker)).map(|worker| worker.0),
@@ -246,7 +245,7 @@ impl World {
             task: task.map(Id::number),
             cores: task.map_or(0, |task| self.tasks[task].cores),
             workload: workunit.map(|workunit| self.workunits[workunit].workload),
-            by: self.author.clone(),
+            by: journal.author.clone(),
         });
     }
 

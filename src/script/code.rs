@@ -94,13 +94,14 @@ impl Code {
     #[inline(always)]
     pub fn run(&self, cx: &mut Cx) -> Result<u64, Stop> {
         if let Code::Call(closure) = self {
-            closure(cx)
-        } else if let Code::Slot(slot) = self {
-            Ok(cx.slots[*slot])
-        } else if let Code::Const(word) = self {
-            Ok(*word)
-        } else {
-            self.run_seldom(cx)
+            return closure(cx);
+        }
+        // Without this, the compiler tests for a call last.
+        std::hint::cold_path();
+        match self {
+            Code::Slot(slot) => Ok(cx.slots[*slot]),
+            Code::Const(word) => Ok(*word),
+            _ => self.run_seldom(cx),
         }
     }
 

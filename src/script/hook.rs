@@ -62,6 +62,7 @@ pub struct Hook {
     lowered: Option<Lowered>,
     /// Whether a call is the lowered code alone, with a result that is a word of the right type.
     is_direct: bool,
+    returns_float: bool,
     /// Kept only for a profile.
     usage: Option<Cell<Usage>>,
 }
@@ -103,6 +104,7 @@ impl Script {
             fuel: Reserve::split(budget, self.budget),
             lowered: None,
             is_direct: false,
+            returns_float: false,
             usage: self.is_profiled.then(Cell::default),
         })
     }
@@ -121,6 +123,7 @@ impl Hook {
     pub fn install(&mut self, lowered: Lowered) {
         let is_right = self.spec.returns.is_empty() || self.spec.returns.contains(lowered.returns);
         self.is_direct = is_right && lowered.returns.is_word() && self.usage.is_none();
+        self.returns_float = *lowered.returns == Type::Float && !self.spec.returns.is_empty();
         self.lowered = Some(lowered);
     }
 
@@ -147,9 +150,7 @@ impl Hook {
             && let Some(lowered) = self.usable(cx)
         {
             let word = self.run(lowered, cx)?;
-            if !(matches!(lowered.returns, Type::Float) && f64::from_bits(word).is_nan())
-                || self.spec.returns.is_empty()
-            {
+            if !(self.returns_float && f64::from_bits(word).is_nan()) {
                 return read(*lowered.returns, Value::Word(lowered.returns, word), cx);
             }
             return Err(self.not_a_number());
@@ -164,7 +165,9 @@ impl Hook {
 
     #[inline(always)]
     fn usable(&self, cx: &Cx) -> Option<&Lowered> {
-        self.lowered.as_ref().filter(|_| !cx.host.state.is_widened(self.script.id))
+        self.lowered
+            .as_ref()
+            .filter(|_| !(cx.host.state.has_widened() && cx.host.state.is_widened(self.script.id)))
     }
 
     #[inline(always)]

@@ -1,5 +1,10 @@
 //! What the functions of the table work on.
 
+use std::hash::BuildHasherDefault;
+
+use ahash::AHasher;
+use indexmap::IndexSet;
+
 use super::code::Fault;
 use super::forecasts::Forecasts;
 use super::metrics::Metrics;
@@ -54,7 +59,7 @@ pub struct Names {
     pub task_states: [Symbol; TaskState::ALL.len()],
     pub groups: Vec<Symbol>,
     pub workloads: Vec<Symbol>,
-    pub classes: Vec<Symbol>,
+    pub classes: IndexSet<Symbol, BuildHasherDefault<AHasher>>,
     /// For each group.
     pub traits: Vec<Vec<Symbol>>,
 }
@@ -178,11 +183,19 @@ impl Host {
 
     /// The index of a name among those of a kind, such as [`Names::workloads`].
     pub fn find(&self, kind: &str, names: &[Symbol], name: Symbol) -> Result<usize, Fault> {
-        names.iter().position(|known| *known == name).ok_or_else(|| {
-            let name = self.symbols.text(name);
-            Fault::new(format!("unknown {kind} `{name}`"))
-                .suggest(name, names.iter().map(|known| self.symbols.text(*known)))
-        })
+        names.iter().position(|known| *known == name).ok_or_else(|| self.unknown(kind, name, names))
+    }
+
+    /// There may be thousands of classes.
+    pub fn class(&self, name: Symbol) -> Result<usize, Fault> {
+        self.names.classes.get_index_of(&name).ok_or_else(|| self.unknown("class", name, &self.names.classes))
+    }
+
+    #[cold]
+    fn unknown<'a>(&self, kind: &str, name: Symbol, known: impl IntoIterator<Item = &'a Symbol>) -> Fault {
+        let name = self.symbols.text(name);
+        Fault::new(format!("unknown {kind} `{name}`"))
+            .suggest(name, known.into_iter().map(|known| self.symbols.text(*known)))
     }
 
     pub fn workload(&self, name: Symbol) -> Result<usize, Fault> {

@@ -145,14 +145,15 @@ impl Scripts {
 }
 
 #[inline(always)]
-fn read_outcome(_: Type, value: Value, cx: &Cx) -> Result<Outcome, Problem> {
+fn read_outcome(value: Value, cx: &Cx) -> Result<Outcome, Problem> {
     const SHORTHANDS: [Outcome; OUTCOME_NAMES.len()] =
         [Outcome::Correct(0.0), Outcome::Wrong(f64::NAN), Outcome::Error(1.0), Outcome::Lost];
     if let Value::Outcome(outcome) = value {
         return Ok(outcome);
     }
-    SHORTHANDS.get(value.word() as usize).copied().ok_or_else(|| {
-        let name = cx.host.symbols.text(Symbol(value.word()));
+    let word = value.into_word();
+    SHORTHANDS.get(word as usize).copied().ok_or_else(|| {
+        let name = cx.host.symbols.text(Symbol(word));
         Problem::new(format!("unknown outcome `{name}`")).suggest(name, OUTCOME_NAMES)
     })
 }
@@ -204,7 +205,7 @@ impl Policy for Scripts {
         self.all_agree(Kind::Accept, Subject::Pair(worker, task))
     }
 
-    #[inline]
+    #[inline(always)]
     fn score(&mut self, worker: WorkerId, task: TaskId) -> Decided<Option<f64>> {
         let mut sum = None;
         for bound in self.owners.scheduler.of(Kind::Score) {
@@ -251,7 +252,9 @@ impl Policy for Scripts {
         let (hooks, cx) = self.client_hooks(Kind::Outcome, worker);
         let mut offset = 0.0;
         for bound in hooks {
-            match bound.call(cx, Stage::Answering, Subject::Pair(worker, task), read_outcome)? {
+            match bound.call(cx, Stage::Answering, Subject::Pair(worker, task), |_, value, cx| {
+                read_outcome(value, cx)
+            })? {
                 Outcome::Correct(more) => offset += more,
                 failure => return Ok(failure),
             }

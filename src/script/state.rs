@@ -28,7 +28,7 @@ pub struct Column {
     pub owner: Type,
     /// Whether the next link of a chain starts with its predecessor's value.
     inherited: bool,
-    /// Where its cells are if they are [`Cells::Words`].
+    /// Where its cells are if they are words.
     pub field: Field,
     cells: Cells,
 }
@@ -223,9 +223,15 @@ impl State {
     }
 
     /// Whether the attachment's lowered code may no longer run.
-    #[inline]
+    #[cold]
     pub fn is_widened(&self, attachment: usize) -> bool {
-        !self.widened.is_empty() && self.widened.contains(&attachment)
+        self.widened.contains(&attachment)
+    }
+
+    /// Whether that is so of any.
+    #[inline(always)]
+    pub fn has_widened(&self) -> bool {
+        !self.widened.is_empty()
     }
 
     /// Forgets the widening done by a script's top level, which no lowered code came before.

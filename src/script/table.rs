@@ -72,7 +72,15 @@ impl Entry {
     pub fn lower(&self, args: Vec<(Code, Type)>, site: Site) -> Code {
         let args =
             args.into_iter().zip(&self.params).map(|((code, given), wanted)| code.widen(given, *wanted));
-        let call = self.body.lower(args.collect(), self.guard(), site);
+        let (mut call, name) = (self.body.lower(args.collect(), site), self.name);
+        if self.is_truth {
+            call =
+                Code::new(
+                    move |cx| {
+                        if cx.host.sees_truth { call.run(cx) } else { Err(cx.fault(site, closed(name))) }
+                    },
+                );
+        }
         if !self.is_charged_by_length() {
             return call;
         }
@@ -91,12 +99,7 @@ impl Entry {
 
     /// Makes the call with values of the types in `params`.
     pub fn call(&self, host: &mut Host, args: &mut [Value]) -> Result<Value, Fault> {
-        self.guard().check(host)?;
-        self.body.call(host, args)
-    }
-
-    fn guard(&self) -> Guard {
-        Guard(self.is_truth.then_some(self.name))
+        if self.is_truth && !host.sees_truth { Err(closed(self.name)) } else { self.body.call(host, args) }
     }
 }
 
@@ -126,20 +129,6 @@ impl fmt::Display for Entry {
 pub fn closed(name: &str) -> Fault {
     Fault::new(format!("`{name}` is closed to scheduler scripts and to `validate`"))
         .hint("a real server could not know it; `oracle: true` in the scenario opens it")
-}
-
-/// Holds the name of an entry that only code which sees the truth may call.
-#[derive(Clone, Copy)]
-pub struct Guard(Option<&'static str>);
-
-impl Guard {
-    #[inline(always)]
-    fn check(self, host: &Host) -> Result<(), Fault> {
-        match self.0 {
-            Some(name) if !host.sees_truth => Err(closed(name)),
-            _ => Ok(()),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -246,7 +235,7 @@ pub trait Function<A, R> {
 /// The two ways to run an entry.
 pub trait Body {
     fn call(&self, host: &mut Host, args: &mut [Value]) -> Result<Value, Fault>;
-    fn lower(&self, args: Vec<Code>, guard: Guard, site: Site) -> Code;
+    fn lower(&self, args: Vec<Code>, site: Site) -> Code;
 }
 
 /// A closure together with its signature, which an `impl` needs to tell the arities apart.
@@ -273,12 +262,12 @@ macro_rules! arity {
                 self.0(host, $($ty::from_value(std::mem::take($arg))),*).map(R::into_value)
             }
 
-            fn lower(&self, args: Vec<Code>, guard: Guard, site: Site) -> Code {
+            fn lower(&self, args: Vec<Code>, site: Site) -> Code {
                 let Ok([$($arg),*]) = <[Code; _]>::try_from(args) else {
                     unreachable!("the call was resolved by its arguments")
                 };
                 let f = self.0.clone();
-                call!(f, guard, site, $($arg: $ty),*)
+                call!(f, site, $($arg: $ty),*)
             }
         }
     };
@@ -286,16 +275,16 @@ macro_rules! arity {
 
 /// Most calls are getters, so only a lone argument is worth a closure for each kind of operand.
 macro_rules! call {
-    ($f:ident, $guard:ident, $site:ident, $arg:ident: $ty:ident) => {
+    ($f:ident, $site:ident, $arg:ident: $ty:ident) => {
         for_operand!($arg: $ty => Code::new(move |cx| {
             let $arg = $arg.get::<$ty>(cx)?;
-            finish(cx, $guard, &$site, |host| $f(host, $arg))
+            finish(cx, &$site, |host| $f(host, $arg))
         }))
     };
-    ($f:ident, $guard:ident, $site:ident, $($arg:ident: $ty:ident),*) => {
+    ($f:ident, $site:ident, $($arg:ident: $ty:ident),*) => {
         Code::new(move |cx| {
             $(let $arg = $ty::take($arg.run(cx)?, &mut cx.acc);)*
-            finish(cx, $guard, &$site, |host| $f(host, $($arg),*))
+            finish(cx, &$site, |host| $f(host, $($arg),*))
         })
     };
 }
@@ -303,11 +292,10 @@ macro_rules! call {
 #[inline(always)]
 fn finish<R: Native>(
     cx: &mut Cx,
-    guard: Guard,
     site: &Site,
     call: impl FnOnce(&mut Host) -> Result<R, Fault>,
 ) -> Result<u64, Stop> {
-    match guard.check(&cx.host).and_then(|()| call(&mut cx.host)) {
+    match call(&mut cx.host) {
         Ok(result) => Ok(result.put(&mut cx.acc, &mut cx.spare)),
         Err(fault) => Err(cx.fault(*site, fault)),
     }

@@ -210,3 +210,49 @@ fn waiting_for_a_lost_replica_does_not_dilute_utilisation() {
     let run = with_script("", "count: 2", workload, &outcomes(r#""lost""#));
     assert_eq!((&run["utilisation"], &run["waste"]), (&1.0.into(), &0.5.into()));
 }
+
+#[test]
+fn a_wide_task_goes_to_a_worker_that_has_room_for_it() {
+    for arrivals in ["initial: 2", r#"every: "1s", count: 2"#] {
+        let workload = format!(r#"{arrivals}, cores: 3, size: "3.6 TFLOP""#);
+        assert_eq!(metrics(&scenario("", "count: 2, cores: 4", &workload))["turnaround"]["max"], HOUR);
+    }
+}
+
+#[test]
+fn narrow_tasks_do_not_keep_a_wide_one_waiting_for_ever() {
+    let run = metrics(
+        r#"Scenario(
+            duration: "10h",
+            workers: { "lab": (count: 1, cores: 2) },
+            workloads: {
+                "narrow": (initial: 1, every: "20min", size: "3.6 TFLOP"),
+                "wide": (every: "30min", count: 1, cores: 2, size: "3.6 TFLOP"),
+            },
+        )"#,
+    );
+    // It starts as the narrow task that came at 20 minutes ends.
+    assert_eq!(run["workloads"]["wide"]["wait"]["max"], 50.0 * 60.0);
+}
+
+#[test]
+fn a_lost_task_with_no_deadline_is_waste_and_is_named() {
+    let group = r#"count: 1, scripts: { "w.rhai": {} }"#;
+    let project =
+        Project::scenario(&scenario(r#"duration: "1d","#, group, r#"initial: 2, size: "3.6 TFLOP""#))
+            .file("w.rhai", outcomes(r#""lost""#));
+    assert_eq!(counts(&project.metrics(&[]), "cpu", ["useful", "lost"]), [HOUR, HOUR]);
+    assert_contains(&project.run(&["scenario.ron"]).stderr, "no `deadline` to replace them: 1");
+}
+
+#[test]
+fn an_aborted_result_does_not_hasten_the_next_report() {
+    let script = r#"
+        track("run", "first", ());
+        fn request(worker) { if now() == 0 { 2 } else { 0 } }
+        fn report_after(worker, task) { if task.id == 0 { hours(2) } else { hours(5) } }
+        fn on_send(task) { if task.id == 0 { run.first = task; set_timer("abort", minutes(90)); } }
+        fn on_timer(name) { run.first.abort(); }"#;
+    let run = with_script(r#"duration: "1d","#, "count: 1", r#"initial: 2, size: "3.6 TFLOP""#, script);
+    assert_eq!(run["turnaround"]["max"], 7.0 * HOUR);
+}

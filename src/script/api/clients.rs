@@ -166,9 +166,8 @@ fn classify(h: &mut Host, worker: WorkerRef, name: Symbol) -> Result<(), Fault> 
     if h.stage != Stage::Starting || name == h.names.none {
         return Err(Fault::new("a worker's class can be changed only in `on_start`, and not to `\"\"`"));
     }
-    if h.world.classify(worker.into(), h.symbols.text(name)).0 as usize == h.names.classes.len() {
-        h.names.classes.push(name);
-    }
+    h.world.classify(worker.into(), h.symbols.text(name));
+    h.names.classes.insert(name);
     Ok(())
 }
 

@@ -76,8 +76,7 @@ pub fn declare(t: &mut Table) {
         "The only class of worker that gets its tasks, or `\"\"` for any.",
         |h, of| of.class.map_or(h.names.none, |class| h.names.classes[class.0 as usize]),
         |h, to, name: Symbol| {
-            let class =
-                (name != h.names.none).then(|| h.find("class", &h.names.classes, name)).transpose()?;
+            let class = (name != h.names.none).then(|| h.class(name)).transpose()?;
             to.class = class.map(|class| ClassId(class as u32));
             Ok(())
         },

@@ -8,7 +8,7 @@ use super::call::Call;
 use super::mistakes::wrong_arity;
 use super::pass::{Effects, Exit, Finding, Frame, Holds, Obstacle, Pass, Use, Variable};
 use super::place::Holder;
-use super::typed::{Prelude, Slot, Toll, Typed, releasing};
+use super::typed::{Prelude, Slot, Toll, Typed, releasing, word_slot};
 use crate::diagnostic::Problem;
 use crate::script::code::{Code, Stop};
 use crate::script::runtime::MAX_CALL_DEPTH;
@@ -23,6 +23,8 @@ pub(super) const RESULT: usize = 0;
 /// Bounds on the stack and the time that a walk takes. What lies beyond is interpreted.
 const DEEPEST_NESTING: usize = 48;
 const MOST_INSTANCES: usize = 1000;
+/// The operations of the longest function that is lowered again for each call.
+const LONGEST_INLINED: u64 = 100;
 
 #[derive(Clone, Copy)]
 pub(super) struct Function<'a> {
@@ -31,9 +33,11 @@ pub(super) struct Function<'a> {
 }
 
 /// How a function is entered.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Entrance {
+#[derive(Clone, Copy)]
+pub(super) enum Entrance<'e> {
     Call,
+    /// From one place, where some of the arguments are in these word slots already.
+    Inline(&'e [Option<usize>]),
     /// By the model, which puts the arguments in the first slots.
     Hook,
 }
@@ -127,6 +131,9 @@ impl<'a> Pass<'a> {
                 match (entrance, variable.slot) {
                     (Entrance::Hook, Slot::Word(_)) => variable.slot = Slot::Word(index),
                     (Entrance::Hook, wider) => entry.store(wider, Slot::Word(index).read(ty)),
+                    (Entrance::Inline(given), _) => {
+                        variable.slot = given[index].map_or(variable.slot, Slot::Word)
+                    }
                     (Entrance::Call, _) => {}
                 }
             }
@@ -233,6 +240,11 @@ impl<'a> Pass<'a> {
         let toll = self.enter(&instance, call.position);
 
         let slots: Vec<_> = instance.parameters.iter().map(|parameter| parameter.slot).collect();
+        let is_small = instance.call_depth == 1 && instance.operations <= LONGEST_INLINED;
+        if is_small && instance.obstacle.is_none() && slots.iter().all(|slot| matches!(slot, Slot::Word(_))) {
+            self.frame.operations += toll.operations;
+            return self.inlined(function, &instance, args);
+        }
         let args = match with_words::<1>(args, &slots, &instance, toll)
             .or_else(|args| with_words::<2>(args, &slots, &instance, toll))
             .or_else(|args| with_words::<3>(args, &slots, &instance, toll))
@@ -256,6 +268,24 @@ impl<'a> Pass<'a> {
             toll.pay(cx)?;
             instance.body.code.run(cx)
         }))
+    }
+
+    /// A copy of a function for one call alone, so that arguments go straight to where it reads them.
+    fn inlined(&mut self, function: Function<'a>, shared: &Instance, args: Vec<Typed>) -> Typed {
+        let in_place = |(arg, parameter): (&Typed, &Parameter)| match arg.code {
+            Code::Slot(slot) if !parameter.is_assigned => Some(slot),
+            Code::Const(word) if !parameter.is_assigned => Some(word_slot(self.cx, word)),
+            _ => None,
+        };
+        let given: Vec<_> = args.iter().zip(&shared.parameters).map(in_place).collect();
+        let types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
+        let Instance { parameters, body, .. } = self.instantiate(function, &types, Entrance::Inline(&given));
+        let mut prelude = Prelude::default();
+        for ((arg, parameter), _) in args.into_iter().zip(parameters).zip(&given).filter(|it| it.1.is_none())
+        {
+            prelude.store(parameter.slot, arg);
+        }
+        prelude.then(Typed { ty: body.ty, code: Code::Call(body.code.into_closure()) })
     }
 
     pub fn imported_call(&mut self, call: &'a FnCallExpr, args: Vec<Typed>, position: Position) -> Typed {

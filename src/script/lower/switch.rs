@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::pass::{Pass, Use};
 use super::typed::Typed;
-use crate::script::code::{Code, Cx};
+use crate::script::code::{Code, Cx, Stop};
 use crate::script::value::{Symbols, Type, Value};
 
 type Candidates = SmallVec<[usize; 4]>;
@@ -36,6 +36,21 @@ impl Cases {
         let ranges = self.ranges.iter().filter(|range| range.contains(&value)).map(RangeCase::index);
         literal.chain(ranges).chain([self.fallback]).collect()
     }
+}
+
+/// A guard, a body, and the operations that the body takes.
+type Arm = (Code, Code, u64);
+
+#[inline(always)]
+fn take(arms: &[Arm], candidates: &[usize], cx: &mut Cx) -> Result<u64, Stop> {
+    for &arm in candidates {
+        let (guard, body, operations) = &arms[arm];
+        if matches!(guard, Code::Const(1)) || guard.run(cx)? != 0 {
+            cx.fuel = cx.fuel.saturating_sub(*operations);
+            return body.run(cx);
+        }
+    }
+    unreachable!("the last candidate has no guard")
 }
 
 impl<'a> Pass<'a> {
@@ -100,21 +115,11 @@ impl<'a> Pass<'a> {
             .into_iter()
             .map(|(guard, (body, operations))| (guard, body.coerce(ty), operations))
             .collect();
-        let take = move |cx: &mut Cx, candidates: &[usize]| {
-            for &arm in candidates {
-                let (guard, body, operations) = &arms[arm];
-                if guard.run(cx)? != 0 {
-                    cx.fuel = cx.fuel.saturating_sub(*operations);
-                    return body.run(cx);
-                }
-            }
-            unreachable!("the last candidate has no guard")
-        };
         if !subject.ty.is_word() {
             let subject = subject.valued();
             return Typed::new(ty, move |cx| {
                 let candidates = cases.candidates(&subject.run(cx)?, &cx.host.symbols);
-                take(cx, &candidates)
+                take(&arms, &candidates, cx)
             });
         }
         let (kind, subject) = (subject.ty.interned(), subject.code);
@@ -125,11 +130,11 @@ impl<'a> Pass<'a> {
             match usize::try_from(word).ok().and_then(|word| remembered.get(word)) {
                 Some(cell) => {
                     let candidates = cell.get_or_init(|| find().into_boxed_slice());
-                    take(cx, candidates)
+                    take(&arms, candidates, cx)
                 }
                 None => {
                     let candidates = find();
-                    take(cx, &candidates)
+                    take(&arms, &candidates, cx)
                 }
             }
         })

@@ -1,0 +1,47 @@
+//! An event with its time, and sorting a few hundred of them.
+
+use std::cmp::Reverse;
+
+use smallvec::{SmallVec, smallvec};
+
+/// A time in the high half and an event in the low, so that one comparison orders two.
+pub type Entry = u128;
+
+/// Later than any event.
+pub const NO_ENTRY: Entry = Entry::MAX;
+
+/// Insertion is quadratic, so it is left to piles no larger than this.
+const LARGEST_PILE: u32 = 16;
+
+pub fn micros(entry: Entry) -> u64 {
+    (entry >> 64) as u64
+}
+
+/// Times are mostly spread evenly, so dealing them into about a pile each leaves little to compare.
+pub fn sort_latest_first(entries: &[Entry], sorted: &mut Vec<Entry>) {
+    entries.clone_into(sorted);
+    let times = entries.iter().map(|&entry| micros(entry));
+    let (first, last) = times.fold((u64::MAX, 0), |(first, last), at| (first.min(at), last.max(at)));
+    let shift = ((last - first) / entries.len() as u64).checked_ilog2().unwrap_or(0);
+    let pile = |entry: Entry| ((last - micros(entry)) >> shift) as usize;
+
+    let mut places: SmallVec<[u32; 64]> = smallvec![0; ((last - first) >> shift) as usize + 1];
+    let places = &mut places[..];
+    entries.iter().for_each(|&entry| places[pile(entry)] += 1);
+    if places.iter().fold(0, |largest, &size| size.max(largest)) > LARGEST_PILE {
+        return sorted.sort_unstable_by_key(|&entry| Reverse(entry));
+    }
+    places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
+    for &entry in entries {
+        let place = &mut places[pile(entry)];
+        sorted[*place as usize] = entry;
+        *place += 1;
+    }
+    for end in 1..sorted.len() {
+        let mut place = end;
+        while place > 0 && sorted[place - 1] < sorted[place] {
+            sorted.swap(place - 1, place);
+            place -= 1;
+        }
+    }
+}

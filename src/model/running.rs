@@ -1,0 +1,72 @@
+use super::TaskId;
+use crate::kernel::Time;
+
+/// The tasks on a worker's cores, each with the reading of the worker's clock at which it ends. That
+/// clock stops with the worker, so an interruption costs the same for any number of cores.
+#[derive(Debug)]
+pub(super) struct Running {
+    /// The next to end, or [`NONE`].
+    first: (Time, TaskId),
+    /// The soonest last.
+    #[expect(clippy::box_collection, reason = "it keeps a worker small")]
+    later: Option<Box<Vec<(Time, TaskId)>>>,
+}
+
+/// It never ends, which spares those that look for the next end a test.
+const NONE: (Time, TaskId) = (Time::NEVER, TaskId::NONE);
+
+impl Default for Running {
+    fn default() -> Running {
+        Running { first: NONE, later: None }
+    }
+}
+
+impl Running {
+    /// With no task, it ends at [`Time::NEVER`].
+    #[inline(always)]
+    pub fn first(&self) -> (Time, TaskId) {
+        self.first
+    }
+
+    /// The soonest last.
+    pub fn iter(&self) -> impl Iterator<Item = (Time, TaskId)> {
+        let later = self.later.as_deref().map_or(&[][..], Vec::as_slice);
+        later.iter().copied().chain((self.first.1 != TaskId::NONE).then_some(self.first))
+    }
+
+    /// Of tasks that end together, the first to come is the first to leave.
+    #[inline(always)]
+    pub fn insert(&mut self, end: Time, task: TaskId) {
+        if self.first.1 == TaskId::NONE {
+            self.first = (end, task);
+        } else {
+            self.insert_another(end, task);
+        }
+    }
+
+    #[inline(never)]
+    fn insert_another(&mut self, end: Time, task: TaskId) {
+        let later = self.later.get_or_insert_default();
+        if end < self.first.0 {
+            later.push(std::mem::replace(&mut self.first, (end, task)));
+        } else {
+            later.insert(later.partition_point(|&(other, _)| other > end), (end, task));
+        }
+    }
+
+    /// Returns when the task would have ended.
+    #[inline(always)]
+    pub fn remove(&mut self, task: TaskId) -> Time {
+        if self.first.1 != task {
+            return self.remove_later(task);
+        }
+        let next = self.later.as_mut().and_then(|later| later.pop());
+        std::mem::replace(&mut self.first, next.unwrap_or(NONE)).0
+    }
+
+    #[inline(never)]
+    fn remove_later(&mut self, task: TaskId) -> Time {
+        let later = self.later.get_or_insert_default();
+        later.remove(later.iter().rposition(|&(_, other)| other == task).expect("the task is running")).0
+    }
+}
