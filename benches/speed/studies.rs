@@ -17,7 +17,7 @@ pub fn run(bench: &Bench) {
     for study in studies() {
         let events = events(bench, &study);
         let [reference_run, reference_check, run, check] = side_by_side(
-            3,
+            if events < 1e7 { 5 } else { 1 },
             [once(&reference), simdsl(&["check", &reference]), once(&study), simdsl(&["check", &study])],
         );
         let usual = (reference_run.cpu - reference_check.cpu) / reference_events;

@@ -44,18 +44,13 @@ fn choose(forecasts) {
 
 // The slots before the first idle one.
 fn wait(statuses) {
-    let slots = 0;
-    while slots < statuses.len() && statuses[slots] != "idle" { slots += 1; }
-    slots
+    let first = statuses.index_of("idle");
+    if first < 0 { statuses.len() } else { first }
 }
 
 // The number of idle slots.
 fn status_count(statuses) {
-    let slots = 0;
-    for status in statuses {
-        if status == "idle" { slots += 1; }
-    }
-    slots
+    statuses.filter(|status| status == "idle").len()
 }
 
 // The number of unbroken runs of them.
