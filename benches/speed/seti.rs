@@ -1,4 +1,4 @@
-//! A day of every host in SETI@home's table of processors.
+//! A day of as many hosts as SETI@home's table of processors counts, each drawn from it.
 
 use std::fs;
 
@@ -12,6 +12,7 @@ const SCENARIO: &str = r#"Scenario(
     duration: "1d",
     workers: {
         "volunteers": (
+            count: 3_502_444,
             hosts: HOSTS,
             retry: "1h",
             scripts: {
