@@ -184,13 +184,20 @@ impl Sharing {
         &mut traffic.bundle
     }
 
+    /// Flows that all run at their caps, with room to spare, leave each other's rates as they are.
     #[inline]
     fn note_change(&mut self, route: usize) {
         let traffic = &self.routes[route];
-        mark_stale(&mut self.pipes, &mut self.stale, &traffic.channels);
-        // No filling channel will settle it.
-        if traffic.channels.is_empty() {
+        let has_room = |&channel: &Channel| {
+            let pipe = &self.pipes[channel];
+            let mut bundles = pipe.routes.iter().map(|&route| &self.routes[route].bundle);
+            let load = |sum, bundle: &Bundle| (bundle.sharers == 0).then_some(sum + bundle.capped_load);
+            !pipe.stale && bundles.try_fold(0.0, load).is_some_and(|load| load <= pipe.capacity)
+        };
+        if traffic.channels.iter().all(has_room) {
             self.active[traffic.place].0 = traffic.first_end();
+        } else {
+            mark_stale(&mut self.pipes, &mut self.stale, &traffic.channels);
         }
     }
 
@@ -308,7 +315,7 @@ mod tests {
     fn flows_move_as_by_the_textbook_method() {
         let routes: [&[Channel]; 9] = [&[0], &[1], &[0, 1], &[1, 2], &[0, 1, 2], &[2, 3], &[], &[4], &[4, 5]];
         let mut ended = 0;
-        for seed in 0..20 {
+        for seed in 0..40 {
             let (mut random, mut now) = (Seed::new(seed).stream(), Time::ZERO);
             let (mut sharing, mut capacities) = (Sharing::new(6, Time::ZERO), [0.0; 6]);
             routes.iter().for_each(|route| sharing.add_route(route.to_vec()));
@@ -317,7 +324,8 @@ mod tests {
             for id in 0..150 {
                 let (route, channel) = (random.random_range(0..routes.len()), random.random_range(0..6));
                 let caps = [random.random_range(1.0..40.0), 10.0, 25.0, f64::INFINITY];
-                let cap = caps[random.random_range(0..if routes[route].is_empty() { 3 } else { 4 })];
+                let is_capped = routes[route].is_empty() || seed % 2 == 0;
+                let cap = caps[random.random_range(0..if is_capped { 3 } else { 4 })];
                 match random.random_range(0..10) {
                     0..3 => {
                         capacities[channel] = [0.0, 50.0, 100.0, 100.0, 333.0][random.random_range(0..5)];
