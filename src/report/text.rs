@@ -68,9 +68,8 @@ impl Report<'_> {
         let count = Scale::fitting(Unit::Count, 0.0);
 
         table.row(["Tasks sent", &self.show("tasks.sent")]);
-        let (kept, sent): (Vec<TaskState>, Vec<TaskState>) = TaskState::ALL
-            .iter()
-            .partition(|state| matches!(state, TaskState::Unsent | TaskState::Cancelled));
+        let (kept, sent): (Vec<TaskState>, Vec<TaskState>) =
+            TaskState::ALL.into_iter().partition(|state| !was_sent(state));
         for name in sent.into_iter().map(TaskState::name) {
             part(&mut table, name, &format!("tasks.{name}"), count, self.amount("tasks.sent"));
         }
@@ -343,6 +342,10 @@ impl Report<'_> {
         let whole = self.amount(whole);
         if whole > 0.0 { percent(self.amount(part) / whole) } else { NO_DATA.to_owned() }
     }
+}
+
+pub(super) fn was_sent(state: &TaskState) -> bool {
+    !matches!(state, TaskState::Unsent | TaskState::Cancelled)
 }
 
 /// Labelled rows, indented under a title and headings. Empty without rows.

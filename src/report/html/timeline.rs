@@ -8,6 +8,7 @@ use super::{Recorder, Section, short_label, titled};
 use crate::experiment::Cell;
 use crate::kernel::Time;
 use crate::model::{Activity, Entry, Happening, TaskState};
+use crate::report::text::was_sent;
 
 /// The share of a row that is drawn on.
 const FILL: f64 = 0.8;
@@ -98,8 +99,7 @@ fn chart(label: &str, recorder: &Recorder) -> Chart {
             chart.marks.extend(absence.map(|&(_, _, colour)| Mark::Block(corners, colour)));
         }
     }
-    let sent =
-        TaskState::ALL.into_iter().filter(|state| !matches!(state, TaskState::Unsent | TaskState::Cancelled));
+    let sent = TaskState::ALL.into_iter().filter(was_sent);
     let keys = sent.map(state_key).chain(ABSENCES.map(|(_, name, colour)| (name.to_owned(), colour)));
     let is_used =
         |colour| chart.marks.iter().any(|mark| matches!(mark, Mark::Block(_, used) if *used == colour));
