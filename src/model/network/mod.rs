@@ -2,6 +2,8 @@
 
 mod bundle;
 mod files;
+mod needs;
+mod parcels;
 mod ports;
 mod routes;
 mod sharing;
@@ -12,15 +14,17 @@ mod wiring;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use files::Needs;
-pub(super) use files::Origin;
+pub use needs::Needs;
+pub(super) use needs::Origin;
 pub use spec::*;
 pub(super) use wiring::{ring_network, upload};
 
 use super::{Samples, Spec};
 use crate::kernel::{Seed, Time};
-use files::{Catalogue, Demands};
-use ports::{Port, Queues};
+use files::Catalogue;
+use needs::Demands;
+use parcels::Queues;
+use ports::Port;
 use transfers::Transfers;
 
 /// What moved after the warm-up.

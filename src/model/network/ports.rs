@@ -1,93 +1,11 @@
 //! A worker's own transfers. It downloads one thing at a time and uploads one, so its line is only a
 //! cap on a flow, and never a link that flows share.
 
-use std::collections::VecDeque;
-
-use super::transfers::{Purpose, TransferId};
+use super::parcels::{Head, Parcel, Queue, Way};
+use super::transfers::Purpose;
 use super::{FileId, Needs, Network, SiteId};
 use crate::kernel::{Seed, Time};
 use crate::model::{Decided, GroupSpec, TaskId, WorkerId, WorkunitId};
-
-pub(super) const DOWN: usize = 0;
-pub(super) const UP: usize = 1;
-
-#[derive(Clone, Copy)]
-struct Parcel {
-    task: TaskId,
-    bytes: f64,
-    file: Option<FileId>,
-    /// The other end. For a file, by default the nearest site that has it.
-    peer: Option<SiteId>,
-}
-
-/// How far the first parcel of a queue has got.
-#[derive(Clone, Copy, Default)]
-enum Head {
-    #[default]
-    Unstarted,
-    /// Since this time.
-    Moving(TransferId, Time),
-    /// With the bytes that are left.
-    Paused(f64, Time),
-    /// Its site is fetching the file.
-    Waiting,
-    Arrived,
-}
-
-#[derive(Default)]
-struct Queue {
-    parcels: VecDeque<Parcel>,
-    head: Head,
-}
-
-/// Most workers move nothing most of the time. Lending them queues keeps those in use in the cache.
-pub(super) struct Queues {
-    /// For each worker and way, an index into `pool`, whose first queue is always empty.
-    lent: Vec<[u32; 2]>,
-    pool: Vec<Queue>,
-    vacant: Vec<u32>,
-}
-
-impl Queues {
-    pub fn new(workers: usize) -> Queues {
-        Queues { lent: vec![[0; 2]; workers], pool: vec![Queue::default()], vacant: Vec::new() }
-    }
-
-    #[inline]
-    pub fn is_empty(&self, worker: WorkerId, way: usize) -> bool {
-        self.lent[worker.0 as usize][way] == 0
-    }
-
-    fn of(&self, worker: WorkerId, way: usize) -> &Queue {
-        &self.pool[self.lent[worker.0 as usize][way] as usize]
-    }
-
-    /// Not for adding to.
-    fn of_mut(&mut self, worker: WorkerId, way: usize) -> &mut Queue {
-        &mut self.pool[self.lent[worker.0 as usize][way] as usize]
-    }
-
-    /// A task's parcels stay together. Those of the newest task are known to be the last.
-    fn add(&mut self, worker: WorkerId, way: usize, parcel: Parcel, is_newest: bool) {
-        if self.is_empty(worker, way) {
-            self.lent[worker.0 as usize][way] = self.vacant.pop().unwrap_or_else(|| {
-                self.pool.push(Queue::default());
-                self.pool.len() as u32 - 1
-            });
-        }
-        let parcels = &mut self.of_mut(worker, way).parcels;
-        match (!is_newest).then(|| parcels.iter().rposition(|other| other.task == parcel.task)).flatten() {
-            Some(last) => parcels.insert(last + 1, parcel),
-            None => parcels.push_back(parcel),
-        }
-    }
-
-    fn return_if_empty(&mut self, worker: WorkerId, way: usize) {
-        if !self.is_empty(worker, way) && self.of(worker, way).parcels.is_empty() {
-            self.vacant.push(std::mem::take(&mut self.lent[worker.0 as usize][way]));
-        }
-    }
-}
 
 pub(super) struct Port {
     site: SiteId,
@@ -127,13 +45,13 @@ impl Network {
 
     /// Whether bytes of a task's input are moving that would be lost if it left its worker.
     pub fn is_downloading(&self, task: TaskId, worker: WorkerId) -> bool {
-        let queue = self.queues.of(worker, DOWN);
+        let queue = self.queues.of(worker, Way::Down);
         matches!(queue.head, Head::Moving(..)) && queue.parcels[0].task == task
     }
 
     /// Has a task get a file from this site, unless it has begun to.
     pub fn choose_source(&mut self, task: TaskId, worker: WorkerId, file: FileId, site: SiteId) {
-        let Queue { parcels, head } = self.queues.of_mut(worker, DOWN);
+        let Queue { parcels, head } = self.queues.of_mut(worker, Way::Down);
         let mut unstarted = parcels.iter_mut().skip(usize::from(!matches!(head, Head::Unstarted))).rev();
         if let Some(parcel) = unstarted.find(|parcel| parcel.task == task && parcel.file == Some(file)) {
             parcel.peer = Some(site);
@@ -148,10 +66,10 @@ impl Network {
             if !self.is_at_hand(file, worker) {
                 lacking = true;
                 let parcel = Parcel { task, bytes: self.file(file).size, file: Some(file), peer: None };
-                self.queues.add(worker, DOWN, parcel, true);
+                self.queues.add(worker, Way::Down, parcel, true);
             }
         }
-        self.queue_bytes(task, worker, DOWN, self.needs(workunit).input, self.server, true) || lacking
+        self.queue_bytes(task, worker, Way::Down, self.needs(workunit).input, self.server, true) || lacking
     }
 
     /// Queues what a task has made, and says whether there is anything. A worker without a line leaves
@@ -167,13 +85,13 @@ impl Network {
             if port.has_line() {
                 sending = true;
                 self.disks[worker.0 as usize].push(file);
-                self.queues.add(worker, UP, parcel, true);
+                self.queues.add(worker, Way::Up, parcel, true);
             } else {
                 let site = port.site;
                 self.store(file, site);
             }
         }
-        self.queue_bytes(task, worker, UP, output, self.server, true) || sending
+        self.queue_bytes(task, worker, Way::Up, output, self.server, true) || sending
     }
 
     /// Queues bytes that are a task's own, and says whether they have anywhere to go.
@@ -181,7 +99,7 @@ impl Network {
         &mut self,
         task: TaskId,
         worker: WorkerId,
-        way: usize,
+        way: Way,
         bytes: f64,
         peer: SiteId,
         is_newest: bool,
@@ -196,17 +114,12 @@ impl Network {
     }
 
     /// Gets the first parcel of a queue moving. Returns a task whose last parcel has just been dealt with.
-    pub(super) fn advance_queue(
-        &mut self,
-        now: Time,
-        worker: WorkerId,
-        way: usize,
-    ) -> Decided<Option<TaskId>> {
+    pub(super) fn advance_queue(&mut self, now: Time, worker: WorkerId, way: Way) -> Decided<Option<TaskId>> {
         loop {
             let port = &self.ports[worker.0 as usize];
             let (Queue { parcels, head }, site, line) = (self.queues.of(worker, way), port.site, port.line);
             let Some(&Parcel { task, bytes, file, peer }) = parcels.front() else { return Ok(None) };
-            let wanted = file.filter(|_| way == DOWN);
+            let wanted = file.filter(|_| way == Way::Down);
             let (bytes, began) = match (*head, wanted) {
                 (Head::Moving(..), _) => return Ok(None),
                 (Head::Paused(left, began), _) => (left, began),
@@ -234,7 +147,7 @@ impl Network {
                 (None, Some(file)) => self.nearest_copy(file, site)?,
                 (peer, _) => peer.unwrap_or(self.server),
             };
-            let route = if way == DOWN { self.route(peer, site) } else { self.route(site, peer) };
+            let route = if way == Way::Down { self.route(peer, site) } else { self.route(site, peer) };
             let transfer = self.transfers.start(now, Purpose::Worker(worker, way), route, bytes, line);
             let queue = self.queues.of_mut(worker, way);
             (queue.head, queue.parcels[0].peer) = (Head::Moving(transfer, began), Some(peer));
@@ -243,14 +156,14 @@ impl Network {
         }
     }
 
-    pub(super) fn end_parcel(&mut self, now: Time, worker: WorkerId, way: usize) {
+    pub(super) fn end_parcel(&mut self, now: Time, worker: WorkerId, way: Way) {
         let queue = self.queues.of_mut(worker, way);
         let Parcel { bytes, file, peer, .. } = queue.parcels[0];
         if let Head::Moving(_, began) = std::mem::replace(&mut queue.head, Head::Arrived) {
             self.count_transfer(now, began, bytes);
         }
         match file.zip(peer) {
-            Some((file, peer)) if way == UP => self.store(file, peer),
+            Some((file, peer)) if way == Way::Up => self.store(file, peer),
             Some((file, _)) if self.file(file).keep => self.disks[worker.0 as usize].push(file),
             _ => {}
         }
@@ -258,7 +171,7 @@ impl Network {
 
     /// Stops a worker's own transfers, which go on later from where they are.
     pub(super) fn pause(&mut self, now: Time, worker: WorkerId) {
-        for way in [DOWN, UP] {
+        for way in [Way::Down, Way::Up] {
             let queue = self.queues.of_mut(worker, way);
             if let Head::Moving(transfer, began) = queue.head {
                 queue.head = Head::Paused(self.transfers.left(now, transfer), began);
@@ -269,7 +182,7 @@ impl Network {
     }
 
     pub(super) fn drop_parcels(&mut self, now: Time, task: TaskId, worker: WorkerId) {
-        for way in [DOWN, UP] {
+        for way in [Way::Down, Way::Up] {
             let Queue { parcels, head } = self.queues.of_mut(worker, way);
             if parcels.front().is_some_and(|first| first.task == task)
                 && let Head::Moving(transfer, _) = std::mem::take(head)
@@ -284,6 +197,6 @@ impl Network {
 
     /// The tasks whose outputs a worker has yet to upload. One may come several times.
     pub fn uploading(&self, worker: WorkerId) -> impl Iterator<Item = TaskId> {
-        self.queues.of(worker, UP).parcels.iter().map(|parcel| parcel.task)
+        self.queues.of(worker, Way::Up).parcels.iter().map(|parcel| parcel.task)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::bundle::Flow;
+use super::parcels::Way;
 use super::routes::Route;
 use super::sharing::Sharing;
 use super::{FileId, NetworkSpec, SiteId};
@@ -14,7 +15,7 @@ pub(super) type TransferId = u32;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Purpose {
     /// The first of a worker's downloads, or of its uploads.
-    Worker(WorkerId, usize),
+    Worker(WorkerId, Way),
     /// A copy for a site's storage.
     Store(FileId, SiteId),
 }

@@ -1,6 +1,6 @@
 //! Where the life of a task meets the network. Without one, each of these does nothing.
 
-use super::ports::{DOWN, UP};
+use super::parcels::Way;
 use super::transfers::Purpose;
 use super::{Origin, SiteId};
 use crate::model::event::Event;
@@ -26,7 +26,7 @@ impl World {
     /// Makes a task that has not started wait for further bytes from a site.
     pub fn add_input(&mut self, id: TaskId, worker: WorkerId, bytes: f64, from: SiteId) {
         if let Some(network) = &mut self.network {
-            self.tasks[id].lacks_input |= network.queue_bytes(id, worker, DOWN, bytes, from, false);
+            self.tasks[id].lacks_input |= network.queue_bytes(id, worker, Way::Down, bytes, from, false);
             self.stir(worker);
         }
     }
@@ -62,8 +62,8 @@ impl World {
 
     fn advance_downloads(&mut self, worker: WorkerId) -> Decided<()> {
         while let Some(network) = &mut self.network
-            && !network.queues.is_empty(worker, DOWN)
-            && let Some(task) = network.advance_queue(self.events.now(), worker, DOWN)?
+            && !network.queues.is_empty(worker, Way::Down)
+            && let Some(task) = network.advance_queue(self.events.now(), worker, Way::Down)?
         {
             self.tasks[task].lacks_input = false;
             self.note_task(Happening::TaskDownloaded, task);
@@ -98,8 +98,8 @@ impl World {
 pub(in crate::model) fn upload(run: &mut impl Policy, worker: WorkerId) -> Decided<()> {
     let now = run.now();
     while let Some(network) = &mut run.network
-        && !network.queues.is_empty(worker, UP)
-        && let Some(task) = network.advance_queue(now, worker, UP)?
+        && !network.queues.is_empty(worker, Way::Up)
+        && let Some(task) = network.advance_queue(now, worker, Way::Up)?
     {
         run.note_task(Happening::TaskUploaded, task);
         crate::model::client::hand_in(run, task, worker)?;
@@ -124,7 +124,7 @@ pub(in crate::model) fn ring_network(run: &mut impl Policy) -> Decided<()> {
             Purpose::Worker(worker, way) => {
                 network.end_parcel(now, worker, way);
                 run.stir(worker);
-                if way == UP {
+                if way == Way::Up {
                     upload(run, worker)?;
                 }
             }
