@@ -76,6 +76,11 @@ impl Cx {
         self.fuel = self.fuel.saturating_sub(operations);
     }
 
+    /// After something that may have been slow, has the next loop or call come by the stopwatch.
+    pub(super) fn glance_soon(&mut self) {
+        self.reserve.operations += std::mem::take(&mut self.fuel);
+    }
+
     /// Pays for `operations` that the fuel does not cover, and draws another portion.
     pub(super) fn refuel(&mut self, operations: u64) -> RhaiResult<()> {
         let left = (self.reserve.operations + self.fuel).checked_sub(operations);

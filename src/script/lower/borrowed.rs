@@ -100,6 +100,7 @@ impl<'a> Pass<'a> {
             args.insert(0, address.inspect(cx, Value::clone)?);
             let mut args = arguments(&args, cx);
             let result = call_with(&name, &mut args, ty, site, cx)?;
+            cx.glance_soon();
             let changed = read(&args[0], kept, site, cx)?;
             address.update(cx, |receiver| *receiver = changed).map(|()| result)
         })
