@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::diagnostic::Problems;
 use crate::experiment::{Monitor, RunInfo};
 use crate::kernel::Time;
 use crate::model::{Gauges, Observer};
+use crate::report::format::printable;
 
 const STEPS_A_RUN: u64 = 1000;
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -22,7 +24,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(runs: usize) -> Progress {
-        let style = ProgressStyle::with_template("{bar:40} {percent:>3}%  about {eta} left");
+        let style = ProgressStyle::with_template("{bar:40} {percent:>3}%  about {eta} left  {wide_msg}");
         let bar = ProgressBar::new(runs as u64 * STEPS_A_RUN)
             .with_style(style.expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);
@@ -47,6 +49,13 @@ impl Monitor for Progress {
 
     fn finish(&self, _run: &RunInfo, mut observer: RunProgress) {
         observer.reach(1.0);
+    }
+
+    /// Each run of a runaway script takes seconds to fail, so a sweep could go on for hours.
+    fn fail(&self, problems: &Problems) {
+        if let Some(problem) = problems.first().filter(|_| self.bar.elapsed() > PATIENCE) {
+            self.bar.set_message(format!("a run failed: {}", printable(problem.message())));
+        }
     }
 }
 

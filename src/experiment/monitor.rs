@@ -1,3 +1,4 @@
+use crate::diagnostic::Problems;
 use crate::model::Observer;
 use crate::scenario::Scenario;
 
@@ -9,6 +10,9 @@ pub trait Monitor: Sync {
 
     /// Follows every `start`, even if the run failed.
     fn finish(&self, _run: &RunInfo, _observer: Self::Observer) {}
+
+    /// Hears of a failed run long before the results do.
+    fn fail(&self, _problems: &Problems) {}
 }
 
 impl Monitor for () {

@@ -60,7 +60,10 @@ impl Experiment {
                 Some(Ok((Run { replication, seed, metrics, stuck: tally.stuck }, detail)))
             }
             Err(_) if self.options.is_stopped() => None,
-            Err(problems) => Some(Err(self.failure(cell, seed, problems))),
+            Err(problems) => {
+                monitor.fail(&problems);
+                Some(Err(self.failure(cell, seed, problems)))
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use crate::diagnostic::Problems;
 use crate::experiment::{Monitor, RunInfo};
 use crate::kernel::Time;
 use crate::model::{Entry, Gauges, Observer};
@@ -82,6 +83,10 @@ impl<M: Monitor> Monitor for Option<M> {
             monitor.finish(run, observer);
         }
     }
+
+    fn fail(&self, problems: &Problems) {
+        self.iter().for_each(|monitor| monitor.fail(problems));
+    }
 }
 
 impl<A: Monitor, B: Monitor> Monitor for (&A, &B) {
@@ -94,5 +99,10 @@ impl<A: Monitor, B: Monitor> Monitor for (&A, &B) {
     fn finish(&self, run: &RunInfo, (first, second): Self::Observer) {
         self.0.finish(run, first);
         self.1.finish(run, second);
+    }
+
+    fn fail(&self, problems: &Problems) {
+        self.0.fail(problems);
+        self.1.fail(problems);
     }
 }

@@ -24,7 +24,6 @@ pub(super) const KEYS: &[&str] = &[
     "busy_above",
     "min_free_memory",
 ];
-const DAY: u64 = 86_400_000_000;
 
 /// What becomes of a node while nothing is recorded of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -199,7 +198,8 @@ impl Availability<'_> {
         let horizon = context.duration.filter(|_| self.shift.is_none()).map_or(length, |run| run.min(length));
         notes.extend(self.unrecorded_note(horizon));
         if self.looped && (self.shift.is_some() || context.duration.is_none_or(|run| run > length)) {
-            let drift = if length.micros() % DAY == 0 { "" } else { ", which moves its times of day" };
+            let drift =
+                if length.micros() % Time::DAY.micros() == 0 { "" } else { ", which moves its times of day" };
             notes.push(format!("the trace starts again every {length}{drift}"));
         }
         context.note(self.file, &notes);

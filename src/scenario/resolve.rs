@@ -102,14 +102,14 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     }
     let example = r#"{ "jobs": (initial: 100, size: "1 TFLOP") }"#;
     let workloads = members(&mut top, "workloads", example, |index, entry, problems| {
-        let runners = workers.iter().filter(|group| group.count > 0 && group.runs.get(index) != Some(&0.0));
+        let runners = workers.iter().filter(|group| group.count > 0 && group.speedup(index) > 0.0);
         context.widest = context.workers.and(runners.map(GroupSpec::most_cores).max());
         workloads::read(index, entry, &mut context, problems)
     });
     context.attach(&mut top, "scheduler", Role::Scheduler);
 
     for (index, workload) in workloads.iter().enumerate() {
-        let runners = workers.iter().filter(|group| group.runs.get(index) != Some(&0.0));
+        let runners = workers.iter().filter(|group| group.speedup(index) > 0.0);
         let runners: u64 = runners.map(|group| u64::from(group.count)).sum();
         if top.problems.is_empty() && runners < workload.quorum.into() {
             let message = format!(
