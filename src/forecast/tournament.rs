@@ -1,8 +1,6 @@
 //! Forecasts of a number's next value, in the manner of the Network Weather Service: several cheap
 //! methods run side by side, and the one with the least error so far is believed.
 
-use std::collections::VecDeque;
-
 #[derive(Clone, Copy, Debug)]
 enum Rule {
     Last,
@@ -37,7 +35,9 @@ const ENTRANTS: [(&str, Rule); 12] = [
 pub struct Tournament {
     observations: u64,
     /// Newest first.
-    recent: VecDeque<f64>,
+    recent: Vec<f64>,
+    /// The same from the least, each with its place in `recent`.
+    ranked: Vec<(f64, usize)>,
     forecasts: [f64; ENTRANTS.len()],
     /// Sums of absolute errors.
     errors: [f64; ENTRANTS.len()],
@@ -54,9 +54,8 @@ impl Tournament {
             self.forecasts.fill(value);
         }
         self.observations += 1;
-        self.recent.truncate(LONGEST_WINDOW - 1);
-        self.recent.push_front(value);
-        let recent = &*self.recent.make_contiguous();
+        self.remember(value);
+        let recent = &self.recent;
         let window = |length: usize| &recent[..length.min(recent.len())];
         for (((_, rule), forecast), error) in ENTRANTS.iter().zip(&mut self.forecasts).zip(&mut self.errors) {
             *error += (value - *forecast).abs();
@@ -64,10 +63,21 @@ impl Tournament {
                 Rule::Last => value,
                 Rule::RunningMean => *forecast + (value - *forecast) / self.observations as f64,
                 Rule::SlidingMean(length) => window(length).iter().sum::<f64>() / window(length).len() as f64,
-                Rule::SlidingMedian(length) => median(window(length)),
+                Rule::SlidingMedian(length) => median(&self.ranked, window(length).len()),
                 Rule::Smoothing(gain) => *forecast + gain * (value - *forecast),
             };
         }
+    }
+
+    fn remember(&mut self, value: f64) {
+        self.recent.truncate(LONGEST_WINDOW - 1);
+        self.recent.insert(0, value);
+        self.ranked.retain_mut(|(_, place)| {
+            *place += 1;
+            *place < LONGEST_WINDOW
+        });
+        let rank = self.ranked.partition_point(|(other, _)| other.total_cmp(&value).is_lt());
+        self.ranked.insert(rank, (value, 0));
     }
 
     pub fn observations(&self) -> u64 {
@@ -90,11 +100,15 @@ impl Tournament {
     }
 }
 
-fn median(values: &[f64]) -> f64 {
-    let sorted = &mut [0.0; LONGEST_WINDOW][..values.len()];
-    sorted.copy_from_slice(values);
-    sorted.sort_unstable_by(f64::total_cmp);
-    sorted[(values.len() - 1) / 2].midpoint(sorted[values.len() / 2])
+/// Of the newest `count` values.
+fn median(ranked: &[(f64, usize)], count: usize) -> f64 {
+    let (mut sorted, mut found) = ([0.0f64; LONGEST_WINDOW + 1], 0);
+    // Without a branch, which would be mispredicted half the time.
+    for &(value, place) in ranked {
+        sorted[found] = value;
+        found += usize::from(place < count);
+    }
+    sorted[(count - 1) / 2].midpoint(sorted[count / 2])
 }
 
 #[cfg(test)]
@@ -127,6 +141,20 @@ mod tests {
         }
         assert_eq!(tournament.error(method("last")), (8.0 + 4.0 + 2.0 + 18.0 + 18.0) / 5.0);
         assert_eq!(after((0..100).map(f64::from)).forecast(method("mean_31")), Some(84.0));
+    }
+
+    #[test]
+    fn each_median_is_that_of_its_own_window() {
+        let values: Vec<f64> = (0..100).map(|step| f64::from(step * step * 37 % 23)).collect();
+        for seen in 1..=values.len() {
+            for length in [5, 11, 31] {
+                let mut window = values[seen.saturating_sub(length)..seen].to_vec();
+                window.sort_by(f64::total_cmp);
+                let middle = (window[(window.len() - 1) / 2] + window[window.len() / 2]) / 2.0;
+                let tournament = after(values[..seen].iter().copied());
+                assert_eq!(tournament.forecast(method(&format!("median_{length}"))), Some(middle));
+            }
+        }
     }
 
     #[test]
