@@ -27,8 +27,8 @@ pub struct EventQueue<E> {
     sorted: Vec<Entry>,
     first_added: Entry,
     added: BinaryHeap<Reverse<Entry>>,
-    /// How many of `sorted` have not been announced as upcoming.
-    unannounced: usize,
+    /// Once `sorted` is shorter than this, its next events have not been announced as upcoming.
+    announced_from: usize,
     buckets: Vec<Vec<Entry>>,
     /// For each level, a bit for each bucket that holds events.
     occupied: [u64; LEVELS],
@@ -44,7 +44,7 @@ impl<E> Default for EventQueue<E> {
             sorted: Vec::new(),
             first_added: NO_ENTRY,
             added: BinaryHeap::new(),
-            unannounced: 0,
+            announced_from: 0,
             buckets: vec![Vec::new(); LEVELS << DIGIT_BITS],
             occupied: [0; LEVELS],
             events: PhantomData,
@@ -75,9 +75,9 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         if self.next == Time::NEVER {
             self.open_next_bucket();
         }
-        let has_news = self.sorted.len() <= self.unannounced && self.unannounced > 0;
+        let has_news = self.sorted.len() < self.announced_from;
         if has_news {
-            self.unannounced = self.sorted.len().saturating_sub(LOOK_AHEAD);
+            self.announced_from = (self.sorted.len() + 1).saturating_sub(LOOK_AHEAD);
         }
         has_news
     }
@@ -155,7 +155,7 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         sort_latest_first(&bucket, &mut self.sorted);
         self.horizon = micros(self.sorted[0]);
         bucket.clear();
-        self.unannounced = self.sorted.len();
+        self.announced_from = usize::MAX;
         self.find_next();
         if bucket.capacity() <= KEPT_CAPACITY {
             self.buckets[index] = bucket;

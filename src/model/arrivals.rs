@@ -11,6 +11,8 @@ use crate::kernel::{Seed, Stream, Time};
 const MAX_SUBMITTED: u32 = 20_000_000;
 /// The workunits in flight past which scripts may make no more, so that a runaway one fits in memory.
 const MAX_BACKLOG: usize = 4_000_000;
+/// The same for arrivals, beyond the workunits that the scenario lists.
+const MAX_ARRIVED: usize = 8_000_000;
 const BACKLOG_PER_WORKER: usize = 10;
 
 pub(super) struct Arrivals {
@@ -199,15 +201,25 @@ impl World {
         Ok(())
     }
 
+    #[cold]
+    fn check_pile_up(&self) -> Decided<()> {
+        let most = MAX_ARRIVED + BACKLOG_PER_WORKER * self.workers.len() + self.spec.listed_workunits();
+        let most = most.min(MAX_OPEN_WORKUNITS as usize);
+        if self.workunits.live() < most {
+            return Ok(());
+        }
+        Err(Problem::new(format!("more than {most} workunits are in flight at once"))
+            .hint("slow the arrivals, or set `max_unsent`"))
+    }
+
     fn begin_chain(&mut self, workload: usize, settings: Settings) -> Decided<WorkunitId> {
         self.tally.workloads[workload].chains.created += u32::from(self.now() >= self.spec.warmup);
         self.create_workunit(workload, settings)
     }
 
     pub(super) fn create_workunit(&mut self, workload: usize, settings: Settings) -> Decided<WorkunitId> {
-        if self.workunits.live() >= MAX_OPEN_WORKUNITS as usize {
-            let message = format!("more than {MAX_OPEN_WORKUNITS} workunits are in flight at once");
-            return Err(Problem::new(message).hint("slow the arrivals, or set `max_unsent`"));
+        if self.workunits.live() >= MAX_ARRIVED {
+            self.check_pile_up()?;
         }
         let measured = self.now() >= self.spec.warmup;
         let workunit = Workunit::new(workload, settings, self.now(), measured);

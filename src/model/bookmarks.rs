@@ -13,6 +13,8 @@ use super::unsent::{Lane, Rank};
 pub(super) struct Bookmarks {
     by_worker: BTreeMap<(WorkerId, Lane), Rank>,
     by_rank: BTreeSet<(Lane, Rank, WorkerId)>,
+    /// None is beyond this.
+    furthest: Option<Rank>,
 }
 
 impl Bookmarks {
@@ -25,6 +27,7 @@ impl Bookmarks {
             self.by_rank.remove(&(lane, old, worker));
         }
         self.by_rank.insert((lane, rank, worker));
+        self.furthest = self.furthest.max(Some(rank));
     }
 
     #[inline]
@@ -33,8 +36,15 @@ impl Bookmarks {
     }
 
     /// Moves back those that lie beyond a task that is new, or no longer ruled out.
-    #[cold]
+    #[inline(always)]
     pub fn rewind(&mut self, lane: Lane, filed: Rank) {
+        if self.furthest > Some(filed) {
+            self.move_back(lane, filed);
+        }
+    }
+
+    #[cold]
+    fn move_back(&mut self, lane: Lane, filed: Rank) {
         let beyond = self.by_rank.range((lane, filed.next(), WorkerId(0))..);
         let workers: Vec<_> = beyond.take_while(|mark| mark.0 == lane).map(|mark| mark.2).collect();
         workers.into_iter().for_each(|worker| self.set(worker, lane, filed));

@@ -15,8 +15,10 @@ impl World {
             Demand::Waiting(_) => worker.reconsider = true,
             _ => worker.demand = Demand::Ready,
         }
-        self.plan_due |= self.is_pushed(id);
-        self.stir(id);
+        worker.stir(id, &mut self.stirred);
+        if self.is_pushed(id) {
+            self.plan_due = true;
+        }
     }
 
     /// Wakes a worker after a delay, in place of any wake that was put off before.
@@ -35,30 +37,26 @@ impl World {
     /// Has the worker act, and set its alarm, before this instant ends.
     #[inline(always)]
     pub(super) fn stir(&mut self, id: WorkerId) {
-        if !std::mem::replace(&mut self.workers[id].stirred, true) {
-            self.stirred.push_back(id);
-        }
+        self.workers[id].stir(id, &mut self.stirred);
     }
 
     #[inline(always)]
-    pub(super) fn hand_over(&mut self, task: TaskId, id: WorkerId) {
-        self.tasks[task].place = Place::Queued;
+    pub(super) fn hand_over(&mut self, task: TaskId, id: WorkerId, due: Time, cores: u32) {
         self.held += 1;
         self.queue_inputs(task, id);
         let uploads = self.network.as_ref().is_some_and(|network| network.uploading(id).next().is_some());
         let worker = &mut self.workers[id];
         let holds_others = uploads || worker.cores_claimed > 0 || !worker.unreported.is_empty();
-        worker.first_due =
-            self.tasks[task].due.min(if holds_others { worker.first_due } else { Time::NEVER });
+        worker.first_due = if holds_others { due.min(worker.first_due) } else { due };
         worker.queued.push_back(task);
-        worker.cores_claimed += u64::from(self.tasks[task].cores);
+        worker.cores_claimed += u64::from(cores);
         (worker.starving, worker.empty_replies) = (false, 0);
+        worker.stir(id, &mut self.stirred);
         if matches!(worker.demand, Demand::Waiting(_)) {
             // A worker that has been served goes to the back of the line.
             self.set_demand(id, Demand::Satisfied);
             self.join_line_if_free(id);
         }
-        self.stir(id);
     }
 
     /// Takes a task off its worker, wherever it is there. Its run time becomes what it has had.
@@ -162,9 +160,7 @@ pub(super) fn ring_alarm(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
         return Ok(());
     }
     worker.alarm = Time::NEVER;
-    if !std::mem::replace(&mut worker.stirred, true) {
-        world.stirred.push_back(id);
-    }
+    worker.stir(id, &mut world.stirred);
     let (changes, mut ended) = (worker.next_change <= now, worker.ended(now));
     while let Some(task) = ended {
         complete(run, task, id)?;
@@ -174,8 +170,14 @@ pub(super) fn ring_alarm(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
         report_if_due(run, id)?;
         availability::change_state(run, id)?;
     }
+    let worker = &run.workers[id];
+    if worker.unreported.due().min(worker.wake_at) <= now { report_and_wake(run, id) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn report_and_wake(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
     report_if_due(run, id)?;
-    if run.workers[id].wake_at <= now {
+    if run.workers[id].wake_at <= run.now() {
         run.workers[id].wake_at = Time::NEVER;
         run.wake(id);
     }
@@ -193,23 +195,23 @@ fn complete(run: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
 /// Reports a task that has ended, or keeps it back until later.
 #[inline(always)]
 pub(super) fn hand_in(run: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
-    let now = run.now();
-    let due = match run.tasks[task].outcome {
-        Outcome::Lost => now,
-        _ => (now + run.report_after(id, task)?).max(run.server_back),
-    };
-    if due > now {
-        run.workers[id].unreported.push(task, due);
-        return Ok(());
+    if !matches!(run.tasks[task].outcome, Outcome::Lost) {
+        let delay = run.report_after(id, task)?;
+        if delay > Time::ZERO || !run.is_server_up() {
+            let due = (run.now() + delay).max(run.server_back);
+            run.workers[id].unreported.push(task, due);
+            return Ok(());
+        }
+        if !run.workers[id].unreported.is_empty() {
+            report_kept(run, id)?;
+            // A script may have aborted it on hearing of the others.
+            if run.tasks.get(task).is_none_or(|task| task.place != Place::Finished) {
+                return work_off_agenda(run);
+            }
+        }
     }
-    if run.tasks[task].outcome != Outcome::Lost {
-        report_all(run, id)?;
-    }
-    // A script may have aborted it on hearing of the others.
-    if run.tasks.get(task).is_some_and(|task| task.place == Place::Finished) {
-        run.release(task);
-        run.receive(task);
-    }
+    run.release(task);
+    run.receive(task);
     work_off_agenda(run)
 }
 

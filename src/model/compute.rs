@@ -24,9 +24,15 @@ impl World {
     }
 
     /// How long a task of the workunit would take with this size, time limit and overhead included.
+    #[inline(always)]
     pub fn seconds_with(&self, flop: f64, workunit: &Workunit, worker: WorkerId) -> f64 {
         let Settings { time_limit, overhead, .. } = workunit.settings;
-        self.seconds_for(flop, workunit, worker).min(time_limit.seconds()) + overhead.seconds()
+        let seconds = self.seconds_for(flop, workunit, worker);
+        // Most workunits have neither, which saves two divisions.
+        if (time_limit, overhead) == (Time::NEVER, Time::ZERO) {
+            return seconds;
+        }
+        seconds.min(time_limit.seconds()) + overhead.seconds()
     }
 
     #[inline(always)]

@@ -26,17 +26,17 @@ pub(super) fn dispatch(run: &mut impl Policy) -> Decided<bool> {
 
 #[inline(never)]
 fn offer_fresh_tasks(run: &mut impl Policy) -> Decided<()> {
-    let mut served = 0;
+    let mut served = None;
     loop {
         if std::mem::take(&mut run.fresh_grew) {
-            served = 0;
+            served = None;
         }
         let takers = run.fresh.occupied().iter().filter_map(|&lane| run.lines.next_taker(lane, served));
         let Some((ticket, worker)) = takers.min() else {
             run.fresh.clear();
             return Ok(());
         };
-        served = ticket;
+        served = Some(ticket);
         let offer =
             if std::mem::take(&mut run.workers[worker].reconsider) { Offer::All } else { Offer::Fresh };
         serve(run, worker, offer)?;

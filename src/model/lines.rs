@@ -62,11 +62,11 @@ impl Lines {
         }
     }
 
-    /// The first worker after a ticket that could ask for a task of this lane, with its own ticket.
-    pub fn next_taker(&self, lane: Lane, after: u64) -> Option<(u64, WorkerId)> {
+    /// The first worker, or the first after a ticket, that could ask for a task of this lane, with its own ticket.
+    pub fn next_taker(&self, lane: Lane, after: Option<u64>) -> Option<(u64, WorkerId)> {
         let takers =
             self.kinds.iter().enumerate().filter(|(_, kind)| !kind.pushed && kind.runs[lane.workload]);
-        takers.filter_map(|(kind, _)| self.lines[self.index(kind, lane.class)].next(Some(after))).min()
+        takers.filter_map(|(kind, _)| self.lines[self.index(kind, lane.class)].next(after)).min()
     }
 
     /// The first of those that are pushed, or of those that are not.

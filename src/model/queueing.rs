@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::unsent::Spot;
 use super::*;
 
 impl World {
@@ -26,9 +27,13 @@ impl World {
         let moves = (before.priority, before.class) != (after.priority, after.class);
         let moving: SmallVec<[TaskId; 4]> =
             if moves { self.tasks_in(id, TaskState::Unsent).collect() } else { SmallVec::new() };
-        moving.iter().for_each(|&task| self.unfile(task));
+        for &task in &moving {
+            self.unfile(task);
+        }
         self.workunits[id].settings = after;
-        moving.iter().for_each(|&task| self.file(task));
+        for &task in &moving {
+            self.file(task, self.tasks[task].cached);
+        }
         self.checkpoints_matter |= after.loses_work();
         if after.cores < before.cores {
             self.reopen(id);
@@ -45,21 +50,21 @@ impl World {
             return;
         }
         for task in self.tasks_in(id, TaskState::Unsent).collect::<Vec<_>>() {
-            self.unsent.rewind_bookmarks(&self.workunits[id], task);
+            let Spot { lane, rank } = Spot::of(&self.workunits[id], task);
+            self.unsent.bookmarks.rewind(lane, rank);
         }
     }
 
     #[inline(always)]
     pub(super) fn enqueue(&mut self, task: TaskId) {
-        self.arrivals[self.workunits[self.tasks[task].workunit].workload].backlog += 1;
-        self.tasks[task].cached = self.spec.cache.is_none();
-        self.file(task);
+        let workload = self.file(task, self.spec.cache.is_none());
+        self.arrivals[workload].backlog += 1;
     }
 
     #[inline(always)]
     pub(super) fn dequeue(&mut self, task: TaskId) {
-        self.unfile(task);
-        self.shrink_backlog(self.workunits[self.tasks[task].workunit].workload);
+        let workload = self.unfile(task);
+        self.shrink_backlog(workload);
     }
 
     /// Fills the cache's free slots with the best of the other tasks. A task keeps its slot until it leaves.
@@ -74,34 +79,47 @@ impl World {
         while self.unsent.len() < slots as usize {
             let Some(task) = self.uncached.head() else { return };
             self.unfile(task);
-            self.tasks[task].cached = true;
-            self.file(task);
+            self.file(task, true);
         }
     }
 
-    fn file(&mut self, id: TaskId) {
-        let task = &self.tasks[id];
-        let workunit = &self.workunits[task.workunit];
-        if !task.cached {
-            return self.uncached.insert(workunit, id);
+    /// Like [`World::unfile`], it returns the task's workload.
+    #[inline(always)]
+    fn file(&mut self, id: TaskId, cached: bool) -> usize {
+        let task = &mut self.tasks[id];
+        task.cached = cached;
+        let spot = Spot::of(&self.workunits[task.workunit], id);
+        if cached {
+            self.unsent.insert(spot, id);
+            self.plan_due = true;
         }
-        self.unsent.insert(workunit, id);
-        if self.lines.has_pulling() {
-            self.fresh.insert(workunit, id);
-            self.fresh_grew = true;
+        if !cached || self.lines.has_pulling() {
+            self.file_elsewhere(spot, id, cached);
         }
-        self.plan_due = true;
+        spot.lane.workload
     }
 
-    fn unfile(&mut self, id: TaskId) {
-        let task = &self.tasks[id];
-        let workunit = &self.workunits[task.workunit];
-        if !task.cached {
-            return self.uncached.remove(workunit, id);
+    #[inline(never)]
+    fn file_elsewhere(&mut self, spot: Spot, id: TaskId, cached: bool) {
+        if cached { &mut self.fresh } else { &mut self.uncached }.insert(spot, id);
+        self.fresh_grew |= cached;
+    }
+
+    #[inline(always)]
+    fn unfile(&mut self, id: TaskId) -> usize {
+        let Task { workunit, cached, .. } = self.tasks[id];
+        let spot = Spot::of(&self.workunits[workunit], id);
+        if cached {
+            self.unsent.remove(spot);
         }
-        self.unsent.remove(workunit, id);
-        if self.fresh.len() > 0 {
-            self.fresh.remove(workunit, id);
+        if !cached || self.fresh.len() > 0 {
+            self.unfile_elsewhere(spot, cached);
         }
+        spot.lane.workload
+    }
+
+    #[inline(never)]
+    fn unfile_elsewhere(&mut self, spot: Spot, cached: bool) {
+        if cached { &mut self.fresh } else { &mut self.uncached }.remove(spot);
     }
 }

@@ -47,7 +47,8 @@ pub(super) fn serve(run: &mut impl Policy, id: WorkerId, offer: Offer) -> Decide
     if asking && run.is_server_up() {
         allowed = open_request(run, id)?;
         run.fill_cache();
-        if allowed > 0 && run.unsent.len() > 0 {
+        // Scripts that heard of the request may have sent it work themselves.
+        if allowed > 0 && run.unsent.len() > 0 && !request.amount.is_met_for(&run.workers[id]) {
             sent = send_tasks(run, id, &mut request, allowed, offer)?;
         }
     }
@@ -106,8 +107,7 @@ fn send_tasks(
     offer: Offer,
 ) -> Decided<u32> {
     let mut sent = 0;
-    while sent < allowed && !request.amount.is_met_for(&run.workers[id]) {
-        run.fill_cache();
+    loop {
         let best = best_task(run, id, request.workload, offer)?;
         run.end_attribution();
         let Some(task) = best else { break };
@@ -122,6 +122,10 @@ fn send_tasks(
         preview::preview_lane(run, task);
         work_off_agenda(run)?;
         sent += 1;
+        if sent == allowed || request.amount.is_met_for(&run.workers[id]) {
+            break;
+        }
+        run.fill_cache();
     }
     Ok(sent)
 }

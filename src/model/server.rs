@@ -58,8 +58,10 @@ impl World {
         let settings = &self.workunits[task.workunit].settings;
         (task.worker, task.sent, task.due, task.cores) =
             (Some(worker), now, now + settings.deadline, settings.cores);
-        self.shift_state(id, TaskState::Unsent, TaskState::InProgress);
-        self.hand_over(id, worker);
+        task.place = Place::Queued;
+        let (due, cores) = (task.due, task.cores);
+        self.shift_state(id, Some(TaskState::Unsent), TaskState::InProgress);
+        self.hand_over(id, worker, due, cores);
         self.notify(Notice::Sent(id));
     }
 
@@ -148,9 +150,10 @@ impl World {
         self.after_failure(id, state);
     }
 
+    #[inline(always)]
     fn receive_answer(&mut self, id: TaskId) {
         if self.tasks[id].state == TaskState::InProgress {
-            self.shift_state(id, TaskState::InProgress, TaskState::Pending);
+            self.shift_state(id, Some(TaskState::InProgress), TaskState::Pending);
         } else {
             self.set_state(id, TaskState::Pending);
         }
@@ -203,7 +206,7 @@ impl World {
         }
         let task = self.tasks.insert(Task::new(id, spare)).ok_or_else(|| out_of_numbers("tasks"))?;
         self.workunits[id].tasks.push(task);
-        self.count_move(task, None, TaskState::Unsent);
+        self.shift_state(task, None, TaskState::Unsent);
         self.enqueue(task);
         Ok(task)
     }
@@ -249,21 +252,17 @@ impl World {
     }
 
     fn set_state(&mut self, task: TaskId, state: TaskState) {
-        self.shift_state(task, self.tasks[task].state, state);
+        self.shift_state(task, Some(self.tasks[task].state), state);
     }
 
-    /// Where the state before is known, most of the counting is decided as it compiles.
+    /// Every count of tasks by state is kept here, so they cannot drift apart. Where the state before is
+    /// a constant, most of it is decided as it compiles.
     #[inline(always)]
-    pub(super) fn shift_state(&mut self, task: TaskId, from: TaskState, to: TaskState) {
-        debug_assert_eq!(self.tasks[task].state, from);
-        self.tasks[task].state = to;
-        self.count_move(task, Some(from), to);
-    }
-
-    /// Every count of tasks by state is kept here, so they cannot drift apart.
-    #[inline(always)]
-    fn count_move(&mut self, id: TaskId, from: Option<TaskState>, to: TaskState) {
-        let Task { workunit, worker, due, spare, .. } = self.tasks[id];
+    pub(super) fn shift_state(&mut self, id: TaskId, from: Option<TaskState>, to: TaskState) {
+        let task = &mut self.tasks[id];
+        debug_assert_eq!(task.state, from.unwrap_or(to));
+        task.state = to;
+        let Task { workunit, worker, due, spare, .. } = *task;
         let workunit = &mut self.workunits[workunit];
         let (workload, measured) = (workunit.workload, workunit.measured);
         let outstanding = if spare { &mut workunit.spares } else { &mut workunit.outstanding };

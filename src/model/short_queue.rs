@@ -25,6 +25,11 @@ impl<T: Copy + PartialEq> ShortQueue<T> {
     }
 
     #[inline(always)]
+    pub(super) fn preview(&self) {
+        self.rest.as_deref().map(super::prefetch);
+    }
+
+    #[inline(always)]
     pub(super) fn push_back(&mut self, item: T) {
         match self.first {
             None => self.first = Some(item),

@@ -95,7 +95,11 @@ impl<K: Ord + Copy, V: Copy> Sorted<K, V> {
 
     #[inline(never)]
     fn search(&self, after: Option<K>) -> Option<(K, V)> {
-        self.after(after).next()
+        let Some(key) = after else {
+            let stray = self.strays.first_key_value().map(|(key, value)| (*key, *value));
+            return self.queue.front().copied().into_iter().chain(stray).min_by_key(|entry| entry.0);
+        };
+        self.after(Some(key)).next()
     }
 
     /// All entries in order, or those after a key.

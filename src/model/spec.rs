@@ -33,6 +33,12 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// The workunits that are there from the start, or come from a file.
+    pub fn listed_workunits(&self) -> usize {
+        let jobs = |spec: &WorkloadSpec| spec.jobs.as_ref().map_or(0, |list| list.jobs.len());
+        self.workloads.iter().map(|spec| spec.initial as usize + jobs(spec)).sum()
+    }
+
     /// The numbers of a group's workers.
     pub fn members(&self, group: usize) -> Range<u32> {
         let before = |group| self.workers.iter().take(group).map(|group| group.count).sum();

@@ -9,10 +9,6 @@ use super::{ClassId, TaskId, Workunit};
 pub(super) struct Rank(u64);
 
 impl Rank {
-    fn new(workunit: &Workunit, task: TaskId) -> Rank {
-        Rank(u64::from(i32::MAX.abs_diff(workunit.settings.priority)) << 32 | u64::from(task.number()))
-    }
-
     /// Lower goes first.
     pub fn tier(self) -> u32 {
         (self.0 >> 32) as u32
@@ -38,6 +34,24 @@ pub(super) struct Lane {
     pub class: Option<ClassId>,
 }
 
+/// Where a task waits.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    pub lane: Lane,
+    pub rank: Rank,
+}
+
+impl Spot {
+    #[inline(always)]
+    pub fn of(workunit: &Workunit, task: TaskId) -> Spot {
+        let tier = i32::MAX.abs_diff(workunit.settings.priority);
+        Spot {
+            lane: Lane { workload: workunit.workload, class: workunit.settings.class },
+            rank: Rank(u64::from(tier) << 32 | u64::from(task.number())),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Unsent {
     lanes: Vec<Sorted<Rank, TaskId>>,
@@ -58,29 +72,25 @@ impl Unsent {
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, workunit: &Workunit, task: TaskId) {
-        let (lane, index) = self.lane_of(workunit);
-        if self.lanes[index].is_empty() {
+    pub fn insert(&mut self, Spot { lane, rank }: Spot, task: TaskId) {
+        let index = self.index(lane);
+        let tasks = &mut self.lanes[index];
+        if tasks.is_empty() {
             self.places[index] = self.occupied.len();
             self.occupied.push(lane);
         }
-        self.lanes[index].insert(Rank::new(workunit, task), task);
+        tasks.insert(rank, task);
         self.len += 1;
-        if !self.bookmarks.is_empty() {
-            self.rewind_bookmarks(workunit, task);
-        }
-    }
-
-    pub fn rewind_bookmarks(&mut self, workunit: &Workunit, task: TaskId) {
-        self.bookmarks.rewind(self.lane_of(workunit).0, Rank::new(workunit, task));
+        self.bookmarks.rewind(lane, rank);
     }
 
     #[inline(always)]
-    pub fn remove(&mut self, workunit: &Workunit, task: TaskId) {
-        let (_, index) = self.lane_of(workunit);
-        if self.lanes[index].remove(Rank::new(workunit, task)) {
+    pub fn remove(&mut self, Spot { lane, rank }: Spot) {
+        let index = self.index(lane);
+        let tasks = &mut self.lanes[index];
+        if tasks.remove(rank) {
             self.len -= 1;
-            if self.lanes[index].is_empty() {
+            if tasks.is_empty() {
                 self.vacate(self.places[index]);
             }
         }
@@ -130,10 +140,9 @@ impl Unsent {
         self.lanes[self.index(lane)].next(after)
     }
 
-    /// The lane that a workunit's tasks wait in.
     #[inline(always)]
-    pub fn lane(&self, workunit: &Workunit) -> &Sorted<Rank, TaskId> {
-        &self.lanes[self.lane_of(workunit).1]
+    pub fn lane(&self, lane: Lane) -> &Sorted<Rank, TaskId> {
+        &self.lanes[self.index(lane)]
     }
 
     /// The first `limit` tasks that are `wanted`, of the `open` lanes together.
@@ -151,11 +160,6 @@ impl Unsent {
         let mut tasks: Vec<_> = first.chain(second).chain(lanes.flatten()).collect();
         tasks.sort_by_key(|(rank, _)| *rank);
         tasks.into_iter().take(limit).map(|(_, task)| task).collect()
-    }
-
-    fn lane_of(&self, workunit: &Workunit) -> (Lane, usize) {
-        let lane = Lane { workload: workunit.workload, class: workunit.settings.class };
-        (lane, self.index(lane))
     }
 
     fn index(&self, lane: Lane) -> usize {

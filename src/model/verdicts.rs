@@ -41,6 +41,7 @@ impl World {
         self.top_up(id)
     }
 
+    #[inline(never)]
     pub(super) fn top_up(&mut self, id: WorkunitId) -> Decided<()> {
         while self.workunits[id].lacks_tasks() {
             self.supply(id)?;
@@ -65,6 +66,7 @@ impl World {
     }
 
     /// One more task, unless the workunit has had all that it may, which makes it fail.
+    #[inline(always)]
     fn supply(&mut self, id: WorkunitId) -> Decided<Option<TaskId>> {
         let workunit = &self.workunits[id];
         if workunit.tasks.len() < workunit.settings.max_total.into() {
@@ -152,7 +154,7 @@ impl World {
         };
         self.tasks[id].compared = workunit.returned > 1;
         if self.agree(id, canonical) {
-            self.shift_state(id, TaskState::Pending, TaskState::Valid);
+            self.shift_state(id, Some(TaskState::Pending), TaskState::Valid);
             self.charge(id, if_valid);
         } else {
             self.settle(id, TaskState::Invalid, CpuUse::Invalid);

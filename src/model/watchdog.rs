@@ -35,12 +35,8 @@ impl Watchdog {
 impl World {
     /// Time zero also brings in the initial work.
     pub(super) fn begin_run(&mut self) {
-        let initial = |spec: &WorkloadSpec| {
-            spec.initial as usize + spec.jobs.as_ref().map_or(0, |list| list.jobs.len())
-        };
         self.begin_instant();
-        self.watchdog.steps_left +=
-            STEPS_PER_ITEM * self.spec.workloads.iter().map(initial).sum::<usize>() as u64;
+        self.watchdog.steps_left += STEPS_PER_ITEM * self.spec.listed_workunits() as u64;
     }
 
     #[inline(always)]

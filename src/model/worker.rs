@@ -144,6 +144,13 @@ impl Worker {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn stir(&mut self, id: WorkerId, stirred: &mut ShortQueue<WorkerId>) {
+        if !std::mem::replace(&mut self.stirred, true) {
+            stirred.push_back(id);
+        }
+    }
+
     /// Cores with no task running on them or queued for them.
     pub fn free_cores(&self) -> u32 {
         u64::from(self.cores).saturating_sub(self.cores_claimed) as u32

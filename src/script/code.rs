@@ -3,6 +3,7 @@
 use rhai::{Dynamic, EvalAltResult, ImmutableString, Position};
 
 use super::host::Host;
+use super::slots::Slots;
 use super::stopwatch::Reserve;
 use super::value::{Fit, Native, Spare, Type, Value};
 use crate::diagnostic::Problem;
@@ -131,7 +132,7 @@ impl Code {
     /// For [`for_operand`].
     pub fn into_operand<T: Native>(self) -> Result<Ready, Closure> {
         match (self, T::IS_WORD) {
-            (Code::Const(constant), true) => Ok(Ready { slot: Cx::ZERO, constant }),
+            (Code::Const(constant), true) => Ok(Ready { slot: Slots::ZERO, constant }),
             (Code::Slot(slot), true) | (Code::Held(slot), false) => Ok(Ready { slot, constant: 0 }),
             (other, _) => Err(other.into_closure()),
         }
@@ -156,7 +157,7 @@ impl Code {
 /// A whole hook as code.
 pub struct Lowered {
     /// Finds its arguments in the first slots, and ends with its result or [`Stop::Failed`].
-    pub code: Code,
+    pub code: Closure,
     pub returns: &'static Type,
 }
 
@@ -170,8 +171,8 @@ pub struct Site {
 /// What a hook call works on. Hooks never re-enter, so one context serves a whole run.
 pub struct Cx {
     pub host: Host,
-    /// Variables that are words. Lowering makes room for them.
-    pub slots: Vec<u64>,
+    /// Variables that are words.
+    pub slots: Slots,
     /// Variables of the other types.
     pub values: Vec<Value>,
     /// The result of the last code whose type is not a word.
@@ -191,16 +192,10 @@ pub struct Cx {
 }
 
 impl Cx {
-    /// No hook has more arguments than this.
-    const ARGUMENT_SLOTS: usize = 4;
-    /// A slot that always holds zero, and one that is never read.
-    const ZERO: usize = Cx::ARGUMENT_SLOTS;
-    pub const UNREAD: usize = Cx::ZERO + 1;
-
     pub fn new(host: Host) -> Cx {
         Cx {
             host,
-            slots: vec![0; Cx::UNREAD + 1],
+            slots: Slots::default(),
             values: Vec::new(),
             acc: Value::default(),
             spare: None,

@@ -127,6 +127,7 @@ impl Hook {
         self.lowered = Some(lowered);
     }
 
+    #[cfg(test)]
     pub fn is_lowered(&self) -> bool {
         self.lowered.is_some()
     }
@@ -145,7 +146,7 @@ impl Hook {
         read: impl FnOnce(Type, Value, &Cx) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
         cx.host.sees_truth = self.sees_truth;
-        cx.slots[..args.len()].iter_mut().zip(args).for_each(|(slot, arg)| *slot = *arg);
+        args.iter().enumerate().for_each(|(slot, arg)| cx.slots[slot] = *arg);
         if self.is_direct
             && let Some(lowered) = self.usable(cx)
         {
@@ -173,7 +174,7 @@ impl Hook {
     #[inline(always)]
     fn run(&self, lowered: &Lowered, cx: &mut Cx) -> Result<u64, Problem> {
         (cx.fuel, cx.reserve) = self.fuel;
-        lowered.code.run(cx).map_err(|_| self.stopped(cx))
+        (lowered.code)(cx).map_err(|_| self.stopped(cx))
     }
 
     #[cold]
@@ -211,9 +212,9 @@ impl Hook {
 
     #[inline(never)]
     fn interpret(&self, cx: &mut Cx) -> Result<(Type, Value), Problem> {
-        let args = cx.slots.iter().zip(self.spec.params);
+        let args = self.spec.params.iter().enumerate();
         let mut args: SmallVec<[Dynamic; 4]> =
-            args.map(|(&word, ty)| Value::Word(ty, word).to_dynamic(&cx.host.symbols)).collect();
+            args.map(|(slot, ty)| Value::Word(ty, cx.slots[slot]).to_dynamic(&cx.host.symbols)).collect();
         let mut args: SmallVec<[&mut Dynamic; 4]> = args.iter_mut().collect();
         let result = self.script.interpret(cx, self.spec.name, &mut args, self.budget);
         let result = result.map_err(|error| self.failed(self.script.root(), *error))?.flatten();

@@ -268,7 +268,7 @@ impl Policy for Scripts {
         hooks.iter().try_fold(0.0, |sum, bound| Ok(sum + bound.ask::<f64>(cx, Subject::Pair(worker, task))?))
     }
 
-    #[inline]
+    #[inline(always)]
     fn report_after(&mut self, worker: WorkerId, task: TaskId) -> Decided<Time> {
         let ([bound, ..], cx) = self.client_hooks(Kind::ReportAfter, worker) else {
             return Ok(Time::ZERO);

@@ -7,6 +7,7 @@ use super::typed::Slot;
 use crate::script::code::{Code, Cx, Site, Stop, thrown};
 use crate::script::host::Host;
 use crate::script::runtime::MAX_LIST_LENGTH;
+use crate::script::slots::Slots;
 use crate::script::state::{Cell, Field, State};
 use crate::script::value::{Type, Value};
 
@@ -85,7 +86,7 @@ impl Column {
     }
 
     #[inline(always)]
-    fn cell(&self, host: &Host, slots: &[u64]) -> Result<Cell, Miss> {
+    fn cell(&self, host: &Host, slots: &Slots) -> Result<Cell, Miss> {
         Cell::of(host, self.owner, slots[self.handle])
             .map_err(|fault| (self.site.unit, thrown(fault, self.site.position)))
     }

@@ -9,7 +9,7 @@ use super::call::Call;
 use super::closures::{Literal, Visit, Visiting};
 use super::pass::Pass;
 use super::place::{Place, Subject};
-use super::typed::{Prelude, Slot, Typed, word_slot};
+use super::typed::{Prelude, Slot, Typed};
 use crate::diagnostic::Problem;
 use crate::script::table::Form;
 use crate::script::value::Type;
@@ -103,7 +103,7 @@ impl<'a> Pass<'a> {
             if matches!((call.name, others), ("extract" | "drain", []))
                 && let Some(range) = self.range(first)
             {
-                let length = word_slot(self.cx, 0);
+                let length = self.cx.slots.variable();
                 let start = Typed::new(Type::Int, move |cx| {
                     let bounds = range.bounds(cx)?;
                     let start = bounds.start.max(0);

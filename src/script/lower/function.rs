@@ -8,7 +8,7 @@ use super::call::Call;
 use super::mistakes::wrong_arity;
 use super::pass::{Effects, Exit, Finding, Frame, Holds, Obstacle, Pass, Use, Variable};
 use super::place::Holder;
-use super::typed::{Prelude, Slot, Toll, Typed, releasing, word_slot};
+use super::typed::{Prelude, Slot, Toll, Typed, releasing};
 use crate::diagnostic::Problem;
 use crate::script::code::{Code, Stop};
 use crate::script::runtime::MAX_CALL_DEPTH;
@@ -274,7 +274,7 @@ impl<'a> Pass<'a> {
     fn inlined(&mut self, function: Function<'a>, shared: &Instance, args: Vec<Typed>) -> Typed {
         let in_place = |(arg, parameter): (&Typed, &Parameter)| match arg.code {
             Code::Slot(slot) if !parameter.is_assigned => Some(slot),
-            Code::Const(word) if !parameter.is_assigned => Some(word_slot(self.cx, word)),
+            Code::Const(word) if !parameter.is_assigned => Some(self.cx.slots.constant(word)),
             _ => None,
         };
         let given: Vec<_> = args.iter().zip(&shared.parameters).map(in_place).collect();

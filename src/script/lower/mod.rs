@@ -28,6 +28,8 @@ mod switch;
 mod typed;
 mod unions;
 
+use rhai::Position;
+
 use self::function::{Entrance, Function, Instance};
 use self::pass::{Finding, Holds, Inferred, Obstacle, Pass, Tracked};
 use super::code::{Cx, Lowered, Site};
@@ -135,8 +137,15 @@ impl<'a> Pass<'a> {
     }
 
     fn lowering(&self, hook: &Hook, instance: Instance) -> Lowering {
-        let Some(Obstacle { reason, site }) = instance.obstacle else {
-            return Ok(Lowered { code: instance.body.code, returns: instance.body.ty.interned() });
+        let crowded = self.cx.slots.has_run_out().then(|| Obstacle {
+            reason: "the script has too many variables and constants".into(),
+            site: Site { unit: self.script.root(), position: Position::NONE },
+        });
+        let Some(Obstacle { reason, site }) = instance.obstacle.or(crowded) else {
+            return Ok(Lowered {
+                code: instance.body.code.into_closure(),
+                returns: instance.body.ty.interned(),
+            });
         };
         let warning = Problem::warning(format!("`{}` is interpreted: {reason}", hook.spec.name));
         Err(self.placed(warning, site).or_at(hook.span().clone()))

@@ -218,6 +218,7 @@ pub(super) struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(script: &'a Script, table: &'a Table, cx: &'a mut Cx, tracked: &'a mut [Tracked]) -> Self {
+        cx.slots.begin_script();
         tracked.iter_mut().for_each(|tracked| tracked.inferred.is_relied_on = false);
         let (instances, visited, callers, frame) = Default::default();
         let mut definitions = HashMap::<_, Vec<_>>::new();

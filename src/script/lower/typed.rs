@@ -1,6 +1,7 @@
 //! Code together with its type, and the ways to put pieces of it in sequence.
 
 use crate::script::code::{Closure, Code, Cx, Site, Stop};
+use crate::script::slots::Slots;
 use crate::script::value::{Native, Type, Value};
 
 /// What an expression lowers to. Its code is never run if the function has met an obstacle.
@@ -99,7 +100,7 @@ fn sequence(before: Vec<Code>, last: Code) -> Code {
     }
     let step = |code| match code {
         Code::Store(slot, closure) => (slot, closure),
-        other => (Cx::UNREAD, other.into_closure()),
+        other => (Slots::UNREAD, other.into_closure()),
     };
     let before: Vec<Step> = before.into_iter().map(step).collect();
     match before.len() {
@@ -158,7 +159,7 @@ pub(super) enum Slot {
 impl Slot {
     /// No lowered function is recursive, so every slot has one fixed place for the whole run.
     pub fn new(cx: &mut Cx, ty: Type) -> Slot {
-        if ty.is_word() { Slot::Word(word_slot(cx, 0)) } else { Slot::holding(cx, Value::default()) }
+        if ty.is_word() { Slot::Word(cx.slots.variable()) } else { Slot::holding(cx, Value::default()) }
     }
 
     pub fn holding(cx: &mut Cx, value: Value) -> Slot {
@@ -206,11 +207,6 @@ pub(super) fn releasing(slots: Vec<Slot>, typed: Typed) -> Typed {
     })
 }
 
-pub(super) fn word_slot(cx: &mut Cx, word: u64) -> usize {
-    cx.slots.push(word);
-    cx.slots.len() - 1
-}
-
 /// Operands that Rhai evaluates ahead of the place where they are used.
 #[derive(Default)]
 pub(super) struct Prelude {
@@ -251,9 +247,9 @@ impl Prelude {
     pub fn pin(&mut self, cx: &mut Cx, code: Code) -> usize {
         match code {
             Code::Slot(slot) => slot,
-            Code::Const(word) => word_slot(cx, word),
+            Code::Const(word) => cx.slots.constant(word),
             _ => {
-                let slot = word_slot(cx, 0);
+                let slot = cx.slots.variable();
                 self.store(Slot::Word(slot), Typed { ty: Type::Int, code });
                 slot
             }

@@ -123,7 +123,7 @@ fn results_are_checked_alike_in_both_modes() {
                     .map(|score| (Type::Float, score))
                     .map_err(|why| format!("main.rhai:1 «probe» {why}")),
             );
-            hook.install(Lowered { code: Code::Const(word), returns: returns.interned() });
+            hook.install(Lowered { code: Code::Const(word).into_closure(), returns: returns.interned() });
         }
     }
     assert_eq!(probe("fn probe() { #{} }"), "main.rhai:1 «probe» `probe` must return `string`, not `map`");
