@@ -2,8 +2,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::marker::PhantomData;
 
-use super::Time;
 use super::entry::{Entry, NO_ENTRY, micros, sort_latest_first};
+
+use super::{Time, seldom};
 
 const DIGIT_BITS: u32 = 6;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
@@ -12,7 +13,7 @@ const SMALL_BUCKET: usize = 2048;
 /// Larger buffers are freed once emptied, or every bucket would keep its largest size ever.
 const KEPT_CAPACITY: usize = SMALL_BUCKET;
 /// The most events that [`EventQueue::upcoming`] gives.
-pub const LOOK_AHEAD: usize = 64;
+pub const LOOK_AHEAD: usize = 32;
 
 /// Events in order of time, and simultaneous ones in the order of their numbers.
 ///
@@ -62,7 +63,7 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
     pub fn schedule(&mut self, at: Time, event: E) {
         assert!(at >= self.now, "an event was scheduled in the past");
         let entry = Entry::from(at.micros()) << 64 | Entry::from(event.into());
-        if at.micros() <= self.horizon {
+        if seldom(at.micros() <= self.horizon) {
             self.add(entry);
         } else if at != Time::NEVER {
             self.put_in_bucket(entry);
@@ -72,7 +73,7 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
     /// Sorts the next events if none is sorted, and says whether [`EventQueue::upcoming`] has new ones.
     #[inline(always)]
     pub fn look_ahead(&mut self) -> bool {
-        if self.next == Time::NEVER {
+        if seldom(self.next == Time::NEVER) {
             self.open_next_bucket();
         }
         let has_news = self.sorted.len() < self.announced_from;
@@ -137,7 +138,10 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
         let level = (micros(entry) ^ self.horizon).ilog2() / DIGIT_BITS;
         let digit = (micros(entry) >> (level * DIGIT_BITS)) % (1 << DIGIT_BITS);
         self.occupied[level as usize] |= 1 << digit;
-        self.buckets[(level << DIGIT_BITS) as usize + digit as usize].push(entry);
+        let bucket = &mut self.buckets[(level << DIGIT_BITS) as usize + digit as usize];
+        bucket.push(entry);
+        // Its next cache line was last used a whole turn of the digit ago.
+        branches::prefetch_read_data::<_, 0>(bucket.as_ptr_range().end.wrapping_add(3));
     }
 
     #[inline(never)]

@@ -1,6 +1,7 @@
 //! What follows from a change waits here until the policy is free to be asked about it.
 
 use super::*;
+use crate::kernel::seldom;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
@@ -11,7 +12,11 @@ pub(super) enum Step {
     TopUp(WorkunitId),
     /// Make up for a task that failed.
     Replace(WorkunitId),
-    Fail(WorkunitId, Failure),
+    /// These fail it. A step with a [`Failure`] beside the id would be slower to copy.
+    Kill(WorkunitId),
+    Orphan(WorkunitId),
+    Abort(WorkunitId),
+    Drop(WorkunitId),
     /// The workunit has finished.
     Conclude(WorkunitId),
 }
@@ -20,7 +25,7 @@ pub(super) enum Step {
 #[inline(always)]
 pub(super) fn work_off_agenda(run: &mut impl Policy) -> Decided<()> {
     run.end_attribution();
-    if run.agenda.is_empty() && run.closing.is_empty() { Ok(()) } else { take_steps(run) }
+    if seldom(!run.agenda.is_empty() || !run.closing.is_empty()) { take_steps(run) } else { Ok(()) }
 }
 
 #[inline(never)]
@@ -50,7 +55,10 @@ fn take_step(run: &mut impl Policy, step: Step) -> Decided<()> {
         }
         Step::TopUp(workunit) => run.top_up(workunit)?,
         Step::Replace(workunit) => run.replace(workunit)?,
-        Step::Fail(workunit, failure) => run.fail(workunit, failure),
+        Step::Kill(workunit) => run.fail(workunit, Failure::Killed),
+        Step::Orphan(workunit) => run.fail(workunit, Failure::Parent),
+        Step::Abort(workunit) => run.fail(workunit, Failure::Script),
+        Step::Drop(workunit) => run.fail(workunit, Failure::Surplus),
         Step::Conclude(workunit) => chains::conclude(run, workunit)?,
     }
     run.end_attribution();

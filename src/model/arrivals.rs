@@ -5,7 +5,7 @@ use super::agenda::work_off_agenda;
 use super::event::Event;
 use super::*;
 use crate::diagnostic::Problem;
-use crate::kernel::{Seed, Stream, Time};
+use crate::kernel::{Seed, Stream, Time, seldom};
 
 /// The most workunits that scripts may make in a run that has no duration to stop them.
 const MAX_SUBMITTED: u32 = 20_000_000;
@@ -129,7 +129,7 @@ impl World {
     /// Notes that a task has left the queue, which may let a held arrival in.
     pub(super) fn shrink_backlog(&mut self, workload: usize) {
         self.arrivals[workload].backlog -= 1;
-        if self.arrivals[workload].flow == Flow::Paused && !self.is_backlogged(workload) {
+        if seldom(self.arrivals[workload].flow == Flow::Paused) && !self.is_backlogged(workload) {
             self.expect_arrival(workload, Some(self.now()));
         }
     }

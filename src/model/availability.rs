@@ -1,9 +1,11 @@
 //! A worker's state is the most restrictive of its layers: its life span, a trace, and one for each script.
 
+use std::hint::cold_path;
+
 use super::worker::Demand;
 use super::*;
 use crate::diagnostic::Problem;
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 /// More periods than this that all end as they begin are taken for an endless loop.
 const MAX_EMPTY_PERIODS: u32 = 10_000;
@@ -57,7 +59,7 @@ impl World {
         self.gauges.workers_available += u32::from(activity == Activity::Idle);
         self.end_attribution();
         self.note(Happening::Worker(activity), Some(id), None, None);
-        if self.checkpoints_matter && activity != Activity::Idle {
+        if seldom(self.checkpoints_matter) && activity != Activity::Idle {
             let stays_in_memory =
                 activity == Activity::Busy && self.spec.workers[self.membership(id).0].keep_in_memory;
             if !stays_in_memory {
@@ -82,6 +84,7 @@ pub(super) fn change_state(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
     // A worker that gives nothing is as good as busy.
     let activity = if share > 0.0 { activity } else { activity.max(Activity::Busy) };
     if let Some(sensor) = run.spec.sensor {
+        cold_path();
         run.sense(id, sensor, activity, share);
     }
     run.enter_period(id, Period { activity, share, until });
@@ -93,13 +96,14 @@ pub(super) fn change_state(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
 fn read_layers(run: &mut impl Policy, worker: WorkerId) -> Decided<Period> {
     let now = run.now();
     let Worker { joins, leaves, group, .. } = run.workers[worker];
-    if now >= leaves {
+    if seldom(now >= leaves) {
         return Ok(Period::new(Activity::Off, Time::NEVER));
-    } else if now < joins {
+    } else if seldom(now < joins) {
         return Ok(Period::new(Activity::Off, joins));
     }
     let mut allowed = Period::new(Activity::Idle, leaves);
     if let Some(trace) = &run.spec.workers[group as usize].availability {
+        cold_path();
         allowed = allowed.within(trace.period(run.membership(worker).1, now));
     }
     for layer in 0..run.workers[worker].layers.len() {

@@ -80,9 +80,9 @@ impl World {
         batch.members[member as usize] = workunit;
         batch.kept += 1;
         if batch.aborted {
-            self.agenda.push_back(Step::Fail(workunit, Failure::Script));
+            self.agenda.push_back(Step::Abort(workunit));
         } else if batch.over {
-            self.agenda.push_back(Step::Fail(workunit, Failure::Surplus));
+            self.agenda.push_back(Step::Drop(workunit));
         }
     }
 

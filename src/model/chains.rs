@@ -64,7 +64,7 @@ impl World {
             (ChainState::Ended, Status::Done(_)) => {}
             (ChainState::Ended, _) => {
                 self.workunits[child].waiting_for += 1;
-                self.agenda.push_back(Step::Fail(child, Failure::Parent));
+                self.agenda.push_back(Step::Orphan(child));
             }
             _ => self.link_parent(child, parent),
         }
@@ -128,7 +128,7 @@ impl World {
                 self.workunits[child].waiting_for -= 1;
                 self.agenda.push_back(Step::TopUp(child));
             } else if self.workunits.get(child).is_some() {
-                self.agenda.push_back(Step::Fail(child, Failure::Parent));
+                self.agenda.push_back(Step::Orphan(child));
             }
         }
         if let Some((batch, _)) = batch {

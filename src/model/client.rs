@@ -4,7 +4,7 @@ use super::agenda::work_off_agenda;
 use super::event::Event;
 use super::worker::Demand;
 use super::*;
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 impl World {
     /// Makes a worker ask for work as soon as it can, or has `plan` called for it.
@@ -44,7 +44,8 @@ impl World {
     pub(super) fn hand_over(&mut self, task: TaskId, id: WorkerId, due: Time, cores: u32) {
         self.held += 1;
         self.queue_inputs(task, id);
-        let uploads = self.network.as_ref().is_some_and(|network| network.uploading(id).next().is_some());
+        let uploads = seldom(self.network.is_some())
+            && self.network.iter().any(|network| network.uploading(id).next().is_some());
         let worker = &mut self.workers[id];
         let holds_others = uploads || worker.cores_claimed > 0 || !worker.unreported.is_empty();
         worker.first_due = if holds_others { due.min(worker.first_due) } else { due };
@@ -52,7 +53,7 @@ impl World {
         worker.cores_claimed += u64::from(cores);
         (worker.starving, worker.empty_replies) = (false, 0);
         worker.stir(id, &mut self.stirred);
-        if matches!(worker.demand, Demand::Waiting(_)) {
+        if seldom(matches!(worker.demand, Demand::Waiting(_))) {
             // A worker that has been served goes to the back of the line.
             self.set_demand(id, Demand::Satisfied);
             self.join_line_if_free(id);
@@ -113,7 +114,7 @@ impl World {
     pub(super) fn settle_down(&mut self, id: WorkerId) {
         let now = self.now();
         let worker = &mut self.workers[id];
-        if worker.activity == Activity::Idle && matches!(worker.demand, Demand::Ready) {
+        if seldom(matches!(worker.demand, Demand::Ready) & (worker.activity == Activity::Idle)) {
             return self.stirred.push_back(id);
         }
         worker.stirred = false;
@@ -134,7 +135,7 @@ impl World {
             self.groups[worker.group as usize].core_time +=
                 (i128::from(computing) - i128::from(before)) * i128::from(remaining);
         }
-        if std::mem::replace(&mut worker.alarm, alarm) != alarm {
+        if !seldom(std::mem::replace(&mut worker.alarm, alarm) == alarm) {
             self.events.schedule(alarm, Event::Worker(id));
         }
         if worker.first_due <= alarm && worker.first_due != Time::NEVER {
@@ -156,7 +157,7 @@ impl World {
 pub(super) fn ring_alarm(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
     let (now, world) = (run.now(), &mut **run);
     let worker = &mut world.workers[id];
-    if worker.alarm != now {
+    if seldom(worker.alarm != now) {
         return Ok(());
     }
     worker.alarm = Time::NEVER;
@@ -167,11 +168,13 @@ pub(super) fn ring_alarm(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
         ended = run.workers[id].ended(now);
     }
     if changes {
-        report_if_due(run, id)?;
+        if !run.workers[id].unreported.is_empty() {
+            report_if_due(run, id)?;
+        }
         availability::change_state(run, id)?;
     }
     let worker = &run.workers[id];
-    if worker.unreported.due().min(worker.wake_at) <= now { report_and_wake(run, id) } else { Ok(()) }
+    if seldom(worker.unreported.due().min(worker.wake_at) <= now) { report_and_wake(run, id) } else { Ok(()) }
 }
 
 #[inline(never)]
@@ -197,7 +200,7 @@ fn complete(run: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
 pub(super) fn hand_in(run: &mut impl Policy, task: TaskId, id: WorkerId) -> Decided<()> {
     if !matches!(run.tasks[task].outcome, Outcome::Lost) {
         let delay = run.report_after(id, task)?;
-        if delay > Time::ZERO || !run.is_server_up() {
+        if seldom(delay > Time::ZERO || !run.is_server_up()) {
             let due = (run.now() + delay).max(run.server_back);
             run.workers[id].unreported.push(task, due);
             return Ok(());
@@ -215,7 +218,7 @@ pub(super) fn hand_in(run: &mut impl Policy, task: TaskId, id: WorkerId) -> Deci
     work_off_agenda(run)
 }
 
-#[inline(always)]
+#[inline(never)]
 fn report_if_due(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
     let (now, server_back) = (run.now(), run.server_back);
     let worker = &mut run.workers[id];

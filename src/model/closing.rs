@@ -32,6 +32,10 @@ impl World {
         }
         for (tally, group) in self.tally.groups.iter_mut().zip(&self.groups) {
             tally.computing = group.core_time as f64 / 1e6;
+            tally.task_turnaround.close();
+        }
+        for WorkloadTally { turnaround, wait, chain_turnaround, slowdown, .. } in &mut self.tally.workloads {
+            [turnaround, wait, chain_turnaround, slowdown].into_iter().for_each(Samples::close);
         }
         self.tally.network = self.network.take().map(|network| network.into_tally(end));
         let makespan = (finished && self.gauges.workunits_created > 0).then_some(self.last_finish);

@@ -1,14 +1,15 @@
 //! Running a task on a worker's cores: how long it takes, and what an interruption costs.
 
 use super::*;
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 impl World {
     /// The seconds that `flop` of a workunit take on a worker that gives all of its speed.
     #[inline(always)]
     fn seconds_for(&self, flop: f64, workunit: &Workunit, id: WorkerId) -> f64 {
         let worker = &self.workers[id];
-        let replayed = workunit.job.zip(self.spec.workloads[workunit.workload].jobs.as_ref());
+        let replayed =
+            workunit.job.and_then(|job| Some((job, self.spec.workloads[workunit.workload].jobs.as_ref()?)));
         match replayed.map(|(job, list)| (job as usize, &list.timing)) {
             Some((_, Timing::Fixed)) => flop / NOMINAL_SPEED,
             Some((job, Timing::Matrix(seconds))) => {
@@ -82,7 +83,8 @@ impl World {
         let (now, workunit) = (self.now(), &self.workunits[self.tasks[id].workunit]);
         let Settings { size, time_limit, overhead, requested, .. } = workunit.settings;
         let whole = self.seconds_for(size, workunit, worker);
-        let (computing, work) = if time_limit != Time::NEVER && Time::from_seconds(whole) > time_limit {
+        let (computing, work) = if seldom(time_limit != Time::NEVER) && Time::from_seconds(whole) > time_limit
+        {
             (time_limit.seconds(), size * time_limit.seconds() / whole)
         } else {
             (whole, size)

@@ -1,21 +1,24 @@
 //! Handing out work at the end of an instant: first to the workers in line, longest idle first,
 //! then to those that have just asked, and last through `plan`.
 
+use std::hint::cold_path;
+
 use super::agenda::work_off_agenda;
 use super::matching::Offer;
 use super::request::serve;
 use super::worker::Demand;
 use super::*;
+use crate::kernel::seldom;
 
 /// Does the next piece of handing out, and says whether there was one.
 #[inline(always)]
 pub(super) fn dispatch(run: &mut impl Policy) -> Decided<bool> {
     run.fill_cache();
-    if run.fresh.len() > 0 {
+    if seldom(run.fresh.len() > 0) {
         offer_fresh_tasks(run)?;
     } else if let Some(worker) = run.stirred.pop_front() {
         attend(run, worker)?;
-    } else if run.pushing && std::mem::take(&mut run.plan_due) && run.is_server_up() {
+    } else if seldom(run.pushing) && std::mem::take(&mut run.plan_due) && run.is_server_up() {
         run.plan()?;
     } else {
         return Ok(false);
@@ -50,7 +53,7 @@ fn offer_fresh_tasks(run: &mut impl Policy) -> Decided<()> {
 #[inline(always)]
 fn attend(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
     if run.workers[id].activity == Activity::Idle {
-        if run.network.is_some() {
+        if seldom(run.network.is_some()) {
             network::upload(run, id)?;
         }
         compute::start_tasks(run, id)?;
@@ -62,7 +65,7 @@ fn attend(run: &mut impl Policy, id: WorkerId) -> Decided<()> {
                 compute::start_tasks(run, id)?;
             }
         }
-    } else if run.workers[id].leaves <= run.now() {
+    } else if seldom(run.workers[id].leaves <= run.now()) {
         run.desert(id);
     }
     run.settle_down(id);
@@ -77,13 +80,14 @@ impl World {
 
     #[inline(always)]
     pub(super) fn is_pushed(&self, worker: WorkerId) -> bool {
-        self.pushing && self.groups[self.workers[worker].group as usize].pushed
+        seldom(self.pushing) && self.groups[self.workers[worker].group as usize].pushed
     }
 
     #[inline(always)]
     pub(super) fn set_demand(&mut self, id: WorkerId, demand: Demand) {
         let worker = &mut self.workers[id];
         if let Demand::Waiting(ticket) = std::mem::replace(&mut worker.demand, demand) {
+            cold_path();
             self.lines.leave(ticket, worker);
         }
     }
@@ -107,7 +111,7 @@ impl World {
     fn wants_work(&mut self, id: WorkerId) -> bool {
         let (now, worker) = (self.now(), &mut self.workers[id]);
         let reconsider = std::mem::take(&mut worker.reconsider);
-        if let Demand::Waiting(_) = worker.demand {
+        if seldom(matches!(worker.demand, Demand::Waiting(_))) {
             // A request that can bring nothing is made only to carry reports, or for `on_request`.
             return reconsider
                 && (self.unsent.len() > 0 || !worker.unreported.is_empty() || self.heard.request);

@@ -2,6 +2,7 @@
 
 use super::unsent::{Lane, Rank, Unsent};
 use super::*;
+use crate::kernel::seldom;
 
 /// A shorter walk than this costs less than keeping a bookmark.
 const WORTH_A_BOOKMARK: u32 = 16;
@@ -71,14 +72,14 @@ fn search(
         }
         let is_first = after.replace(rank).is_none();
         let workunit = &run.workunits[run.tasks[task].workunit];
-        if workunit.settings.cores > run.workers[worker].cores || run.rules_out(workunit, worker) {
+        if seldom(workunit.settings.cores > run.workers[worker].cores || run.rules_out(workunit, worker)) {
             if is_first && offer == Offer::All {
                 after = after.max(run.skip_had(worker, lane, *best));
             }
             continue;
         }
         run.passing_over = false;
-        if !run.accept(worker, task)? {
+        if seldom(!run.accept(worker, task)?) {
             run.note(Happening::Refused, Some(worker), None, Some(task));
             if run.passing_over {
                 after = Some(rank.last_of_tier());

@@ -54,7 +54,6 @@ pub use jobs::{Job, JobList, NOMINAL_SPEED, Timing};
 pub use journal::{Entry, Gauges, Happening, Observer};
 pub use network::*;
 pub use policy::{Amount, Decided, GroupTraits, Heard, Notice, Outcome, Policy, Request, Verdict};
-pub use preview::prefetch;
 pub use profile::Profile;
 pub use run::{rehearse, simulate, simulate_until};
 pub use samples::Samples;

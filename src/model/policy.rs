@@ -67,15 +67,13 @@ pub enum Amount {
     Seconds(u32),
 }
 
-/// Something that a policy may want to react to.
+/// Something that a policy may want to react to. Each holds one word, so it moves in two registers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Notice {
     Start,
     /// Carries the number given to [`World::set_timer`].
     Timer(u64),
     Created(WorkunitId),
-    /// A worker is asking for work, and has reported all that it had.
-    Request(WorkerId),
     Sent(TaskId),
     /// An answer, an error or a time-out.
     Result(TaskId),
@@ -102,7 +100,6 @@ impl Heard {
     pub(super) fn includes(&self, notice: Notice) -> bool {
         match notice {
             Notice::Created(_) => self.created,
-            Notice::Request(_) => self.request,
             Notice::Sent(_) => self.sent,
             Notice::Result(_) => self.result,
             Notice::Judged(_) => self.judged,
@@ -127,6 +124,8 @@ pub struct GroupTraits {
 pub trait Policy: DerefMut<Target = World> {
     fn traits(&self, group: usize) -> GroupTraits;
 
+    /// A worker is asking for work, and has reported all that it had.
+    fn hear_request(&mut self, worker: WorkerId) -> Decided<()>;
     fn admit(&mut self, worker: WorkerId) -> Decided<bool>;
     fn allowance(&mut self, worker: WorkerId) -> Decided<u32>;
     fn accept(&mut self, worker: WorkerId, task: TaskId) -> Decided<bool>;

@@ -7,9 +7,8 @@
 use super::event::Event;
 use super::unsent::Spot;
 use super::*;
-use crate::kernel::LOOK_AHEAD;
+use crate::kernel::{LOOK_AHEAD, prefetch, seldom};
 
-const CACHE_LINE: usize = 64;
 /// How many tasks at the head of a long lane are fetched at once.
 const LANE_HEAD: usize = 16;
 const LONG_QUEUE: usize = 1000;
@@ -17,20 +16,6 @@ const LONG_QUEUE: usize = 1000;
 const MANY_WORKERS: usize = 20_000;
 const MOST_SIBLINGS: usize = 4;
 const MOST_QUEUED: usize = 8;
-
-/// Starts bringing a value into the cache, without waiting for it.
-#[inline(always)]
-pub fn prefetch<T>(value: &T) {
-    let first = std::ptr::from_ref(value).cast::<u8>();
-    let size = size_of::<T>();
-    (0..size)
-        .step_by(CACHE_LINE)
-        .for_each(|at| branches::prefetch_read_data::<u8, 0>(first.wrapping_add(at)));
-    // A small value seldom straddles two lines.
-    if size > CACHE_LINE / 2 && align_of::<T>() < CACHE_LINE {
-        branches::prefetch_read_data::<u8, 0>(first.wrapping_add(size - 1));
-    }
-}
 
 /// A short list that is filled without branching on what has only just been fetched. Once it is
 /// full, new items take the places of old ones.
@@ -121,7 +106,7 @@ fn preview_verdicts(run: &impl Policy, ending: &[TaskId]) {
 /// Now and then as a task is sent, fetches those that wait behind it. A short lane is in the cache already.
 #[inline(always)]
 pub(super) fn preview_lane(run: &impl Policy, sent: TaskId) {
-    if run.unsent.len() > LONG_QUEUE && run.gauges.tasks.sent().is_multiple_of(LANE_HEAD as u32 / 2) {
+    if seldom(run.unsent.len() > LONG_QUEUE) && run.gauges.tasks.sent().is_multiple_of(LANE_HEAD as u32 / 2) {
         preview_head(run, sent);
     }
 }

@@ -1,9 +1,12 @@
 //! Putting tasks into the server's queue and taking them out, through its cache if it has one.
 
+use std::hint::cold_path;
+
 use smallvec::SmallVec;
 
 use super::unsent::Spot;
 use super::*;
+use crate::kernel::seldom;
 
 impl World {
     /// The first tasks of the queue, or of its cache: higher priority first, then older first.
@@ -71,6 +74,7 @@ impl World {
     #[inline(always)]
     pub(super) fn fill_cache(&mut self) {
         if let Some(slots) = self.spec.cache {
+            cold_path();
             self.fill_slots(slots);
         }
     }
@@ -93,7 +97,7 @@ impl World {
             self.unsent.insert(spot, id);
             self.plan_due = true;
         }
-        if !cached || self.lines.has_pulling() {
+        if seldom(!cached || self.lines.has_pulling()) {
             self.file_elsewhere(spot, id, cached);
         }
         spot.lane.workload
@@ -112,7 +116,7 @@ impl World {
         if cached {
             self.unsent.remove(spot);
         }
-        if !cached || self.fresh.len() > 0 {
+        if seldom(!cached || self.fresh.len() > 0) {
             self.unfile_elsewhere(spot, cached);
         }
         spot.lane.workload

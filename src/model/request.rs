@@ -5,7 +5,7 @@ use super::matching::{Offer, best_task};
 use super::unsent::Lane;
 use super::worker::Demand;
 use super::*;
-use crate::kernel::{Seed, Stream, Time};
+use crate::kernel::{Seed, Stream, Time, seldom};
 use crate::quantity::Distribution;
 
 /// When a group's workers ask again, unless a script says.
@@ -88,8 +88,10 @@ pub(super) fn serve(run: &mut impl Policy, id: WorkerId, offer: Offer) -> Decide
 #[inline(always)]
 fn open_request(run: &mut impl Policy, id: WorkerId) -> Decided<u32> {
     client::report_all(run, id)?;
-    run.notify(Notice::Request(id));
-    work_off_agenda(run)?;
+    if seldom(run.heard.request) {
+        run.hear_request(id)?;
+        work_off_agenda(run)?;
+    }
     let allowed = if run.admit(id)? { run.allowance(id)? } else { 0 };
     if allowed == 0 {
         run.note(Happening::Refused, Some(id), None, None);
@@ -147,7 +149,7 @@ impl World {
     #[inline(always)]
     fn note_empty_reply(&mut self, id: WorkerId, allowed: u32, offer: Offer) {
         let (up, worker) = (self.is_server_up(), &mut self.workers[id]);
-        if !up {
+        if seldom(!up) {
             return self.note(Happening::NoServer, Some(id), None, None);
         }
         worker.empty_replies += 1;

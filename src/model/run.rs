@@ -1,12 +1,13 @@
 //! The main loop.
 
+use std::hint::cold_path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::agenda::work_off_agenda;
 use super::event::Event;
 use super::*;
 use crate::diagnostic::Problem;
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 const INSTANTS_PER_PROGRESS: u64 = 1 << 16;
 
@@ -64,23 +65,20 @@ fn play<O: Observer + ?Sized>(run: &mut impl Policy, observer: &mut O, abandon: 
     for instant in 1u64.. {
         play_instant(run)?;
         flush_journal(run, observer);
-        if abandon.load(Ordering::Acquire) {
-            std::hint::cold_path();
+        if seldom(abandon.load(Ordering::Acquire)) {
             return Err(Problem::new("the run was abandoned"));
         }
-        if instant.is_multiple_of(INSTANTS_PER_PROGRESS) {
-            std::hint::cold_path();
+        if seldom(instant.is_multiple_of(INSTANTS_PER_PROGRESS)) {
             observer.progress(&run.gauges());
         }
-        if open_ended && run.has_run_its_course() {
+        if seldom(open_ended) && run.has_run_its_course() {
             break;
         }
-        if run.events.look_ahead() {
+        if seldom(run.events.look_ahead()) {
             preview::preview_events(run);
         }
         let next = run.events.next_time();
-        if next > quiet_until {
-            std::hint::cold_path();
+        if seldom(next > quiet_until) {
             if open_ended && next == Time::NEVER {
                 break;
             }
@@ -149,7 +147,7 @@ fn play_instant(run: &mut impl Policy) -> Decided<()> {
 #[inline(always)]
 fn flush_journal<O: Observer + ?Sized>(world: &mut World, observer: &mut O) {
     if let Some(journal) = &mut world.journal {
-        std::hint::cold_path();
+        cold_path();
         journal.entries.drain(..).for_each(|entry| observer.entry(&entry));
     }
 }

@@ -1,5 +1,7 @@
+use std::hint::cold_path;
+
 use super::TaskId;
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 /// The tasks on a worker's cores, each with the reading of the worker's clock at which it ends. That
 /// clock stops with the worker, so an interruption costs the same for any number of cores.
@@ -37,10 +39,10 @@ impl Running {
     /// Of tasks that end together, the first to come is the first to leave.
     #[inline(always)]
     pub fn insert(&mut self, end: Time, task: TaskId) {
-        if self.first.1 == TaskId::NONE {
-            self.first = (end, task);
-        } else {
+        if seldom(self.first.1 != TaskId::NONE) {
             self.insert_another(end, task);
+        } else {
+            self.first = (end, task);
         }
     }
 
@@ -57,11 +59,15 @@ impl Running {
     /// Returns when the task would have ended.
     #[inline(always)]
     pub fn remove(&mut self, task: TaskId) -> Time {
-        if self.first.1 != task {
+        if seldom(self.first.1 != task) {
             return self.remove_later(task);
         }
-        let next = self.later.as_mut().and_then(|later| later.pop());
-        std::mem::replace(&mut self.first, next.unwrap_or(NONE)).0
+        let (end, _) = std::mem::replace(&mut self.first, NONE);
+        if let Some(later) = &mut self.later {
+            cold_path();
+            self.first = later.pop().unwrap_or(NONE);
+        }
+        end
     }
 
     #[inline(never)]

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 /// A histogram of hours takes 200 kB, which thousands of groups or workloads cannot each afford.
-const MOST_LISTED: usize = 2048;
+const MOST_LISTED: usize = 8192;
 
 /// Knows which values share a bucket.
 static EMPTY: LazyLock<Histogram<u64>> =
@@ -40,7 +40,7 @@ impl Values {
     #[inline(always)]
     fn push(&mut self, value: u64) {
         self.listed.push(value);
-        if self.listed.len() > MOST_LISTED {
+        if seldom(self.listed.len() > MOST_LISTED) {
             self.counted();
         }
     }
@@ -79,7 +79,7 @@ impl Samples {
         let value = value.micros();
         // No time is too large for a signed integer, which converts faster.
         let float = value.cast_signed() as f64;
-        if self.values.listed.is_empty() && self.count() == 0 {
+        if seldom(self.values.listed.is_empty()) && self.count() == 0 {
             (self.min, self.origin) = (value, float);
         }
         self.values.push(value);
@@ -87,6 +87,13 @@ impl Samples {
         self.max = self.max.max(value);
         self.sum += u128::from(value);
         self.squares += (float - self.origin).powi(2);
+    }
+
+    /// Makes figures cheaper to read, once no more values are to come.
+    pub fn close(&mut self) {
+        if self.values.counted.is_some() {
+            self.values.counted();
+        }
     }
 
     pub fn merge(&mut self, other: &Samples) {

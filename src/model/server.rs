@@ -5,7 +5,7 @@ use super::event::Event;
 use super::worker::Demand;
 use super::*;
 use crate::diagnostic::Problem;
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 pub(super) fn out_of_numbers(things: &str) -> Problem {
     Problem::new(format!("the run has created {} {things}, which is the limit", u32::MAX))
@@ -19,7 +19,7 @@ impl World {
     }
 
     pub fn is_server_up(&self) -> bool {
-        self.server_back <= self.now()
+        !seldom(self.server_back > self.now())
     }
 
     /// Why a workunit's next task could not go to this worker.
@@ -145,17 +145,17 @@ impl World {
         }
         self.notify(Notice::Result(id));
         if outcome == Outcome::Killed {
-            self.agenda.push_back(Step::Fail(workunit, Failure::Killed));
+            self.agenda.push_back(Step::Kill(workunit));
         }
         self.after_failure(id, state);
     }
 
     #[inline(always)]
     fn receive_answer(&mut self, id: TaskId) {
-        if self.tasks[id].state == TaskState::InProgress {
-            self.shift_state(id, Some(TaskState::InProgress), TaskState::Pending);
-        } else {
+        if seldom(self.tasks[id].state != TaskState::InProgress) {
             self.set_state(id, TaskState::Pending);
+        } else {
+            self.shift_state(id, Some(TaskState::InProgress), TaskState::Pending);
         }
         let Task { workunit, worker, sent, .. } = self.tasks[id];
         let (round_trip, unit) = (self.now() - sent, &mut self.workunits[workunit]);
@@ -285,11 +285,11 @@ impl World {
                 self.tally.groups[found.group as usize].tasks.shift(from, to);
             }
             let awaits_change = matches!(found.demand, Demand::Refused | Demand::Waiting(_));
-            if !self.records.is_empty() {
+            if seldom(!self.records.is_empty()) {
                 let index = self.record_index(worker, workload);
                 self.records[index].shift(from, to);
             }
-            if from.is_some() && awaits_change {
+            if from.is_some() && seldom(awaits_change) {
                 self.wake_if_pulling(worker);
             }
         }

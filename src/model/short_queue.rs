@@ -1,4 +1,7 @@
 use std::collections::VecDeque;
+use std::hint::cold_path;
+
+use crate::kernel::{prefetch, seldom};
 
 /// A queue that seldom holds more than one item, so that the first needs no allocation.
 #[derive(Debug)]
@@ -26,15 +29,12 @@ impl<T: Copy + PartialEq> ShortQueue<T> {
 
     #[inline(always)]
     pub(super) fn preview(&self) {
-        self.rest.as_deref().map(super::prefetch);
+        self.rest.as_deref().map(prefetch);
     }
 
     #[inline(always)]
     pub(super) fn push_back(&mut self, item: T) {
-        match self.first {
-            None => self.first = Some(item),
-            Some(_) => self.push_behind(item),
-        }
+        if seldom(self.first.is_some()) { self.push_behind(item) } else { self.first = Some(item) }
     }
 
     #[inline(never)]
@@ -50,8 +50,11 @@ impl<T: Copy + PartialEq> ShortQueue<T> {
 
     #[inline(always)]
     pub(super) fn pop_front(&mut self) -> Option<T> {
-        let first = self.first?;
-        self.first = self.rest.as_mut().and_then(|rest| rest.pop_front());
+        let first = self.first.take()?;
+        if let Some(rest) = &mut self.rest {
+            cold_path();
+            self.first = rest.pop_front();
+        }
         Some(first)
     }
 

@@ -94,7 +94,7 @@ impl<T> Slab<T> {
 
     #[inline(always)]
     pub(super) fn preview(&self, id: Id<T>) {
-        super::prefetch(&self.slots[id.slot()]);
+        crate::kernel::prefetch(&self.slots[id.slot()]);
     }
 
     pub(super) fn live(&self) -> usize {

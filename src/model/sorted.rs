@@ -1,6 +1,7 @@
 //! A sorted map that costs no more than a queue while keys come in order and leave near an end.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::hint::cold_path;
 use std::ops::Bound;
 
 /// Shifting this many entries costs about as much as a search of a tree.
@@ -89,7 +90,10 @@ impl<K: Ord + Copy, V: Copy> Sorted<K, V> {
         match self.queue.front() {
             Some(&first) if self.strays.is_empty() && after.is_none_or(|key| key < first.0) => Some(first),
             _ if self.is_empty() => None,
-            _ => self.search(after),
+            _ => {
+                cold_path();
+                self.search(after)
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Access, AvailabilityTrace, Column, DataSpec, HostTable, JobList, NetworkSpec, SensorSpec};
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 use crate::quantity::Distribution;
 
 /// The most replicas that one workunit may ask for, and the most tasks that it may use in all.
@@ -102,7 +102,7 @@ impl GroupSpec {
     /// How many times its speed it reaches on a workload: zero if it does not run it.
     #[inline(always)]
     pub fn speedup(&self, workload: usize) -> f64 {
-        self.runs.get(workload).copied().unwrap_or(1.0)
+        if seldom(workload < self.runs.len()) { self.runs[workload] } else { 1.0 }
     }
 
     /// The most cores that a worker of the group can turn out to have.

@@ -1,5 +1,7 @@
+use std::hint::cold_path;
+
 use super::TaskId;
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 /// The tasks that a worker has finished and kept back. Most workers never have any.
 #[derive(Debug, Default)]
@@ -15,18 +17,22 @@ impl Unreported {
     /// In the order that they ended.
     #[inline(always)]
     pub fn tasks(&self) -> &[TaskId] {
-        self.0.as_ref().map_or(&[], |kept| &kept.tasks)
+        let Some(kept) = &self.0 else { return &[] };
+        cold_path();
+        &kept.tasks
     }
 
     #[inline(always)]
     pub(super) fn is_empty(&self) -> bool {
-        self.tasks().is_empty()
+        !seldom(self.0.is_some()) || self.tasks().is_empty()
     }
 
     /// When they are reported at the latest.
     #[inline(always)]
     pub(super) fn due(&self) -> Time {
-        self.0.as_ref().map_or(Time::NEVER, |kept| kept.due)
+        let Some(kept) = &self.0 else { return Time::NEVER };
+        cold_path();
+        kept.due
     }
 
     pub(super) fn push(&mut self, task: TaskId, due: Time) {

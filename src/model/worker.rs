@@ -1,3 +1,4 @@
+use std::hint::cold_path;
 use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
@@ -178,7 +179,7 @@ impl Worker {
             + if self.share == 1.0 {
                 stretch
             } else {
-                std::hint::cold_path();
+                cold_path();
                 Time::from_micros((stretch.micros() as f64 * f64::from(self.share)) as u64)
             }
     }
@@ -197,7 +198,7 @@ impl Worker {
         now + if self.share == 1.0 {
             left
         } else {
-            std::hint::cold_path();
+            cold_path();
             Time::from_micros((left.micros() as f64 / f64::from(self.share)).ceil() as u64)
         }
     }

@@ -1,6 +1,7 @@
 //! The whole state of a run. Its behaviour is in `server`, `client`, `dispatch` and their neighbours.
 
 use std::collections::VecDeque;
+use std::hint::cold_path;
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use super::short_queue::ShortQueue;
 use super::unsent::Unsent;
 use super::watchdog::Watchdog;
 use super::*;
-use crate::kernel::{EventQueue, Seed, Time};
+use crate::kernel::{EventQueue, Seed, Time, seldom};
 
 pub(super) struct Group {
     pub first_worker: u32,
@@ -191,7 +192,7 @@ impl World {
 
     #[inline(always)]
     pub(super) fn notify(&mut self, notice: Notice) {
-        if self.heard.includes(notice) {
+        if seldom(self.heard.includes(notice)) {
             self.agenda.push_back(Step::Notify(notice));
         }
     }
@@ -200,7 +201,7 @@ impl World {
     #[inline]
     pub fn attribute(&mut self, author: impl FnOnce() -> String) {
         if let Some(journal) = &mut self.journal {
-            std::hint::cold_path();
+            cold_path();
             journal.author = Some(author());
         }
     }
@@ -209,7 +210,7 @@ impl World {
     #[inline(always)]
     pub(super) fn end_attribution(&mut self) {
         if let Some(journal) = &mut self.journal {
-            std::hint::cold_path();
+            cold_path();
             journal.author = None;
         }
     }

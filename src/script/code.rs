@@ -41,13 +41,27 @@ pub enum Code {
     Store(usize, Closure),
 }
 
+/// Like `?`, and has the compiler lay out the code for going on.
+macro_rules! go_on {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(stop) => {
+                std::hint::cold_path();
+                return Err(stop);
+            }
+        }
+    };
+}
+pub(super) use go_on;
+
 /// Code of a kind that is known as a closure is made, so that running it tests nothing.
 pub trait Operand: 'static {
     fn word(&self, cx: &mut Cx) -> Result<u64, Stop>;
 
     #[inline(always)]
     fn get<T: Native>(&self, cx: &mut Cx) -> Result<T, Stop> {
-        Ok(T::take(self.word(cx)?, &mut cx.acc))
+        Ok(T::take(go_on!(self.word(cx)), &mut cx.acc))
     }
 }
 

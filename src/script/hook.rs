@@ -1,6 +1,7 @@
 //! Calling a hook, with the same results and errors whether it is lowered or interpreted.
 
 use std::cell::Cell;
+use std::hint::cold_path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -16,6 +17,7 @@ use super::stopwatch::Reserve;
 use super::strict::kind;
 use super::value::{Fit, Type, Value};
 use crate::diagnostic::{Problem, Span};
+use crate::kernel::seldom;
 
 /// A function that the model calls if a script defines it.
 #[derive(Debug)]
@@ -151,11 +153,12 @@ impl Hook {
             && let Some(lowered) = self.usable(cx)
         {
             let word = self.run(lowered, cx)?;
-            if !(self.returns_float && f64::from_bits(word).is_nan()) {
+            if !seldom(self.returns_float & f64::from_bits(word).is_nan()) {
                 return read(*lowered.returns, Value::Word(lowered.returns, word), cx);
             }
             return Err(self.not_a_number());
         }
+        cold_path();
         self.call_indirectly(cx).and_then(|(ty, value)| read(ty, value, cx))
     }
 

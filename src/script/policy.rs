@@ -1,5 +1,6 @@
 //! Answers the model's questions by calling hooks, and combines the answers of several scripts.
 
+use std::hint::cold_path;
 use std::ops::{Deref, DerefMut};
 
 use indexmap::IndexMap;
@@ -10,7 +11,7 @@ use super::host::{OUTCOME_NAMES, Stage, amount, duration};
 use super::scripts::{Bound, Scripts};
 use super::value::{Native, PeriodWord, RequestWord, Symbol, Type, Value, VerdictWord};
 use crate::diagnostic::Problem;
-use crate::kernel::Time;
+use crate::kernel::{Time, prefetch, seldom};
 use crate::model::*;
 
 /// What a hook is called about.
@@ -91,6 +92,7 @@ impl Scripts {
     #[inline(always)]
     fn client_hooks(&mut self, kind: Kind, worker: WorkerId) -> (&[Bound], &mut Cx) {
         let defined = self.defined[kind as usize];
+        let defined = if matches!(kind, Kind::Outcome | Kind::NextState) { defined } else { seldom(defined) };
         (
             if defined { self.owners.groups[self.workers[worker].group as usize].of(kind) } else { &[] },
             &mut self.cx,
@@ -182,6 +184,11 @@ impl Policy for Scripts {
         }
     }
 
+    fn hear_request(&mut self, worker: WorkerId) -> Decided<()> {
+        let mut hooks = self.owners.scheduler.of(Kind::OnRequest).iter();
+        hooks.try_for_each(|bound| bound.tell(&mut self.cx, Stage::Acting, Subject::Worker(worker)))
+    }
+
     #[inline(always)]
     fn admit(&mut self, worker: WorkerId) -> Decided<bool> {
         self.all_agree(Kind::Admit, Subject::Worker(worker))
@@ -191,6 +198,7 @@ impl Policy for Scripts {
     fn allowance(&mut self, worker: WorkerId) -> Decided<u32> {
         let mut least = u32::MAX;
         for bound in self.owners.scheduler.of(Kind::Allowance) {
+            cold_path();
             // A quota less what is used may well be below zero.
             least = least.min(amount(bound.ask::<i64>(&mut self.cx, Subject::Worker(worker))?.max(0))?);
             if least == 0 {
@@ -209,6 +217,7 @@ impl Policy for Scripts {
     fn score(&mut self, worker: WorkerId, task: TaskId) -> Decided<Option<f64>> {
         let mut sum = None;
         for bound in self.owners.scheduler.of(Kind::Score) {
+            cold_path();
             sum = Some(bound.call(
                 &mut self.cx,
                 Stage::Answering,
@@ -368,10 +377,6 @@ impl Policy for Scripts {
             Notice::Created(id) => self.announce_workunit(Kind::OnCreate, id),
             Notice::Batch(id) => {
                 self.announce_work(Kind::OnBatch, self.batches[id].workload, Subject::Batch(id))
-            }
-            Notice::Request(id) => {
-                let mut hooks = self.owners.scheduler.of(Kind::OnRequest).iter();
-                hooks.try_for_each(|bound| bound.tell(&mut self.cx, Stage::Acting, Subject::Worker(id)))
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Tracked state that is a word, kept as a row for each owner so that a script's fields share a cache line.
 
 use super::state::Cell;
-use crate::model::prefetch;
+use crate::kernel::prefetch;
 
 /// Grows as cells are written, so that it costs nothing for owners past the last written.
 pub struct Rows {

@@ -4,7 +4,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use super::code::{Code, Cx, Fault, Operand, Site, Stop, for_operand};
+use super::code::{Code, Cx, Fault, Operand, Site, Stop, for_operand, go_on};
 use super::host::Host;
 use super::value::{Fit, Native, Type, Value};
 use crate::quantity::Dimension;
@@ -283,7 +283,7 @@ macro_rules! call {
     };
     ($f:ident, $site:ident, $($arg:ident: $ty:ident),*) => {
         Code::new(move |cx| {
-            $(let $arg = $ty::take($arg.run(cx)?, &mut cx.acc);)*
+            $(let $arg = $ty::take(go_on!($arg.run(cx)), &mut cx.acc);)*
             finish(cx, &$site, |host| $f(host, $($arg),*))
         })
     };

@@ -1,8 +1,11 @@
 //! Where the life of a task meets the network. Without one, each of these does nothing.
 
+use std::hint::cold_path;
+
 use super::parcels::Way;
 use super::transfers::Purpose;
 use super::{Origin, SiteId};
+use crate::kernel::seldom;
 use crate::model::event::Event;
 use crate::model::*;
 
@@ -10,6 +13,7 @@ impl World {
     #[inline]
     pub(in crate::model) fn assign_needs(&mut self, id: WorkunitId, origin: Origin) {
         if let Some(network) = &mut self.network {
+            cold_path();
             let workload = self.workunits[id].workload;
             network.assign_needs(id, workload, &self.spec.workloads[workload], origin);
         }
@@ -18,6 +22,7 @@ impl World {
     #[inline]
     pub(in crate::model) fn queue_inputs(&mut self, id: TaskId, worker: WorkerId) {
         if let Some(network) = &mut self.network {
+            cold_path();
             let task = &mut self.tasks[id];
             task.lacks_input = network.queue_inputs(id, task.workunit, worker);
         }
@@ -26,6 +31,7 @@ impl World {
     /// Makes a task that has not started wait for further bytes from a site.
     pub fn add_input(&mut self, id: TaskId, worker: WorkerId, bytes: f64, from: SiteId) {
         if let Some(network) = &mut self.network {
+            cold_path();
             self.tasks[id].lacks_input |= network.queue_bytes(id, worker, Way::Down, bytes, from, false);
             self.stir(worker);
         }
@@ -35,6 +41,7 @@ impl World {
     #[inline]
     pub(in crate::model) fn queue_outputs(&mut self, id: TaskId, worker: WorkerId) -> bool {
         let Some(network) = &mut self.network else { return false };
+        cold_path();
         let Task { outcome, workunit, .. } = self.tasks[id];
         matches!(outcome, Outcome::Correct(_) | Outcome::Wrong(_))
             && network.queue_outputs(id, workunit, worker)
@@ -43,6 +50,7 @@ impl World {
     #[inline]
     pub(in crate::model) fn drop_transfers(&mut self, id: TaskId, worker: WorkerId) {
         if let Some(network) = &mut self.network {
+            cold_path();
             network.drop_parcels(self.events.now(), id, worker);
         }
     }
@@ -50,6 +58,7 @@ impl World {
     #[inline]
     pub(in crate::model) fn pause_transfers(&mut self, worker: WorkerId) {
         if let Some(network) = &mut self.network {
+            cold_path();
             network.pause(self.events.now(), worker);
         }
     }
@@ -57,7 +66,7 @@ impl World {
     /// Keeps an idle worker's downloads going.
     #[inline(always)]
     pub(in crate::model) fn download(&mut self, worker: WorkerId) -> Decided<()> {
-        if self.network.is_some() { self.advance_downloads(worker) } else { Ok(()) }
+        if seldom(self.network.is_some()) { self.advance_downloads(worker) } else { Ok(()) }
     }
 
     fn advance_downloads(&mut self, worker: WorkerId) -> Decided<()> {
@@ -75,8 +84,11 @@ impl World {
     /// event may be due already.
     #[inline]
     pub(in crate::model) fn settle_network(&mut self) -> bool {
-        let Some(network) = self.network.as_mut().filter(|network| network.stirred) else { return false };
-        network.stirred = false;
+        let Some(network) = &mut self.network else { return false };
+        cold_path();
+        if !std::mem::take(&mut network.stirred) {
+            return false;
+        }
         let alarm = network.new_alarm(self.events.now());
         alarm.inspect(|&at| self.events.schedule(at, Event::Network)) == Some(self.now())
     }

@@ -9,7 +9,7 @@ use super::place::{Holder, Place, Subject};
 use super::strings;
 use super::typed::{Slot, Typed};
 use crate::diagnostic::Problem;
-use crate::script::code::Code;
+use crate::script::code::{Code, go_on};
 use crate::script::runtime::RUN;
 use crate::script::value::{Fit, RunRef, Type, Value};
 
@@ -117,7 +117,7 @@ impl<'a> Pass<'a> {
         last = tests.pop().map_or(last, |test| test.code);
         let code = tests.into_iter().rfold(last, |rest, Typed { code: test, .. }| {
             let test = test.into_closure();
-            Code::new(move |cx| if test(cx)? == decisive { Ok(decisive) } else { rest.run(cx) })
+            Code::new(move |cx| if go_on!(test(cx)) == decisive { Ok(decisive) } else { rest.run(cx) })
         });
         Typed { ty: Type::Bool, code }
     }

@@ -6,7 +6,7 @@ use rhai::EvalAltResult;
 
 use super::arithmetic::{self, at_least, equal, greater};
 use super::typed::Typed;
-use crate::script::code::{Code, Cx, Operand, Site, Stop, for_operand};
+use crate::script::code::{Code, Cx, Operand, Site, Stop, for_operand, go_on};
 use crate::script::value::{Native, Type, Value};
 
 /// Makes the code of a call from that of its arguments.
@@ -193,14 +193,16 @@ fn checked_binary<A: Native, R: Native>(f: impl Fn(A, A) -> Result<R, String> + 
         let is_int =
             [0, 1].map(|index| args[index].ty != A::ty() && args[index].as_constant(Type::Int).is_none());
         args.iter_mut().zip(is_int).filter(|it| it.1).for_each(|(arg, _)| arg.ty = A::ty());
-        let widened = |word: u64, is_int| if is_int { (word.cast_signed() as f64).to_bits() } else { word };
+        let widened = |word: u64, is_int| {
+            std::hint::select_unpredictable(is_int, (word.cast_signed() as f64).to_bits(), word)
+        };
         match operands(args, A::ty()) {
             [Code::Const(x), Code::Const(y)] if let Ok(folded) = f(native(x), native(y)) => {
                 Typed::word(folded)
             }
             [x, y] if A::ty() == Type::Float && is_int != [false; 2] => {
                 for_operand!(x: A => for_operand!(y: A => Typed::new(R::ty(), move |cx| {
-                    let (x, y) = (widened(x.word(cx)?, is_int[0]), widened(y.word(cx)?, is_int[1]));
+                    let (x, y) = (widened(go_on!(x.word(cx)), is_int[0]), widened(go_on!(y.word(cx)), is_int[1]));
                     finish(f(native(x), native(y)), &site, cx)
                 })))
             }

@@ -5,7 +5,7 @@ use rhai::{ASTFlags, EvalAltResult, Expr, FlowControl, Position, Stmt};
 use super::function::RESULT;
 use super::pass::{Pass, Use};
 use super::typed::Typed;
-use crate::script::code::Stop;
+use crate::script::code::{Stop, go_on};
 use crate::script::value::Type;
 
 /// Guards past this nesting stay statements, so that a long row of them does not deepen the walk.
@@ -108,7 +108,7 @@ impl<'a> Pass<'a> {
         let ty = yes.ty.join(no.ty);
         let (test, yes, no) = (test.code.into_closure(), yes.coerce(ty), no.coerce(ty));
         Typed::new(ty, move |cx| {
-            if test(cx)? != 0 {
+            if go_on!(test(cx)) != 0 {
                 cx.fuel = cx.fuel.saturating_sub(yes_operations);
                 yes.run(cx)
             } else {

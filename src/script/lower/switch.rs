@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::pass::{Pass, Use};
 use super::typed::Typed;
-use crate::script::code::{Code, Cx, Stop};
+use crate::script::code::{Code, Cx, Stop, go_on};
 use crate::script::value::{Symbols, Type, Value};
 
 type Candidates = SmallVec<[usize; 4]>;
@@ -125,7 +125,7 @@ impl<'a> Pass<'a> {
         let (kind, subject) = (subject.ty.interned(), subject.code);
         let remembered = Box::new([const { OnceCell::<Box<[usize]>>::new() }; REMEMBERED_WORDS]);
         Typed::new(ty, move |cx| {
-            let word = subject.run(cx)?;
+            let word = go_on!(subject.run(cx));
             let find = || cases.candidates(&Value::Word(kind, word), &cx.host.symbols);
             match usize::try_from(word).ok().and_then(|word| remembered.get(word)) {
                 Some(cell) => {

@@ -1,6 +1,6 @@
 //! Code together with its type, and the ways to put pieces of it in sequence.
 
-use crate::script::code::{Closure, Code, Cx, Site, Stop};
+use crate::script::code::{Closure, Code, Cx, Site, Stop, go_on};
 use crate::script::slots::Slots;
 use crate::script::value::{Native, Type, Value};
 
@@ -89,7 +89,7 @@ fn sequence(before: Vec<Code>, last: Code) -> Code {
     fn of(before: impl AsRef<[Step]> + 'static, last: Code) -> Code {
         Code::new(move |cx| {
             for (slot, step) in before.as_ref() {
-                cx.slots[*slot] = step(cx)?;
+                cx.slots[*slot] = go_on!(step(cx));
             }
             last.run(cx)
         })
