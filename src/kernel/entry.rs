@@ -37,11 +37,17 @@ pub fn sort_latest_first(entries: &[Entry], sorted: &mut Vec<Entry>) {
         sorted[*place as usize] = entry;
         *place += 1;
     }
-    for end in 1..sorted.len() {
-        let mut place = end;
-        while place > 0 && sorted[place - 1] < sorted[place] {
-            sorted.swap(place - 1, place);
-            place -= 1;
-        }
+    (2..=sorted.len()).for_each(|end| settle_last(&mut sorted[..end]));
+}
+
+/// Moves the last entry to its place among the others, which are latest first.
+#[inline(always)]
+pub fn settle_last(entries: &mut [Entry]) {
+    let mut place = entries.len() - 1;
+    let entry = entries[place];
+    while place > 0 && entries[place - 1] < entry {
+        entries[place] = entries[place - 1];
+        place -= 1;
     }
+    entries[place] = entry;
 }

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::marker::PhantomData;
 
-use super::entry::{Entry, NO_ENTRY, micros, sort_latest_first};
+use super::entry::{Entry, NO_ENTRY, micros, settle_last, sort_latest_first};
 
 use super::{Time, seldom};
 
@@ -12,6 +12,8 @@ const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
 const SMALL_BUCKET: usize = 2048;
 /// Larger buffers are freed once emptied, or every bucket would keep its largest size ever.
 const KEPT_CAPACITY: usize = SMALL_BUCKET;
+/// An event that belongs this near the front is put in its place at once.
+const NEAR: usize = 24;
 /// The most events that [`EventQueue::upcoming`] gives.
 pub const LOOK_AHEAD: usize = 32;
 
@@ -24,7 +26,8 @@ pub struct EventQueue<E> {
     horizon: u64,
     /// The time of the first event up to `horizon`, or [`Time::NEVER`].
     next: Time,
-    /// The events up to `horizon`: those of the last bucket opened, latest first, and those scheduled since.
+    /// The events up to `horizon`: those of the last bucket opened, latest first, and those scheduled
+    /// since that belong deep among them.
     sorted: Vec<Entry>,
     first_added: Entry,
     added: BinaryHeap<Reverse<Entry>>,
@@ -119,10 +122,15 @@ impl<E: From<u64> + Into<u64>> EventQueue<E> {
 
     #[inline(never)]
     fn add(&mut self, entry: Entry) {
-        let later = entry.max(self.first_added);
-        self.first_added = entry.min(self.first_added);
-        if later != NO_ENTRY {
-            self.added.push(Reverse(later));
+        if self.sorted.iter().nth_back(NEAR).is_none_or(|&further| entry < further) {
+            self.sorted.push(entry);
+            settle_last(&mut self.sorted);
+        } else {
+            let later = entry.max(self.first_added);
+            self.first_added = entry.min(self.first_added);
+            if later != NO_ENTRY {
+                self.added.push(Reverse(later));
+            }
         }
         self.find_next();
     }

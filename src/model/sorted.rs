@@ -6,6 +6,8 @@ use std::ops::Bound;
 
 /// Shifting this many entries costs about as much as a search of a tree.
 const NEAR: usize = 48;
+/// Reading this many in a row costs less than a binary search.
+const WALKED: usize = 16;
 
 #[derive(Clone)]
 pub(super) struct Sorted<K, V> {
@@ -50,7 +52,7 @@ impl<K: Ord + Copy, V: Copy> Sorted<K, V> {
 
     #[inline(never)]
     fn insert_inside(&mut self, key: K, value: V) {
-        let place = self.queue.partition_point(|entry| entry.0 < key);
+        let place = self.place_after(key);
         if self.is_near_an_end(place) {
             self.queue.insert(place, (key, value));
         } else {
@@ -69,7 +71,8 @@ impl<K: Ord + Copy, V: Copy> Sorted<K, V> {
         if self.strays.remove(&key).is_some() {
             return true;
         }
-        let Ok(place) = self.queue.binary_search_by_key(&key, |entry| entry.0) else { return false };
+        let place = self.place_after(key).checked_sub(1);
+        let Some(place) = place.filter(|&place| self.queue[place].0 == key) else { return false };
         if self.is_near_an_end(place) {
             self.queue.remove(place);
         } else {
@@ -78,6 +81,12 @@ impl<K: Ord + Copy, V: Copy> Sorted<K, V> {
             self.queue.pop_front();
         }
         true
+    }
+
+    /// Walks start at the front, and seldom get far.
+    fn place_after(&self, key: K) -> usize {
+        let near = self.queue.iter().take(WALKED).position(|entry| entry.0 > key);
+        near.unwrap_or_else(|| self.queue.partition_point(|entry| entry.0 <= key))
     }
 
     fn is_near_an_end(&self, place: usize) -> bool {
@@ -103,12 +112,15 @@ impl<K: Ord + Copy, V: Copy> Sorted<K, V> {
             let stray = self.strays.first_key_value().map(|(key, value)| (*key, *value));
             return self.queue.front().copied().into_iter().chain(stray).min_by_key(|entry| entry.0);
         };
+        if self.strays.is_empty() {
+            return self.queue.get(self.place_after(key)).copied();
+        }
         self.after(Some(key)).next()
     }
 
     /// All entries in order, or those after a key.
     pub fn after(&self, after: Option<K>) -> impl Iterator<Item = (K, V)> {
-        let first = after.map_or(0, |key| self.queue.partition_point(|entry| entry.0 <= key));
+        let first = after.map_or(0, |key| self.place_after(key));
         let mut queue = self.queue.range(first..).copied().peekable();
         let strays = self.strays.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
         let mut strays = strays.map(|(key, value)| (*key, *value)).peekable();

@@ -138,7 +138,7 @@ fn a_lowered_failure_reads_like_an_interpreted_one() {
         Code::new(
             |cx| Err(cx.fail(0, EvalAltResult::ErrorRuntime(7_i64.into(), Position::new(2, 3)).into())),
         );
-    hook.install(Lowered { code, returns: &Type::Never });
+    hook.install(Lowered { code: code.into_closure(), returns: &Type::Never });
     assert_eq!(hook.call(&mut bench.cx, &[]).unwrap_err(), interpreted);
 }
 
