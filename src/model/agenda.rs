@@ -33,6 +33,8 @@ fn take_steps(run: &mut impl Policy) -> Decided<()> {
     while let Some(step) = run.agenda.pop_front() {
         take_step(run, step)?;
     }
+    // This rewinds the ring, which may have grown long, so that the next steps are in the cache.
+    run.agenda.clear();
     if !run.closing.is_empty() {
         run.close_finished();
     }

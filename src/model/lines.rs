@@ -73,7 +73,7 @@ impl Lines {
     pub fn first(&self, pushed: bool, limit: usize) -> Vec<WorkerId> {
         let kinds = (0..self.kinds.len()).filter(|&kind| self.kinds[kind].pushed == pushed);
         let mut line: Vec<_> =
-            kinds.flat_map(|kind| self.lines[self.index(kind, None)].after(None).take(limit)).collect();
+            kinds.flat_map(|kind| self.lines[self.index(kind, None)].iter().take(limit)).collect();
         line.sort();
         line.into_iter().take(limit).map(|(_, worker)| worker).collect()
     }

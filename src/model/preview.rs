@@ -115,7 +115,7 @@ pub(super) fn preview_lane(run: &impl Policy, sent: TaskId) {
 fn preview_head(run: &impl Policy, sent: TaskId) {
     let mut tasks: Picked<_, LANE_HEAD> = Picked::new(sent);
     let lane = run.unsent.lane(Spot::of(&run.workunits[run.tasks[sent].workunit], sent).lane);
-    lane.after(None).take(LANE_HEAD).for_each(|(_, task)| tasks.push_if(true, task));
+    lane.iter().take(LANE_HEAD).for_each(|(_, task)| tasks.push_if(true, task));
     preview_workunits(run, tasks.items());
 }
 

@@ -25,17 +25,15 @@ impl World {
     }
 
     /// Changes a workunit's settings. Tasks already sent keep their deadlines and cores.
-    pub fn configure(&mut self, id: WorkunitId, after: Settings) {
-        let before = self.workunits[id].settings;
-        let moves = (before.priority, before.class) != (after.priority, after.class);
-        let moving: SmallVec<[TaskId; 4]> =
-            if moves { self.tasks_in(id, TaskState::Unsent).collect() } else { SmallVec::new() };
-        for &task in &moving {
-            self.unfile(task);
-        }
-        self.workunits[id].settings = after;
-        for &task in &moving {
-            self.file(task, self.tasks[task].cached);
+    #[inline(always)]
+    pub fn configure(&mut self, id: WorkunitId, change: impl FnOnce(&mut Settings)) {
+        let settings = &mut self.workunits[id].settings;
+        let before = *settings;
+        change(settings);
+        let after = *settings;
+        if (before.priority, before.class) != (after.priority, after.class) {
+            (settings.priority, settings.class) = (before.priority, before.class);
+            self.refile(id, after.priority, after.class);
         }
         self.checkpoints_matter |= after.loses_work();
         if after.cores < before.cores {
@@ -44,6 +42,18 @@ impl World {
         if (before.quorum, before.replicas) != (after.quorum, after.replicas) {
             self.agenda.push_back(agenda::Step::TopUp(id));
             self.reopen(id);
+        }
+    }
+
+    fn refile(&mut self, id: WorkunitId, priority: i32, class: Option<ClassId>) {
+        let moving: SmallVec<[TaskId; 4]> = self.tasks_in(id, TaskState::Unsent).collect();
+        for &task in &moving {
+            self.unfile(task);
+        }
+        let settings = &mut self.workunits[id].settings;
+        (settings.priority, settings.class) = (priority, class);
+        for &task in &moving {
+            self.file(task, self.tasks[task].cached);
         }
     }
 

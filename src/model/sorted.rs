@@ -1,137 +1,138 @@
-//! A sorted map that costs no more than a queue while keys come in order and leave near an end.
+//! A sorted map that costs no more than a queue while keys come in order and leave from the front.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::hint::cold_path;
-use std::ops::Bound;
+use std::collections::VecDeque;
 
-/// Shifting this many entries costs about as much as a search of a tree.
-const NEAR: usize = 48;
+use crate::kernel::seldom;
+
+/// Short enough that shifting a chunk's entries costs little.
+const LONGEST_CHUNK: usize = 128;
 /// Reading this many in a row costs less than a binary search.
-const WALKED: usize = 16;
+const WALKED: usize = 8;
 
+type Chunk<K, V> = VecDeque<(K, V)>;
+
+/// The chunks are in order, and only the head of an empty map is empty.
 #[derive(Clone)]
 pub(super) struct Sorted<K, V> {
-    queue: VecDeque<(K, V)>,
-    /// Those that belong far inside the queue, or that were before one that left from there.
-    strays: BTreeMap<K, V>,
+    head: Chunk<K, V>,
+    rest: VecDeque<Chunk<K, V>>,
 }
 
 impl<K, V> Default for Sorted<K, V> {
     fn default() -> Self {
-        Sorted { queue: VecDeque::new(), strays: BTreeMap::new() }
+        Sorted { head: Chunk::new(), rest: VecDeque::new() }
     }
+}
+
+/// How many of a chunk's entries are up to a key. Walks start at the front, and seldom get far.
+fn place_after<K: Ord, V>(chunk: &Chunk<K, V>, key: &K) -> usize {
+    let near = chunk.iter().take(WALKED).position(|entry| entry.0 > *key);
+    near.unwrap_or_else(|| chunk.partition_point(|entry| entry.0 <= *key))
 }
 
 impl<K: Ord + Copy, V: Copy> Sorted<K, V> {
     #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.queue.len() + self.strays.len()
-    }
-
-    #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.head.is_empty()
     }
 
     pub fn clear(&mut self) {
-        self.queue.clear();
-        self.strays.clear();
+        self.head.clear();
+        self.rest.clear();
     }
 
     /// The key must be new.
     #[inline(always)]
     pub fn insert(&mut self, key: K, value: V) {
-        match self.queue.back() {
-            Some(last) if last.0 > key => return self.insert_inside(key, value),
-            Some(_) => {}
-            // This rewinds the ring, so that a queue that is often empty stays in the cache.
-            None => self.queue.clear(),
+        let last = self.rest.back_mut().unwrap_or(&mut self.head);
+        if seldom(last.len() == LONGEST_CHUNK || last.back().is_some_and(|last| last.0 > key)) {
+            self.insert_anywhere(key, value);
+        } else {
+            last.push_back((key, value));
         }
-        self.queue.push_back((key, value));
     }
 
     #[inline(never)]
-    fn insert_inside(&mut self, key: K, value: V) {
-        let place = self.place_after(key);
-        if self.is_near_an_end(place) {
-            self.queue.insert(place, (key, value));
-        } else {
-            self.strays.insert(key, value);
+    fn insert_anywhere(&mut self, key: K, value: V) {
+        let index = self.chunk_of(key);
+        let chunk = self.chunk_mut(index);
+        let place = place_after(chunk, &key);
+        if chunk.len() < LONGEST_CHUNK {
+            return chunk.insert(place, (key, value));
         }
+        // Keys that come in order leave full chunks behind them.
+        let mut later = Chunk::with_capacity(LONGEST_CHUNK);
+        later.extend(chunk.drain(place.max(LONGEST_CHUNK / 2)..));
+        match place.checked_sub(chunk.len()) {
+            Some(place) => later.insert(place, (key, value)),
+            None => chunk.insert(place, (key, value)),
+        }
+        self.rest.insert(index, later);
     }
 
     /// Says whether the key was there.
     #[inline(always)]
     pub fn remove(&mut self, key: K) -> bool {
-        self.queue.pop_front_if(|first| first.0 == key).is_some() || self.remove_inside(key)
+        if seldom(!self.rest.is_empty() || self.head.front().is_none_or(|first| first.0 != key)) {
+            return self.remove_anywhere(key);
+        }
+        self.head.pop_front().is_some()
     }
 
     #[inline(never)]
-    fn remove_inside(&mut self, key: K) -> bool {
-        if self.strays.remove(&key).is_some() {
-            return true;
-        }
-        let place = self.place_after(key).checked_sub(1);
-        let Some(place) = place.filter(|&place| self.queue[place].0 == key) else { return false };
-        if self.is_near_an_end(place) {
-            self.queue.remove(place);
-        } else {
-            // No entry strays twice, so this costs each one insertion at most.
-            self.strays.extend(self.queue.drain(..place));
-            self.queue.pop_front();
+    fn remove_anywhere(&mut self, key: K) -> bool {
+        let index = self.chunk_of(key);
+        let chunk = self.chunk_mut(index);
+        let place = place_after(chunk, &key).checked_sub(1);
+        let Some(place) = place.filter(|&place| chunk[place].0 == key) else { return false };
+        chunk.remove(place);
+        if chunk.is_empty() {
+            match index.checked_sub(1) {
+                Some(index) => drop(self.rest.remove(index)),
+                None => self.rest.pop_front().into_iter().for_each(|next| self.head = next),
+            }
         }
         true
-    }
-
-    /// Walks start at the front, and seldom get far.
-    fn place_after(&self, key: K) -> usize {
-        let near = self.queue.iter().take(WALKED).position(|entry| entry.0 > key);
-        near.unwrap_or_else(|| self.queue.partition_point(|entry| entry.0 <= key))
-    }
-
-    fn is_near_an_end(&self, place: usize) -> bool {
-        place.min(self.queue.len() - place) <= NEAR
     }
 
     /// The first entry, or the first after a key.
     #[inline(always)]
     pub fn next(&self, after: Option<K>) -> Option<(K, V)> {
-        match self.queue.front() {
-            Some(&first) if self.strays.is_empty() && after.is_none_or(|key| key < first.0) => Some(first),
-            _ if self.is_empty() => None,
-            _ => {
-                cold_path();
-                self.search(after)
-            }
-        }
+        let first = *self.head.front()?;
+        if seldom(after.is_some_and(|key| key >= first.0)) { self.search(after?) } else { Some(first) }
     }
 
     #[inline(never)]
-    fn search(&self, after: Option<K>) -> Option<(K, V)> {
-        let Some(key) = after else {
-            let stray = self.strays.first_key_value().map(|(key, value)| (*key, *value));
-            return self.queue.front().copied().into_iter().chain(stray).min_by_key(|entry| entry.0);
-        };
-        if self.strays.is_empty() {
-            return self.queue.get(self.place_after(key)).copied();
-        }
-        self.after(Some(key)).next()
+    fn search(&self, key: K) -> Option<(K, V)> {
+        let index = self.chunk_of(key);
+        let chunk = self.chunk(index);
+        chunk.get(place_after(chunk, &key)).or_else(|| self.rest.get(index)?.front()).copied()
     }
 
-    /// All entries in order, or those after a key.
-    pub fn after(&self, after: Option<K>) -> impl Iterator<Item = (K, V)> {
-        let first = after.map_or(0, |key| self.place_after(key));
-        let mut queue = self.queue.range(first..).copied().peekable();
-        let strays = self.strays.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
-        let mut strays = strays.map(|(key, value)| (*key, *value)).peekable();
-        std::iter::from_fn(move || {
-            strays.next_if(|stray| queue.peek().is_none_or(|next| stray.0 < next.0)).or_else(|| queue.next())
-        })
+    pub fn iter(&self) -> impl Iterator<Item = (K, V)> {
+        self.head.iter().chain(self.rest.iter().flatten()).copied()
+    }
+
+    /// The last chunk that starts at or before a key, or else the head. They count from the head.
+    #[inline(always)]
+    fn chunk_of(&self, key: K) -> usize {
+        let starts_by = |chunk: &Chunk<K, V>| chunk[0].0 <= key;
+        if self.rest.front().is_some_and(starts_by) { self.rest.partition_point(starts_by) } else { 0 }
+    }
+
+    fn chunk(&self, index: usize) -> &Chunk<K, V> {
+        index.checked_sub(1).map_or(&self.head, |index| &self.rest[index])
+    }
+
+    fn chunk_mut(&mut self, index: usize) -> &mut Chunk<K, V> {
+        index.checked_sub(1).map_or(&mut self.head, |index| &mut self.rest[index])
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use rand::RngExt;
 
     use super::*;
@@ -140,7 +141,7 @@ mod tests {
     #[test]
     fn it_holds_what_a_plain_tree_holds() {
         let mut random = Seed::new(1).stream();
-        let (mut sorted, mut tree, mut most_strays) = (Sorted::default(), BTreeMap::new(), 0);
+        let (mut sorted, mut tree, mut most_chunks) = (Sorted::default(), BTreeMap::new(), 0);
         for step in 1..20_000_u32 {
             let anywhere = random.random_range(step.saturating_sub(900)..step);
             let (added, removed) = match random.random_range(0..10) {
@@ -158,9 +159,9 @@ mod tests {
             let pair = |(key, value): (&u32, &u32)| (*key, *value);
             assert_eq!(sorted.next(None), tree.first_key_value().map(pair));
             assert_eq!(sorted.next(Some(anywhere)), tree.range(anywhere + 1..).next().map(pair));
-            most_strays = most_strays.max(sorted.strays.len());
+            most_chunks = most_chunks.max(sorted.rest.len());
         }
-        assert!(most_strays > NEAR);
-        assert_eq!(Vec::from_iter(sorted.after(None)), Vec::from_iter(tree));
+        assert!(most_chunks > 10);
+        assert_eq!(Vec::from_iter(sorted.iter()), Vec::from_iter(tree));
     }
 }

@@ -152,8 +152,7 @@ impl Unsent {
         open: impl Fn(Lane) -> bool,
         wanted: impl Fn(TaskId) -> bool,
     ) -> Vec<TaskId> {
-        let head =
-            |&lane| self.lanes[self.index(lane)].after(None).filter(|(_, task)| wanted(*task)).take(limit);
+        let head = |&lane| self.lanes[self.index(lane)].iter().filter(|(_, task)| wanted(*task)).take(limit);
         let mut lanes = self.occupied.iter().filter(|&&lane| open(lane)).map(head);
         let Some(first) = lanes.next() else { return Vec::new() };
         let Some(second) = lanes.next() else { return first.map(|(_, task)| task).collect() };

@@ -46,6 +46,7 @@ fn on_create(workunit) {
 fn on_result(task) {
     if !task.workunit.in_batch { return; }
     let id = task.workunit.batch.id;
+    if is_old(id) { return; }
     if task.state == "timed_out" {
         run.defaulters[id].push(task.worker);
     } else if task.state == "pending" {
@@ -60,6 +61,13 @@ fn accept(worker, task) { !task.workunit.rushed || worker.lead > 0.0 }
 
 fn on_timer(name) {
     set_timer(name, PERIOD);
+    for id in 0..run.batches.len() {
+        if is_old(id) && !run.times[id].is_empty() {
+            run.times[id] = [];
+            run.answerers[id] = [];
+            run.defaulters[id] = [];
+        }
+    }
     // By workload. Rating reads a month of results, so it is done once for all of a workload's batches.
     let possible = #{};
     for batch in run.batches {
@@ -74,13 +82,15 @@ fn on_timer(name) {
     for worker in idle_workers() { if worker.lead > 0.0 { wake(worker); } }
 }
 
+fn is_old(id) { now() - run.created[id] >= days(30) }
+
 // Gives each worker its lead on the medians, and says whether the workload has enough fast ones.
 fn rate_workers(workload) {
     for worker in workers() { worker.lead = 0.0; worker.counted = false; }
     let known = [];
     for id in 0..run.batches.len() {
         let times = run.times[id];
-        if now() - run.created[id] >= days(30) || times.len() < max(ANSWERS, 1) { continue; }
+        if times.len() < max(ANSWERS, 1) { continue; }
         let median = quantile(times, 0.5);
         if run.batches[id].exists { run.batches[id].median = median; }
         for index in 0..times.len() {

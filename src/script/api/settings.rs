@@ -64,45 +64,42 @@ pub fn declare(t: &mut Table) {
         t,
         "priority",
         "Higher is sent first.",
-        |_, of| i64::from(of.priority),
-        |_, to, priority: i64| {
-            to.priority = priority.try_into().map_err(|_| not_a("priority", priority as f64))?;
-            Ok(())
-        },
+        |of| &mut of.priority,
+        |_, priority| i64::from(priority),
+        |_, priority: i64| priority.try_into().map_err(|_| not_a("priority", priority as f64)),
     );
     setting(
         t,
         "class",
         "The only class of worker that gets its tasks, or `\"\"` for any.",
-        |h, of| of.class.map_or(h.names.none, |class| h.names.classes[class.0 as usize]),
-        |h, to, name: Symbol| {
-            let class = (name != h.names.none).then(|| h.class(name)).transpose()?;
-            to.class = class.map(|class| ClassId(class as u32));
-            Ok(())
-        },
+        |of| &mut of.class,
+        |h, class| class.map_or(h.names.none, |class| h.names.classes[class.0 as usize]),
+        |h, name: Symbol| (name != h.names.none).then(|| Ok(ClassId(h.class(name)? as u32))).transpose(),
     );
 }
 
-/// Returns the getter.
-fn setting<'t, T: Native>(
+/// Picks a field. It is a type of its own for each field, so that reaching one copies no other.
+trait Field<V>: Fn(&mut Settings) -> &mut V + Copy + 'static {}
+impl<V, F: Fn(&mut Settings) -> &mut V + Copy + 'static> Field<V> for F {}
+
+/// Scripts see the field's `V` as a `T`. Returns the getter.
+fn setting<'t, T: Native, V: Copy>(
     t: &'t mut Table,
     name: &'static str,
     doc: &'static str,
-    read: impl Fn(&Host, &mut Settings) -> T + Copy + 'static,
-    change: impl Fn(&Host, &mut Settings, T) -> Result<(), Fault> + Copy + 'static,
+    field: impl Field<V>,
+    show: impl Fn(&Host, V) -> T + Copy + 'static,
+    check: impl Fn(&Host, T) -> Result<V, Fault> + Copy + 'static,
 ) -> &'t mut Entry {
     t.setter(name, SET, move |h: &mut Host, w: WorkunitRef, value: T| {
-        let mut settings = h.workunit(w)?.settings;
-        change(h, &mut settings, value)?;
-        h.act(name).map(|world| world.configure(w.into(), settings))
+        let value = h.workunit(w).and_then(|_| check(h, value))?;
+        h.act(name).map(|world| world.configure(w.into(), |settings| *field(settings) = value))
     })
     .acts();
-    t.getter(name, doc, move |h: &mut Host, w: WorkunitRef| Ok(read(h, &mut { h.workunit(w)?.settings })))
+    t.getter(name, doc, move |h: &mut Host, w: WorkunitRef| {
+        Ok(show(h, *field(&mut { h.workunit(w)?.settings })))
+    })
 }
-
-/// Picks a field. It is a type of its own for each field, so that reading one copies no other.
-trait Field<T>: Fn(&mut Settings) -> &mut T + Copy + 'static {}
-impl<T, F: Fn(&mut Settings) -> &mut T + Copy + 'static> Field<T> for F {}
 
 fn number<'t>(
     t: &'t mut Table,
@@ -110,63 +107,32 @@ fn number<'t>(
     doc: &'static str,
     field: impl Field<f64>,
 ) -> &'t mut Entry {
-    setting(
-        t,
-        name,
-        doc,
-        move |_, of| *field(of),
-        move |_, to, value: f64| {
-            *field(to) = Some(value)
-                .filter(|value| value.is_finite() && *value >= 0.0)
-                .ok_or_else(|| not_a(name, value))?;
-            Ok(())
-        },
-    )
+    let check = move |_: &Host, value: f64| {
+        if value.is_finite() && value >= 0.0 { Ok(value) } else { Err(not_a(name, value)) }
+    };
+    setting(t, name, doc, field, |_, value| value, check)
 }
 
 fn time(t: &mut Table, name: &'static str, doc: &'static str, least: Time, field: impl Field<Time>) {
-    setting(
-        t,
-        name,
-        doc,
-        move |_, of| field(of).seconds(),
-        move |_, to, seconds: f64| {
-            *field(to) =
-                Some(duration(seconds)?).filter(|&time| time >= least).ok_or_else(|| not_a(name, seconds))?;
-            Ok(())
-        },
-    );
+    let check = move |_: &Host, seconds: f64| {
+        Some(duration(seconds)?).filter(|&time| time >= least).ok_or_else(|| not_a(name, seconds))
+    };
+    setting(t, name, doc, field, |_, time| time.seconds(), check);
 }
 
 fn whole(t: &mut Table, name: &'static str, doc: &'static str, most: u32, field: impl Field<u32>) {
-    setting(
-        t,
-        name,
-        doc,
-        move |_, of| i64::from(*field(of)),
-        move |_, to, count: i64| {
-            let allowed = u32::try_from(count).ok().filter(|count| (1..=most).contains(count));
-            *field(to) = allowed.ok_or_else(|| {
-                not_a(&format!("`{name}`"), count as f64).hint(format!("it must be from 1 to {most}"))
-            })?;
-            Ok(())
-        },
-    );
+    let check = move |_: &Host, count: i64| {
+        u32::try_from(count).ok().filter(|count| (1..=most).contains(count)).ok_or_else(|| {
+            not_a(&format!("`{name}`"), count as f64).hint(format!("it must be from 1 to {most}"))
+        })
+    };
+    setting(t, name, doc, field, |_, count| i64::from(count), check);
 }
 
 /// Anything from 65,535 up is no limit.
 fn limit(t: &mut Table, name: &'static str, doc: &'static str, field: impl Field<u16>) {
-    setting(
-        t,
-        name,
-        doc,
-        move |_, of| i64::from(*field(of)),
-        move |_, to, count: i64| {
-            *field(to) = count
-                .min(u16::MAX.into())
-                .try_into()
-                .map_err(|_| not_a(&format!("`{name}`"), count as f64))?;
-            Ok(())
-        },
-    );
+    let check = move |_: &Host, count: i64| {
+        count.min(u16::MAX.into()).try_into().map_err(|_| not_a(&format!("`{name}`"), count as f64))
+    };
+    setting(t, name, doc, field, |_, count| i64::from(count), check);
 }
