@@ -1,8 +1,6 @@
 //! A BOINC project under all its rules, and with long queues that some workers can take nothing from.
 
-use serde_json::Value;
-
-use crate::harness::{Bench, Target, show, side_by_side, simdsl};
+use crate::harness::{Bench, Target, report, show, side_by_side, simdsl};
 
 const SCENARIO: &str = "benches/speed/boinc.ron";
 /// The tasks that `floor.rs` sends, and the pace of it at which the target is stated.
@@ -26,12 +24,11 @@ pub fn run(bench: &Bench) {
     ];
     for (what, settings, target) in cases {
         let command = || {
-            let mut command = simdsl(&[SCENARIO, "--threads", "1", "--format", "json"]);
+            let mut command = simdsl(&[SCENARIO, "--threads", "1"]);
             command.args(settings.iter().flat_map(|setting| ["--set", setting]));
             command
         };
-        let report: Value = serde_json::from_slice(&command().output().unwrap().stdout).unwrap();
-        let sent = report["cells"][0]["metrics"]["tasks"]["sent"].as_f64().unwrap();
+        let sent = report(command())["cells"][0]["metrics"]["tasks"]["sent"].as_f64().unwrap();
         let [floor, ours] = side_by_side(5, [bench.floor(&[]), command()]);
         let scaled = sent / ours.cpu * FLOOR_PACE / (FLOOR_TASKS / floor.cpu);
         show(what, scaled / 1e3, "k tasks/s", target);

@@ -9,4 +9,3 @@ mod week;
 
 pub use status::{Forecast, Method, Predictor, Slot};
 pub use tournament::Tournament;
-pub use week::DAY;

@@ -3,7 +3,7 @@
 use super::bayes::NaiveBayes;
 use super::c45::Tree;
 use super::cases::Weights;
-use super::week::{DAY, WEEKDAYS, Week};
+use super::week::{WEEKDAYS, Week};
 use crate::kernel::Time;
 use crate::model::{Activity, History, WorkerId};
 
@@ -82,7 +82,7 @@ pub struct Predictor {
 impl Predictor {
     /// `period` divides a day, and is a multiple of the sensor's. `None` with less than two days of history.
     pub fn train(method: Method, history: History, period: Time) -> Option<Predictor> {
-        let (samples, samples_a_day) = (history.samples(), DAY.micros() / history.period.micros());
+        let (samples, samples_a_day) = (history.samples(), Time::DAY.micros() / history.period.micros());
         let days = (samples.end - samples.start) / samples_a_day;
         if days < MIN_DAYS {
             return None;

@@ -6,7 +6,6 @@ use super::cases::{Attribute, Row, Weights};
 use crate::kernel::Time;
 use crate::model::History;
 
-pub const DAY: Time = Time::from_whole_seconds(86_400);
 pub const WEEKDAYS: usize = 7;
 /// The cases that nearest neighbour looks for. All at the last distance reached count too.
 const NEIGHBOURS: f64 = 15.0;
@@ -23,7 +22,7 @@ impl Week {
     /// `period` divides a day, and is a multiple of the sensor's.
     pub fn of(history: History, samples: Range<u64>, period: Time) -> Week {
         let samples_a_slot = period.micros() / history.period.micros();
-        let slots_a_day = (DAY.micros() / period.micros()) as usize;
+        let slots_a_day = (Time::DAY.micros() / period.micros()) as usize;
         let mut slots = vec![Weights::default(); WEEKDAYS * slots_a_day];
         for (run, reading) in history.runs(samples) {
             for slot in run.start / samples_a_slot..run.end.div_ceil(samples_a_slot) {

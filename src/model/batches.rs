@@ -103,10 +103,10 @@ impl World {
         }
     }
 
-    pub(super) fn tally_open_batches(&mut self) {
+    pub(super) fn tally_open_batches(&mut self, end: Time) {
         for (_, batch) in self.batches.iter() {
             if !batch.over && batch.created >= self.spec.warmup {
-                let age = self.events.now() - batch.created;
+                let age = end - batch.created;
                 self.tally.workloads[batch.workload].batches.unfinished_age.record(age);
             }
         }

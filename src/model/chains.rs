@@ -3,6 +3,7 @@
 use super::agenda::Step;
 use super::*;
 use crate::diagnostic::Problem;
+use crate::kernel::Time;
 
 impl World {
     /// Makes the next link of a chain, or with `again` the same link once more. It takes over the
@@ -98,10 +99,10 @@ impl World {
         None
     }
 
-    pub(super) fn tally_open_chains(&mut self) {
+    pub(super) fn tally_open_chains(&mut self, end: Time) {
         for (_, workunit) in self.workunits.iter() {
             if workunit.status == Status::Open && workunit.chain_created >= self.spec.warmup {
-                let age = self.events.now() - workunit.chain_created;
+                let age = end - workunit.chain_created;
                 self.tally.workloads[workunit.workload].chains.unfinished_age.record(age);
             }
         }

@@ -5,7 +5,7 @@ use crate::kernel::Time;
 
 impl World {
     pub(super) fn into_tally(mut self) -> Tally {
-        let (end, finished) = (self.now(), self.is_work_finished());
+        let (end, finished) = (self.end_of_progress(), self.is_work_finished());
         for (_, workunit) in self.workunits.iter() {
             if workunit.measured && workunit.status == Status::Open {
                 self.tally.workloads[workunit.workload].unfinished_age.record(end - workunit.created);
@@ -14,8 +14,8 @@ impl World {
         // No deadline will settle these, and the waste would be understated without them.
         let missing = self.tasks.iter().filter(|(_, task)| task.is_missing()).map(|(id, _)| id);
         missing.collect::<Vec<_>>().into_iter().for_each(|task| self.charge(task, CpuUse::Lost));
-        self.tally_open_chains();
-        self.tally_open_batches();
+        self.tally_open_chains(end);
+        self.tally_open_batches(end);
         let until = self.watchdog.workless_since.unwrap_or(end);
         let from = self.spec.warmup.min(until);
         for worker in &self.workers {
@@ -37,7 +37,7 @@ impl World {
         for WorkloadTally { turnaround, wait, chain_turnaround, slowdown, .. } in &mut self.tally.workloads {
             [turnaround, wait, chain_turnaround, slowdown].into_iter().for_each(Samples::close);
         }
-        self.tally.network = self.network.take().map(|network| network.into_tally(end));
+        self.tally.network = self.network.take().map(|network| network.into_tally(self.events.now()));
         let makespan = (finished && self.gauges.workunits_created > 0).then_some(self.last_finish);
         let measured_until = self.spec.duration.unwrap_or(self.last_finish).max(self.spec.warmup);
         Tally { end, makespan, measured: measured_until - self.spec.warmup, ..self.tally }

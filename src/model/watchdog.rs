@@ -85,9 +85,23 @@ impl World {
             self.watchdog.stalled_since = now;
         }
         self.watchdog.stalled_instants += 1;
+        self.has_stalled()
+    }
+
+    /// When a run that is over stopped making progress. The wait to be sure of a stall is no part of it.
+    pub(super) fn end_of_progress(&self) -> Time {
+        if !self.has_stalled() {
+            return self.now();
+        }
+        let created = self.workunits.iter().map(|(_, workunit)| workunit.created);
+        created.fold(self.watchdog.stalled_since.max(self.last_finish), Time::max)
+    }
+
+    fn has_stalled(&self) -> bool {
         // A worker that holds a task may be away for long; a scheduler that sends nothing has less excuse.
         let patience = Time::from_micros(Time::DAY.micros() * if self.held > 0 { 365 } else { 30 });
-        self.watchdog.stalled_instants > STALLED_INSTANTS && now - self.watchdog.stalled_since > patience
+        self.watchdog.stalled_instants > STALLED_INSTANTS
+            && self.now() - self.watchdog.stalled_since > patience
     }
 
     pub(super) fn is_work_finished(&self) -> bool {

@@ -256,3 +256,11 @@ fn an_aborted_result_does_not_hasten_the_next_report() {
     let run = with_script(r#"duration: "1d","#, "count: 1", r#"initial: 2, size: "3.6 TFLOP""#, script);
     assert_eq!(run["turnaround"]["max"], 7.0 * HOUR);
 }
+
+#[test]
+fn a_stalled_run_is_measured_up_to_the_stall() {
+    let script = r#"fn next_state(worker) { if last_state() == "idle" { off(hours(1)) } else { idle(hours(2)) } }
+        fn outcome(worker, task) { if task.id == 0 { "correct" } else { "lost" } }"#;
+    let run = with_script("", "count: 1", r#"initial: 2, size: "3.6 TFLOP""#, script);
+    assert_eq!((&run["utilisation"], &run["unfinished_age"]["max"]), (&1.0.into(), &(2.0 * HOUR).into()));
+}

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::numbers::share;
 use super::sensor::history;
-use crate::forecast::{DAY, Forecast, Method, Predictor, Slot};
+use crate::forecast::{Forecast, Method, Predictor, Slot};
 use crate::kernel::Time;
 use crate::model::{Activity, WorkerId};
 use crate::script::code::Fault;
@@ -99,7 +99,7 @@ fn predict(
     })?;
     let (horizon, period) = (length("horizon", horizon)?, length("period", period)?);
     let divides = |part: Time, whole: Time| whole.micros().is_multiple_of(part.micros());
-    if period < MIN_PERIOD || !divides(period, DAY) || !divides(history.period, period) {
+    if period < MIN_PERIOD || !divides(period, Time::DAY) || !divides(history.period, period) {
         let rule = format!(
             "it must be a minute or more, divide a day, and be a multiple of the sensor's {}",
             history.period
