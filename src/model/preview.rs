@@ -50,6 +50,9 @@ pub(super) fn preview_events(run: &impl Policy) {
         }
     }
     workers.items().iter().for_each(|&id| prefetch(&run.workers[id]));
+    if seldom(run.network.is_some()) {
+        run.network.iter().for_each(|network| network.preview_ports(workers.items()));
+    }
 
     let (mut ending, mut stocked): (Picked<_>, Picked<_>) =
         (Picked::new(TaskId::NONE), Picked::new(WorkerId(0)));

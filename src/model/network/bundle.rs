@@ -5,8 +5,8 @@
 //! fixed reading of it. The clock follows either the time, if the class is capped, or else the route's
 //! own count of bytes. Only a class that the level passes has to be rewound.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use super::classes::Classes;
+use crate::model::sorted::Sorted;
 
 /// The bits of a float that is not negative, which sort as it does.
 pub(super) type Key = u64;
@@ -24,7 +24,7 @@ pub(super) struct Flow {
 }
 
 #[derive(Clone, Copy)]
-struct Class {
+pub(super) struct Class {
     flows: u32,
     /// Its clock when its side's read `since`.
     reading: f64,
@@ -37,9 +37,7 @@ struct Class {
 /// The capped classes, or those that share.
 #[derive(Default)]
 struct Side {
-    classes: BTreeMap<Key, Class>,
-    /// The id of each class's first flow, by its `due` and its cap.
-    by_due: BTreeMap<(Key, Key), u32>,
+    classes: Classes,
     /// Seconds since the route was last empty, or the bytes that a flow at its level has moved in them.
     reading: f64,
 }
@@ -53,6 +51,24 @@ fn gear(side: usize, cap: Key) -> f64 {
 }
 
 impl Class {
+    /// A class of one flow, which starts when its side reads `now`.
+    #[inline(always)]
+    pub fn new(side: usize, now: f64, cap: Key, bytes: f64, id: u32) -> Class {
+        let first = Flow { cap, end: key(bytes), id };
+        let mut class = Class { flows: 1, reading: 0.0, since: now, first, due: 0 };
+        class.set_first(side, first);
+        class
+    }
+
+    pub fn cap(&self) -> Key {
+        self.first.cap
+    }
+
+    /// Its place in the order in which classes are due.
+    pub fn rank(&self) -> (Key, Key) {
+        (self.due, self.cap())
+    }
+
     fn clock(&self, side: usize, now: f64) -> f64 {
         self.reading + (now - self.since) * gear(side, self.first.cap)
     }
@@ -70,9 +86,10 @@ pub(super) struct Bundle {
     /// The flows that run at the level, and the summed rates of the others.
     pub sharers: u32,
     pub capped_load: f64,
+    flows: u32,
     sides: [Side; 2],
     /// Every flow but the first of each class.
-    followers: BTreeSet<Flow>,
+    followers: Sorted<Flow, ()>,
 }
 
 impl Bundle {
@@ -81,7 +98,7 @@ impl Bundle {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.sides.iter().all(|side| side.classes.is_empty())
+        self.flows == 0
     }
 
     /// Bytes a second of all flows together.
@@ -96,72 +113,64 @@ impl Bundle {
         }
     }
 
+    #[inline(always)]
     pub fn insert(&mut self, id: u32, bytes: f64, cap: f64) -> Flow {
         let usual = if cap < self.level { CAPPED } else { SHARING };
         let cap = key(cap);
-        let side = if self.sides[1 - usual].classes.contains_key(&cap) { 1 - usual } else { usual };
-        self.count(side, cap, 1);
-        let Side { classes, by_due, reading } = &mut self.sides[side];
-        let mut flow = Flow { cap, end: key(bytes), id };
-        match classes.entry(cap) {
-            Entry::Vacant(vacancy) => {
-                let class =
-                    vacancy.insert(Class { flows: 1, reading: 0.0, since: *reading, first: flow, due: 0 });
-                class.set_first(side, flow);
-                by_due.insert((class.due, cap), id);
+        let (side, class, flow) = match self.take(cap) {
+            None => {
+                let class = Class::new(usual, self.sides[usual].reading, cap, bytes, id);
+                (usual, class, class.first)
             }
-            Entry::Occupied(class) => {
-                let class = class.into_mut();
-                flow.end = key(class.clock(side, *reading) + bytes);
+            Some((side, mut class)) => {
+                let flow = Flow { cap, end: key(class.clock(side, self.sides[side].reading) + bytes), id };
                 class.flows += 1;
-                self.followers.insert(flow.max(class.first));
+                self.followers.insert(flow.max(class.first), ());
                 if flow < class.first {
-                    by_due.remove(&(class.due, cap));
                     class.set_first(side, flow);
-                    by_due.insert((class.due, cap), id);
                 }
+                (side, class, flow)
             }
-        }
+        };
+        self.sides[side].classes.put(class);
+        self.count(side, cap, 1);
         flow
     }
 
     /// The bytes that a flow has yet to move.
     pub fn left(&self, flow: Flow) -> f64 {
-        let side = self.side_of(flow);
-        let clock = self.sides[side].classes[&flow.cap].clock(side, self.sides[side].reading);
-        (f64::from_bits(flow.end) - clock).max(0.0)
+        let clock =
+            self.sides.iter().enumerate().find_map(|(side, Side { classes, reading })| {
+                Some(classes.get(flow.cap)?.clock(side, *reading))
+            });
+        (f64::from_bits(flow.end) - clock.expect("a flow has a class")).max(0.0)
     }
 
+    #[inline(always)]
     pub fn remove(&mut self, flow: Flow) {
-        let side = self.side_of(flow);
-        let Side { classes, by_due, .. } = &mut self.sides[side];
-        let Entry::Occupied(mut entry) = classes.entry(flow.cap) else { unreachable!("a flow has a class") };
-        let class = entry.get_mut();
+        let (side, mut class) = self.take(flow.cap).expect("a flow has a class");
         class.flows -= 1;
-        if class.first != flow {
-            self.followers.remove(&flow);
-        } else {
-            by_due.remove(&(class.due, flow.cap));
-            if class.flows == 0 {
-                entry.remove();
-            } else {
-                let next = *self.followers.range(flow..).next().expect("the class has another flow");
-                self.followers.remove(&next);
-                class.set_first(side, next);
-                by_due.insert((class.due, flow.cap), next.id);
+        if class.flows > 0 {
+            let mut follower = flow;
+            if class.first == flow {
+                (follower, ()) = self.followers.next(Some(flow)).expect("the class has another flow");
+                class.set_first(side, follower);
             }
+            self.followers.remove(follower);
+            self.sides[side].classes.put(class);
         }
         self.count(side, flow.cap, -1);
         self.reset_if_empty(side);
     }
 
     /// The id of the flow that ends first at the present rates, and the seconds until it does.
+    #[inline(always)]
     pub fn next_end(&self) -> Option<(f64, u32)> {
         let first = |side: usize, pace: f64| {
-            let Side { by_due, reading, .. } = &self.sides[side];
-            let (&(due, _), &id) = by_due.first_key_value()?;
-            let left = f64::from_bits(due) - reading;
-            Some((if left > 0.0 { left / pace } else { 0.0 }, id))
+            let Side { classes, reading } = &self.sides[side];
+            let class = classes.first()?;
+            let left = f64::from_bits(class.due) - reading;
+            Some((if left > 0.0 { left / pace } else { 0.0 }, class.first.id))
         };
         match (first(SHARING, self.level), first(CAPPED, 1.0)) {
             (Some(sharing), Some(capped)) => Some(if capped.0 < sharing.0 { capped } else { sharing }),
@@ -169,37 +178,41 @@ impl Bundle {
         }
     }
 
-    /// The highest cap among the capped flows, or else the lowest among those that share.
-    pub fn edge(&self, capped: bool) -> Option<f64> {
-        let edge = match capped {
-            true => self.sides[CAPPED].classes.last_key_value(),
-            false => self.sides[SHARING].classes.first_key_value(),
-        };
-        edge.map(|(&cap, _)| f64::from_bits(cap))
+    /// How far the highest cap among the capped flows is above a level, or else the lowest among those
+    /// that share is below it, if it is.
+    #[inline(always)]
+    pub fn misfit(&self, capped: bool, level: f64) -> Option<f64> {
+        let cap =
+            f64::from_bits(self.sides[if capped { CAPPED } else { SHARING }].classes.extreme_cap(capped)?);
+        Some(if capped { cap - level } else { level - cap }).filter(|&excess| excess > 0.0)
     }
 
-    /// Moves the class at that edge to the other side.
+    /// Moves the class with that cap to the other side.
     pub fn flip_edge(&mut self, capped: bool) {
         let (from, to) = if capped { (CAPPED, SHARING) } else { (SHARING, CAPPED) };
         let classes = &mut self.sides[from].classes;
-        let Some((cap, mut class)) = (if capped { classes.pop_last() } else { classes.pop_first() }) else {
-            return;
-        };
-        self.sides[from].by_due.remove(&(class.due, cap));
+        let Some(mut class) = classes.extreme_cap(capped).and_then(|cap| classes.take(cap)) else { return };
+        let cap = class.cap();
         (class.reading, class.since) = (class.clock(from, self.sides[from].reading), self.sides[to].reading);
         class.set_first(to, class.first);
-        self.sides[to].by_due.insert((class.due, cap), class.first.id);
-        self.sides[to].classes.insert(cap, class);
+        self.sides[to].classes.put(class);
         self.count(from, cap, -class.flows.cast_signed());
         self.count(to, cap, class.flows.cast_signed());
         self.reset_if_empty(from);
     }
 
-    fn side_of(&self, flow: Flow) -> usize {
-        if self.sides[CAPPED].classes.contains_key(&flow.cap) { CAPPED } else { SHARING }
+    /// Takes out the class with a cap, and says on which side it was.
+    #[inline(always)]
+    fn take(&mut self, cap: Key) -> Option<(usize, Class)> {
+        match self.sides[CAPPED].classes.take(cap) {
+            Some(class) => Some((CAPPED, class)),
+            None => Some((SHARING, self.sides[SHARING].classes.take(cap)?)),
+        }
     }
 
+    #[inline(always)]
     fn count(&mut self, side: usize, cap: Key, change: i32) {
+        self.flows = self.flows.wrapping_add_signed(change);
         match side {
             CAPPED => self.capped_load += f64::from_bits(cap) * f64::from(change),
             _ => self.sharers = self.sharers.wrapping_add_signed(change),
@@ -207,8 +220,9 @@ impl Bundle {
     }
 
     /// Keeps rounding errors from building up over a long run.
+    #[inline(always)]
     fn reset_if_empty(&mut self, side: usize) {
-        if self.sides[side].classes.is_empty() {
+        if self.sides[side].classes.first().is_none() {
             self.sides[side].reading = 0.0;
             if side == CAPPED {
                 self.capped_load = 0.0;

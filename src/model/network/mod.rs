@@ -1,6 +1,7 @@
 //! Where data lies, and how it moves. A scenario without a network has none of this state.
 
 mod bundle;
+mod classes;
 mod files;
 mod needs;
 mod parcels;
@@ -11,7 +12,8 @@ mod spec;
 mod transfers;
 mod wiring;
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 pub use needs::Needs;
@@ -59,7 +61,7 @@ pub struct Network {
     disks: Vec<Vec<FileId>>,
     queues: Queues,
     /// The next change of each traced link: its time, the link, and its place in the trace.
-    changes: BTreeSet<(Time, usize, usize)>,
+    changes: BinaryHeap<Reverse<(Time, usize, usize)>>,
     /// Each link's bandwidth by the scenario, and the part of it that scripts leave.
     levels: Vec<(f64, f64)>,
     /// The times of its events in the queue, the soonest last. One that turns out early does no harm.
@@ -89,7 +91,7 @@ impl Network {
                 .iter()
                 .flat_map(|group| Port::of_group(group, seed.named("workers")))
                 .collect(),
-            changes: (0..spec.links.len()).map(|link| (Time::ZERO, link, 0)).collect(),
+            changes: (0..spec.links.len()).map(|link| Reverse((Time::ZERO, link, 0))).collect(),
             levels: vec![(0.0, 1.0); spec.links.len()],
             alarms: Vec::new(),
             stirred: true,
@@ -119,16 +121,24 @@ impl Network {
         self.apply_level(now, link);
     }
 
+    #[inline(always)]
     fn route(&mut self, from: SiteId, to: SiteId) -> usize {
         self.transfers.route(&self.spec, from, to)
     }
 
+    #[inline(always)]
+    fn next_change(&self) -> Time {
+        self.changes.peek().map_or(Time::NEVER, |&Reverse((at, ..))| at)
+    }
+
+    #[inline(never)]
     fn follow_traces(&mut self, now: Time) {
-        while let Some(&(at, link, step)) = self.changes.first().filter(|change| change.0 <= now) {
-            self.changes.remove(&(at, link, step));
+        while self.next_change() <= now
+            && let Some(Reverse((_, link, step))) = self.changes.pop()
+        {
             let trace = &self.spec.links[link].bandwidth;
             self.levels[link].0 = trace[step].1;
-            self.changes.extend(trace.get(step + 1).map(|&(next, _)| (next, link, step + 1)));
+            self.changes.extend(trace.get(step + 1).map(|&(next, _)| Reverse((next, link, step + 1))));
             self.apply_level(now, link);
         }
     }
@@ -145,12 +155,12 @@ impl Network {
     fn new_alarm(&mut self, now: Time) -> Option<Time> {
         let next = self.transfers.next_event(now);
         self.moving = next != Time::NEVER;
-        let next = self.changes.first().map_or(next, |change| change.0.min(next));
+        let next = next.min(self.next_change());
         let needed = next < self.alarms.last().copied().unwrap_or(Time::NEVER);
-        self.alarms.extend(needed.then_some(next));
-        needed.then_some(next)
+        needed.then_some(next).inspect(|&at| self.alarms.push(at))
     }
 
+    #[inline(always)]
     fn count_transfer(&mut self, now: Time, began: Time, bytes: f64) {
         if began >= self.warmup {
             self.tally.bytes += bytes;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::transfers::TransferId;
 use super::{FileId, SiteId};
-use crate::kernel::Time;
+use crate::kernel::{Time, prefetch};
 use crate::model::{TaskId, WorkerId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +60,11 @@ impl Queues {
         self.lent[worker.0 as usize][way as usize] == 0
     }
 
+    #[inline(always)]
+    pub fn preview(&self, worker: WorkerId) {
+        prefetch(&self.lent[worker.0 as usize]);
+    }
+
     pub fn of(&self, worker: WorkerId, way: Way) -> &Queue {
         &self.pool[self.lent[worker.0 as usize][way as usize] as usize]
     }
@@ -70,6 +75,7 @@ impl Queues {
     }
 
     /// A task's parcels stay together. Those of the newest task are known to be the last.
+    #[inline(always)]
     pub fn add(&mut self, worker: WorkerId, way: Way, parcel: Parcel, is_newest: bool) {
         if self.is_empty(worker, way) {
             self.lent[worker.0 as usize][way as usize] = self.vacant.pop().unwrap_or_else(|| {
@@ -84,8 +90,11 @@ impl Queues {
         }
     }
 
+    #[inline(always)]
     pub fn return_if_empty(&mut self, worker: WorkerId, way: Way) {
         if !self.is_empty(worker, way) && self.of(worker, way).parcels.is_empty() {
+            // This rewinds the ring, so that its next parcel goes where the cache still has the last.
+            self.of_mut(worker, way).parcels.clear();
             self.vacant.push(std::mem::take(&mut self.lent[worker.0 as usize][way as usize]));
         }
     }

@@ -4,7 +4,7 @@
 use super::parcels::{Head, Parcel, Queue, Way};
 use super::transfers::Purpose;
 use super::{FileId, Needs, Network, SiteId};
-use crate::kernel::{Seed, Time};
+use crate::kernel::{Seed, Time, prefetch, seldom};
 use crate::model::{Decided, GroupSpec, TaskId, WorkerId, WorkunitId};
 
 pub(super) struct Port {
@@ -29,6 +29,15 @@ impl Port {
 }
 
 impl Network {
+    /// Fetches ahead what events of these workers will need.
+    #[inline(never)]
+    pub(in crate::model) fn preview_ports(&self, workers: &[WorkerId]) {
+        for &worker in workers {
+            prefetch(&self.ports[worker.0 as usize]);
+            self.queues.preview(worker);
+        }
+    }
+
     pub fn line(&self, worker: WorkerId) -> f64 {
         self.ports[worker.0 as usize].line
     }
@@ -60,6 +69,13 @@ impl Network {
 
     /// Queues what a task lacks, and says whether there is anything.
     pub(super) fn queue_inputs(&mut self, task: TaskId, workunit: WorkunitId, worker: WorkerId) -> bool {
+        let Needs { input, ref reads, .. } = *self.needs(workunit);
+        let lacking = seldom(!reads.is_empty()) && self.queue_reads(task, workunit, worker);
+        self.queue_bytes(task, worker, Way::Down, input, self.server, true) || lacking
+    }
+
+    #[inline(never)]
+    fn queue_reads(&mut self, task: TaskId, workunit: WorkunitId, worker: WorkerId) -> bool {
         let mut lacking = false;
         for index in 0..self.needs(workunit).reads.len() {
             let file = self.needs(workunit).reads[index];
@@ -69,15 +85,21 @@ impl Network {
                 self.queues.add(worker, Way::Down, parcel, true);
             }
         }
-        self.queue_bytes(task, worker, Way::Down, self.needs(workunit).input, self.server, true) || lacking
+        lacking
     }
 
-    /// Queues what a task has made, and says whether there is anything. A worker without a line leaves
-    /// its files at its own site.
+    /// Queues what a task has made, and says whether there is anything.
     pub(super) fn queue_outputs(&mut self, task: TaskId, workunit: WorkunitId, worker: WorkerId) -> bool {
         let Needs { output, ref writes, .. } = *self.needs(workunit);
+        let sending = seldom(!writes.is_empty()) && self.queue_writes(task, workunit, worker);
+        self.queue_bytes(task, worker, Way::Up, output, self.server, true) || sending
+    }
+
+    /// A worker without a line leaves its files at its own site.
+    #[inline(never)]
+    fn queue_writes(&mut self, task: TaskId, workunit: WorkunitId, worker: WorkerId) -> bool {
         let mut sending = false;
-        for index in 0..writes.len() {
+        for index in 0..self.needs(workunit).writes.len() {
             let file = self.needs(workunit).writes[index];
             let parcel =
                 Parcel { task, bytes: self.file(file).size, file: Some(file), peer: Some(self.server) };
@@ -91,10 +113,11 @@ impl Network {
                 self.store(file, site);
             }
         }
-        self.queue_bytes(task, worker, Way::Up, output, self.server, true) || sending
+        sending
     }
 
     /// Queues bytes that are a task's own, and says whether they have anywhere to go.
+    #[inline(always)]
     pub(super) fn queue_bytes(
         &mut self,
         task: TaskId,
@@ -105,7 +128,7 @@ impl Network {
         is_newest: bool,
     ) -> bool {
         let port = &self.ports[worker.0 as usize];
-        let moves = bytes > 0.0 && (port.has_line() || port.site != peer);
+        let moves = bytes > 0.0 && (port.site != peer || port.has_line());
         if moves {
             let parcel = Parcel { task, bytes, file: None, peer: Some(peer) };
             self.queues.add(worker, way, parcel, is_newest);
@@ -113,59 +136,80 @@ impl Network {
         moves
     }
 
-    /// Gets the first parcel of a queue moving. Returns a task whose last parcel has just been dealt with.
+    /// Gets the first parcel of a queue moving, which must have one. Returns a task whose last parcel has
+    /// just been dealt with.
+    #[inline(always)]
     pub(super) fn advance_queue(&mut self, now: Time, worker: WorkerId, way: Way) -> Decided<Option<TaskId>> {
         loop {
-            let port = &self.ports[worker.0 as usize];
-            let (Queue { parcels, head }, site, line) = (self.queues.of(worker, way), port.site, port.line);
-            let Some(&Parcel { task, bytes, file, peer }) = parcels.front() else { return Ok(None) };
-            let wanted = file.filter(|_| way == Way::Down);
-            let (bytes, began) = match (*head, wanted) {
-                (Head::Moving(..), _) => return Ok(None),
-                (Head::Paused(left, began), _) => (left, began),
-                (head, _)
-                    if matches!(head, Head::Arrived)
-                        || wanted.is_some_and(|file| self.is_at_hand(file, worker)) =>
-                {
-                    let queue = self.queues.of_mut(worker, way);
-                    queue.parcels.pop_front();
-                    queue.head = Head::Unstarted;
-                    if queue.parcels.front().is_some_and(|next| next.task == task) {
-                        continue;
+            let Queue { parcels, head } = self.queues.of_mut(worker, way);
+            match head {
+                Head::Moving(..) => return Ok(None),
+                Head::Arrived => {
+                    *head = Head::Unstarted;
+                    let task = parcels.pop_front().map(|parcel| parcel.task);
+                    if parcels.front().is_none_or(|next| Some(next.task) != task) {
+                        self.queues.return_if_empty(worker, way);
+                        return Ok(task);
                     }
-                    self.queues.return_if_empty(worker, way);
-                    return Ok(Some(task));
                 }
-                (Head::Waiting, _) => return Ok(None),
-                (_, Some(file)) if self.file(file).keep && !port.has_line() => {
-                    self.queues.of_mut(worker, way).head = Head::Waiting;
-                    return self.stage(now, file, peer, site, Some(worker)).map(|()| None);
+                _ => {
+                    if !self.start_parcel(now, worker, way)? {
+                        return Ok(None);
+                    }
+                    self.queues.of_mut(worker, way).head = Head::Arrived;
                 }
-                _ => (bytes, now),
-            };
-            let peer = match (peer, file) {
-                (None, Some(file)) => self.nearest_copy(file, site)?,
-                (peer, _) => peer.unwrap_or(self.server),
-            };
-            let route = if way == Way::Down { self.route(peer, site) } else { self.route(site, peer) };
-            let transfer = self.transfers.start(now, Purpose::Worker(worker, way), route, bytes, line);
-            let queue = self.queues.of_mut(worker, way);
-            (queue.head, queue.parcels[0].peer) = (Head::Moving(transfer, began), Some(peer));
-            self.stirred = true;
-            return Ok(None);
+            }
         }
     }
 
+    /// Starts or resumes the first parcel of a queue, or says that it is a file which is at hand already.
+    #[inline(never)]
+    fn start_parcel(&mut self, now: Time, worker: WorkerId, way: Way) -> Decided<bool> {
+        let port = &self.ports[worker.0 as usize];
+        let (Queue { parcels, head }, site, line) = (self.queues.of(worker, way), port.site, port.line);
+        let Parcel { bytes, file, peer, .. } = parcels[0];
+        let (bytes, began) = match (*head, file.filter(|_| way == Way::Down)) {
+            (Head::Unstarted, None) => (bytes, now),
+            (Head::Paused(left, began), _) => (left, began),
+            (_, Some(file)) if self.is_at_hand(file, worker) => return Ok(true),
+            (Head::Waiting, _) => return Ok(false),
+            (_, Some(file)) if self.file(file).keep && !port.has_line() => {
+                self.queues.of_mut(worker, way).head = Head::Waiting;
+                return self.stage(now, file, peer, site, Some(worker)).map(|()| false);
+            }
+            _ => (bytes, now),
+        };
+        let peer = match (peer, file) {
+            (None, Some(file)) => self.nearest_copy(file, site)?,
+            (peer, _) => peer.unwrap_or(self.server),
+        };
+        let (from, to) = if way == Way::Down { (peer, site) } else { (site, peer) };
+        let route = self.route(from, to);
+        let transfer = self.transfers.start(now, Purpose::Worker(worker, way), route, bytes, line);
+        let queue = self.queues.of_mut(worker, way);
+        (queue.head, queue.parcels[0].peer) = (Head::Moving(transfer, began), Some(peer));
+        self.stirred = true;
+        Ok(false)
+    }
+
+    #[inline(always)]
     pub(super) fn end_parcel(&mut self, now: Time, worker: WorkerId, way: Way) {
         let queue = self.queues.of_mut(worker, way);
         let Parcel { bytes, file, peer, .. } = queue.parcels[0];
         if let Head::Moving(_, began) = std::mem::replace(&mut queue.head, Head::Arrived) {
             self.count_transfer(now, began, bytes);
         }
-        match file.zip(peer) {
-            Some((file, peer)) if way == Way::Up => self.store(file, peer),
-            Some((file, _)) if self.file(file).keep => self.disks[worker.0 as usize].push(file),
-            _ => {}
+        if let Some((file, peer)) = file.zip(peer) {
+            self.deliver(file, peer, worker, way);
+        }
+    }
+
+    #[inline(never)]
+    fn deliver(&mut self, file: FileId, peer: SiteId, worker: WorkerId, way: Way) {
+        if way == Way::Up {
+            self.store(file, peer);
+        } else if self.file(file).keep {
+            self.disks[worker.0 as usize].push(file);
         }
     }
 

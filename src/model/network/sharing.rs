@@ -4,11 +4,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use smallvec::SmallVec;
-
 use super::bundle::{Bundle, Flow, Key, key};
 use super::routes::Channel;
-use crate::kernel::Time;
+use crate::kernel::{Time, seldom};
 
 #[derive(Clone, Default)]
 struct Pipe {
@@ -38,7 +36,7 @@ impl Pipe {
 
 /// A route and its flows.
 struct Traffic {
-    channels: SmallVec<[Channel; 2]>,
+    channels: Box<[Channel]>,
     bundle: Bundle,
     /// The time up to which the flows have moved.
     moved_until: Time,
@@ -50,13 +48,17 @@ struct Traffic {
 
 impl Traffic {
     /// Must come before any change to the flows or their level.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, now: Time, pipes: &mut [Pipe], measured_from: Time) {
         let before = std::mem::replace(&mut self.moved_until, now);
         if before != now && !self.bundle.is_empty() {
-            let bytes = self.bundle.load() * (now.max(measured_from) - before.max(measured_from)).seconds();
+            let seconds = (now - before).seconds();
+            let is_early = seldom(before < measured_from);
+            let measured =
+                if is_early { (now.max(measured_from) - measured_from).seconds() } else { seconds };
+            let bytes = self.bundle.load() * measured;
             self.channels.iter().for_each(|&channel| pipes[channel].carried += bytes);
-            self.bundle.advance((now - before).seconds());
+            self.bundle.advance(seconds);
         }
     }
 
@@ -71,7 +73,7 @@ impl Traffic {
     }
 
     /// When its first flow ends, to the nearest tick, and that flow's id.
-    #[inline]
+    #[inline(always)]
     fn first_end(&self) -> (Time, u32) {
         let end = self.bundle.next_end();
         end.map_or((Time::NEVER, 0), |(seconds, id)| (self.moved_until + Time::from_seconds(seconds), id))
@@ -84,6 +86,8 @@ pub(super) struct Sharing {
     routes: Vec<Traffic>,
     /// The routes that hold flows, each after its first end.
     active: Vec<((Time, u32), usize)>,
+    /// The first of those ends, unless something has changed since it was found.
+    first_end: Option<(Time, u32)>,
     /// The channels whose rates are out of date.
     stale: Vec<Channel>,
     /// While rates are being set: channels by the level at which they fill, or by a lower one.
@@ -100,7 +104,7 @@ impl Sharing {
 
     /// Routes are numbered in the order that they are added.
     pub fn add_route(&mut self, channels: Vec<Channel>) {
-        let (channels, bundle) = (channels[..].into(), Bundle::new());
+        let (channels, bundle) = (channels.into(), Bundle::new());
         self.routes.push(Traffic { channels, bundle, moved_until: Time::ZERO, unsettled: false, place: 0 });
     }
 
@@ -115,6 +119,7 @@ impl Sharing {
     pub fn set_capacity(&mut self, now: Time, channel: Channel, capacity: f64) {
         self.pipes[channel].offered = (self.usage(now, channel).1, now.max(self.measured_from));
         self.pipes[channel].capacity = capacity;
+        self.first_end = None;
         mark_stale(&mut self.pipes, &mut self.stale, &[channel]);
     }
 
@@ -128,6 +133,7 @@ impl Sharing {
     }
 
     /// A route without channels needs a finite `cap`.
+    #[inline(always)]
     pub fn start(&mut self, now: Time, route: usize, id: u32, bytes: f64, cap: f64) -> Flow {
         let bundle = self.bundle(now, route);
         let (was_empty, flow) = (bundle.is_empty(), bundle.insert(id, bytes, cap));
@@ -145,12 +151,18 @@ impl Sharing {
         self.bundle(now, route).left(flow)
     }
 
+    #[inline(always)]
     pub fn stop(&mut self, now: Time, route: usize, flow: Flow) {
         self.bundle(now, route).remove(flow);
         self.note_change(route);
         let Traffic { channels, bundle, place, .. } = &self.routes[route];
         if bundle.is_empty() {
-            channels.iter().for_each(|&channel| self.pipes[channel].routes.retain(|&other| other != route));
+            for &channel in channels {
+                let routes = &mut self.pipes[channel].routes;
+                if seldom(routes.pop_if(|last| *last == route).is_none()) {
+                    routes.retain(|&other| other != route);
+                }
+            }
             let place = *place;
             self.active.swap_remove(place);
             if let Some(&(_, moved)) = self.active.get(place) {
@@ -161,13 +173,19 @@ impl Sharing {
 
     /// The flow that ends first, and when, to the nearest tick. Those that cannot move never end. It must
     /// be asked in each instant with a change.
-    #[inline]
+    #[inline(always)]
     pub fn next_end(&mut self, now: Time) -> Option<(Time, u32)> {
-        if !self.stale.is_empty() {
+        let end = self.first_end.unwrap_or_else(|| self.find_first_end(now));
+        Some(end).filter(|&(at, _)| at != Time::NEVER)
+    }
+
+    #[inline(never)]
+    fn find_first_end(&mut self, now: Time) -> (Time, u32) {
+        if !self.stale.is_empty() && !self.set_lone_level(now) {
             self.unsettle(now);
             self.set_levels();
         }
-        self.active.iter().map(|&(end, _)| end).min().filter(|&(at, _)| at != Time::NEVER)
+        *self.first_end.insert(self.active.iter().map(|&(end, _)| end).fold((Time::NEVER, 0), Ord::min))
     }
 
     /// The channels without capacity that flows are waiting for.
@@ -177,7 +195,7 @@ impl Sharing {
     }
 
     /// A route's flows as they are now.
-    #[inline]
+    #[inline(always)]
     fn bundle(&mut self, now: Time, route: usize) -> &mut Bundle {
         let traffic = &mut self.routes[route];
         traffic.advance(now, &mut self.pipes, self.measured_from);
@@ -185,8 +203,9 @@ impl Sharing {
     }
 
     /// Flows that all run at their caps, with room to spare, leave each other's rates as they are.
-    #[inline]
+    #[inline(always)]
     fn note_change(&mut self, route: usize) {
+        self.first_end = None;
         let traffic = &self.routes[route];
         let has_room = |&channel: &Channel| {
             let pipe = &self.pipes[channel];
@@ -201,7 +220,37 @@ impl Sharing {
         }
     }
 
+    /// A route that has the stale channels to itself needs no filling, as long as the same flows stay capped:
+    /// the narrowest sets its level. Says whether that was so.
+    #[inline(always)]
+    fn set_lone_level(&mut self, now: Time) -> bool {
+        let Sharing { pipes, routes, active, stale, measured_from, .. } = self;
+        let [route] = pipes[stale[0]].routes[..] else { return false };
+        let traffic = &mut routes[route];
+        let mut level = f64::INFINITY;
+        for &channel in &traffic.channels {
+            let pipe = &mut pipes[channel];
+            if !pipe.stale || pipe.routes.len() > 1 {
+                return false;
+            }
+            (pipe.room, pipe.sharers) = (pipe.capacity - traffic.bundle.capped_load, traffic.bundle.sharers);
+            level = level.min(pipe.level().max(0.0));
+        }
+        let bundle = &traffic.bundle;
+        if stale.len() > traffic.channels.len()
+            || bundle.misfit(true, level).or(bundle.misfit(false, level)).is_some()
+        {
+            return false;
+        }
+        traffic.advance(now, pipes, *measured_from);
+        traffic.bundle.level = level;
+        active[traffic.place].0 = traffic.first_end();
+        mark_fresh(pipes, stale);
+        true
+    }
+
     /// Spreads staleness from channel to route to channel, and readies all that it reaches for filling.
+    #[inline(never)]
     fn unsettle(&mut self, now: Time) {
         let Sharing { pipes, routes, stale, filling, measured_from, .. } = self;
         let mut reached = 0;
@@ -225,13 +274,14 @@ impl Sharing {
                 filling.push(Reverse((key(pipe.level()), channel)));
             }
         }
-        stale.drain(..).for_each(|channel| pipes[channel].stale = false);
+        mark_fresh(pipes, stale);
     }
 
     /// Progressive filling: the channel that fills at the lowest level settles its routes, and so on.
     ///
     /// Which flows are capped is taken over from last time, and put right one class at a time. Each such
     /// step can only raise the level at which that channel seems to fill, so the steps come to an end.
+    #[inline(never)]
     fn set_levels(&mut self) {
         let Sharing { pipes, routes, active, filling, .. } = self;
         let mut level: f64 = 0.0;
@@ -246,10 +296,9 @@ impl Sharing {
             }
             level = level.max(pipe.level());
             let misfit = |capped: bool| {
-                let excess = |cap: f64| if capped { cap - level } else { level - cap };
-                let edges = held()
-                    .filter_map(|route| Some((excess(routes[route].bundle.edge(capped)?), route, capped)));
-                edges.filter(|edge| edge.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))
+                let misfits = held()
+                    .filter_map(|route| Some((routes[route].bundle.misfit(capped, level)?, route, capped)));
+                misfits.max_by(|a, b| a.0.total_cmp(&b.0))
             };
             if let Some((_, route, capped)) = misfit(true).or_else(|| misfit(false)) {
                 let traffic = &mut routes[route];
@@ -274,13 +323,19 @@ impl Sharing {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn mark_stale(pipes: &mut [Pipe], stale: &mut Vec<Channel>, channels: &[Channel]) {
     for &channel in channels {
         if !std::mem::replace(&mut pipes[channel].stale, true) {
             stale.push(channel);
         }
     }
+}
+
+#[inline(always)]
+fn mark_fresh(pipes: &mut [Pipe], stale: &mut Vec<Channel>) {
+    stale.iter().for_each(|&channel| pipes[channel].stale = false);
+    stale.clear();
 }
 
 #[cfg(test)]

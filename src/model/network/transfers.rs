@@ -1,7 +1,5 @@
 //! Transfers between sites: each waits out its route's latency, and then flows.
 
-use std::collections::BTreeSet;
-
 use super::bundle::Flow;
 use super::parcels::Way;
 use super::routes::Route;
@@ -9,6 +7,7 @@ use super::sharing::Sharing;
 use super::{FileId, NetworkSpec, SiteId};
 use crate::kernel::Time;
 use crate::model::WorkerId;
+use crate::model::sorted::Sorted;
 
 pub(super) type TransferId = u32;
 
@@ -42,7 +41,7 @@ pub(super) struct Transfers {
     latencies: Vec<Time>,
     slots: Vec<Transfer>,
     vacant: Vec<TransferId>,
-    connecting: BTreeSet<(Time, TransferId)>,
+    connecting: Sorted<(Time, TransferId), ()>,
 }
 
 impl Transfers {
@@ -53,20 +52,24 @@ impl Transfers {
             latencies: Vec::new(),
             slots: Vec::new(),
             vacant: Vec::new(),
-            connecting: BTreeSet::new(),
+            connecting: Sorted::default(),
         }
     }
 
+    #[inline(always)]
     pub fn route(&mut self, spec: &NetworkSpec, from: SiteId, to: SiteId) -> usize {
-        let first = self.first_route[from as usize].get_or_insert_with(|| {
-            for route in spec.routes_from(from) {
-                let Route { latency, channels } = route.expect("a valid network is connected");
-                self.latencies.push(latency);
-                self.sharing.add_route(channels);
-            }
-            self.latencies.len() - spec.sites.len()
-        });
-        *first + to as usize
+        self.first_route[from as usize].unwrap_or_else(|| self.add_routes(spec, from)) + to as usize
+    }
+
+    #[cold]
+    fn add_routes(&mut self, spec: &NetworkSpec, from: SiteId) -> usize {
+        let first = self.latencies.len();
+        for route in spec.routes_from(from) {
+            let Route { latency, channels } = route.expect("a valid network is connected");
+            self.latencies.push(latency);
+            self.sharing.add_route(channels);
+        }
+        *self.first_route[from as usize].insert(first)
     }
 
     pub fn latency(&self, route: usize) -> Time {
@@ -84,7 +87,7 @@ impl Transfers {
         let stage = match self.latencies[route] {
             Time::ZERO => Stage::Flowing(self.sharing.start(now, route, id, bytes, cap)),
             latency => {
-                self.connecting.insert((now + latency, id));
+                self.connecting.insert((now + latency, id), ());
                 Stage::Connecting(now + latency, bytes)
             }
         };
@@ -108,7 +111,7 @@ impl Transfers {
     pub fn stop(&mut self, now: Time, id: TransferId) -> Purpose {
         let Transfer { purpose, route, stage, .. } = self.slots[id as usize];
         match stage {
-            Stage::Connecting(until, _) => drop(self.connecting.remove(&(until, id))),
+            Stage::Connecting(until, _) => drop(self.connecting.remove((until, id))),
             Stage::Flowing(flow) => self.sharing.stop(now, route, flow),
         }
         self.vacant.push(id);
@@ -116,20 +119,32 @@ impl Transfers {
     }
 
     /// Takes out a transfer that ends now.
+    #[inline(always)]
     pub fn pop_ended(&mut self, now: Time) -> Option<Purpose> {
-        while let Some(&(until, id)) = self.connecting.first().filter(|&&(until, _)| until <= now) {
-            self.connecting.remove(&(until, id));
-            let bytes = self.left(now, id);
-            let Transfer { route, cap, stage, .. } = &mut self.slots[id as usize];
-            *stage = Stage::Flowing(self.sharing.start(now, *route, id, bytes, *cap));
+        if !self.connecting.is_empty() {
+            self.connect(now);
         }
         let (_, id) = self.sharing.next_end(now).filter(|&(at, _)| at <= now)?;
         Some(self.stop(now, id))
     }
 
+    /// Lets those flow that have waited out their latency.
+    #[inline(never)]
+    fn connect(&mut self, now: Time) {
+        while let Some(((until, id), ())) = self.connecting.next(None)
+            && until <= now
+        {
+            self.connecting.remove((until, id));
+            let bytes = self.left(now, id);
+            let Transfer { route, cap, stage, .. } = &mut self.slots[id as usize];
+            *stage = Stage::Flowing(self.sharing.start(now, *route, id, bytes, *cap));
+        }
+    }
+
     /// When the next transfer connects or ends.
+    #[inline(always)]
     pub fn next_event(&mut self, now: Time) -> Time {
-        let events = self.connecting.first().copied().into_iter().chain(self.sharing.next_end(now));
-        events.map(|(at, _)| at).min().unwrap_or(Time::NEVER)
+        let connects = self.connecting.next(None).map_or(Time::NEVER, |((at, _), ())| at);
+        self.sharing.next_end(now).map_or(connects, |(ends, _)| ends.min(connects))
     }
 }

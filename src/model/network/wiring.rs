@@ -66,9 +66,18 @@ impl World {
     /// Keeps an idle worker's downloads going.
     #[inline(always)]
     pub(in crate::model) fn download(&mut self, worker: WorkerId) -> Decided<()> {
-        if seldom(self.network.is_some()) { self.advance_downloads(worker) } else { Ok(()) }
+        if seldom(self.network.is_some()) && self.has_parcels(worker, Way::Down) {
+            return self.advance_downloads(worker);
+        }
+        Ok(())
     }
 
+    #[inline(always)]
+    fn has_parcels(&self, worker: WorkerId, way: Way) -> bool {
+        self.network.as_ref().is_some_and(|network| !network.queues.is_empty(worker, way))
+    }
+
+    #[inline(never)]
     fn advance_downloads(&mut self, worker: WorkerId) -> Decided<()> {
         while let Some(network) = &mut self.network
             && !network.queues.is_empty(worker, Way::Down)
@@ -106,8 +115,13 @@ impl World {
 }
 
 /// Keeps an idle worker's uploads going, and hands in each task that has no more.
-#[inline]
+#[inline(always)]
 pub(in crate::model) fn upload(run: &mut impl Policy, worker: WorkerId) -> Decided<()> {
+    if run.has_parcels(worker, Way::Up) { advance_uploads(run, worker) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn advance_uploads(run: &mut impl Policy, worker: WorkerId) -> Decided<()> {
     let now = run.now();
     while let Some(network) = &mut run.network
         && !network.queues.is_empty(worker, Way::Up)
@@ -119,12 +133,15 @@ pub(in crate::model) fn upload(run: &mut impl Policy, worker: WorkerId) -> Decid
     Ok(())
 }
 
+#[inline(never)]
 pub(in crate::model) fn ring_network(run: &mut impl Policy) -> Decided<()> {
     let now = run.now();
     if let Some(network) = &mut run.network {
         network.alarms.pop();
         network.stirred = true;
-        network.follow_traces(now);
+        if seldom(network.next_change() <= now) {
+            network.follow_traces(now);
+        }
     }
     while let Some(network) = &mut run.network
         && let Some(purpose) = network.transfers.pop_ended(now)
@@ -137,7 +154,7 @@ pub(in crate::model) fn ring_network(run: &mut impl Policy) -> Decided<()> {
                 network.end_parcel(now, worker, way);
                 run.stir(worker);
                 if way == Way::Up {
-                    upload(run, worker)?;
+                    advance_uploads(run, worker)?;
                 }
             }
         }
