@@ -3,7 +3,6 @@ use std::collections::BinaryHeap;
 use std::marker::PhantomData;
 
 use super::entry::{Entry, NO_ENTRY, micros, settle_last, sort_latest_first};
-
 use super::{Time, seldom};
 
 const DIGIT_BITS: u32 = 6;

@@ -15,6 +15,9 @@ const STALLED_INSTANTS: u64 = 1_000_000;
 pub(super) struct Watchdog {
     steps_left: u64,
     stalled_since: Time,
+    /// The length of the outages since then, and the end of the last.
+    excused: Time,
+    excused_until: Time,
     stalled_instants: u64,
     /// Since when a run without a duration has had no work left, though it may wait for deadlines and timers.
     pub workless_since: Option<Time>,
@@ -67,9 +70,7 @@ impl World {
         if self.watchdog.setbacks > STALLED_INSTANTS + STEPS_PER_ITEM * self.workers.len() as u64 {
             return true;
         }
-        let recovering = !self.is_server_up() && self.server_back != Time::NEVER && !self.is_work_finished();
         let in_sight = self.gauges.workers_computing > 0
-            || recovering
             || self.expiring > 0
             || self.is_arrival_due()
             || self.is_data_moving();
@@ -83,6 +84,13 @@ impl World {
         }
         if self.watchdog.stalled_instants == 0 {
             self.watchdog.stalled_since = now;
+            (self.watchdog.excused, self.watchdog.excused_until) = (Time::ZERO, now);
+        }
+        // An outage does not end a stall, or regular ones would keep a hopeless run going for ever.
+        let unexcused = self.watchdog.excused_until.max(now);
+        if unexcused < self.server_back && self.server_back != Time::NEVER && !self.is_work_finished() {
+            self.watchdog.excused += self.server_back - unexcused;
+            self.watchdog.excused_until = self.server_back;
         }
         self.watchdog.stalled_instants += 1;
         self.has_stalled()
@@ -100,8 +108,8 @@ impl World {
     fn has_stalled(&self) -> bool {
         // A worker that holds a task may be away for long; a scheduler that sends nothing has less excuse.
         let patience = Time::from_micros(Time::DAY.micros() * if self.held > 0 { 365 } else { 30 });
-        self.watchdog.stalled_instants > STALLED_INSTANTS
-            && self.now() - self.watchdog.stalled_since > patience
+        let Watchdog { stalled_instants, stalled_since, excused, .. } = self.watchdog;
+        stalled_instants > STALLED_INSTANTS && self.now() > stalled_since + excused + patience
     }
 
     pub(super) fn is_work_finished(&self) -> bool {

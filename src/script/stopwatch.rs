@@ -39,6 +39,11 @@ pub(super) fn restart() {
     NEXT_GLANCE.set(INTERPRETED_OPERATIONS_A_GLANCE);
 }
 
+/// For work that a run does once and keeps, such as training a predictor, which a stuck call cannot repeat.
+pub(super) fn note_progress() {
+    STOPWATCH.take();
+}
+
 /// Times what the engine runs, to which the host must be lent.
 pub(super) fn attach(engine: &mut Engine, budget: u64) {
     engine.on_progress(move |operations| {
@@ -73,6 +78,12 @@ impl Cx {
     pub(super) fn spend(&mut self, operations: u64) {
         self.reserve.operations =
             self.reserve.operations.saturating_sub(operations.saturating_sub(self.fuel));
+        self.fuel = self.fuel.saturating_sub(operations);
+    }
+
+    /// Takes a branch's operations from the present portion alone, which is cheaper and errs on the lenient side.
+    #[inline(always)]
+    pub(super) fn spend_roughly(&mut self, operations: u64) {
         self.fuel = self.fuel.saturating_sub(operations);
     }
 

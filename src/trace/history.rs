@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::file::TraceFile;
-use super::replay::oddity;
+use super::notes::oddities;
 use super::table::Table;
 use crate::diagnostic::Problem;
 
@@ -94,6 +94,6 @@ pub(super) fn parse(file: &TraceFile) -> Result<History, Problem> {
         (history.total.unjudged as usize, "successes not judged, left out of `valid_rate`"),
         (never_judged, "hosts with no judged result, given the `valid_rate` of all results together"),
     ];
-    history.notes = kinds.into_iter().filter_map(|(count, what)| oddity(count, what)).collect();
+    history.notes = oddities(kinds);
     Ok(history)
 }

@@ -10,7 +10,7 @@ use quick_xml::{Error, Reader};
 
 use super::file::{self, quoted};
 use super::hosts::{Hosts, Texts};
-use super::replay::oddity;
+use super::notes::oddities;
 use crate::diagnostic::Problem;
 use crate::model::{Column, MAX_CORES};
 
@@ -201,7 +201,7 @@ impl Export {
             (self.no_dates, "hosts with no time of creation or of last contact, left out"),
             (self.lifeless, "hosts with no contact after their creation, which never work"),
         ];
-        let notes = kinds.into_iter().filter_map(|(count, what)| oddity(count, what)).collect();
+        let notes = oddities(kinds);
         let mut hosts = Hosts { key: Some("id".into()), notes, ..Hosts::default() };
         hosts.table.rows = self.numbers[0].len();
         if hosts.table.rows == 0 {

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::file::{TraceFile, quoted};
 use super::names::{self, HOST};
-use super::replay::oddity;
+use super::notes::oddity;
 use super::table::{Field, Row, Table};
 use crate::diagnostic::Problem;
 use crate::model::{Column, HostTable, MAX_CORES};

@@ -1,7 +1,7 @@
 //! A BOINC client's `job_log_*.txt`: a line for each task that it finished.
 
 use super::file::{TraceFile, quoted};
-use super::replay::oddity;
+use super::notes::oddities;
 use crate::diagnostic::Problem;
 
 const LAYOUT: &str =
@@ -48,7 +48,7 @@ pub(super) fn parse(file: &TraceFile) -> Result<JobLog, Problem> {
     });
     let kinds =
         [(failed, "tasks that failed, left out"), (empty, "tasks with no CPU time or estimate, left out")];
-    Ok(JobLog { tasks, notes: kinds.into_iter().filter_map(|(count, what)| oddity(count, what)).collect() })
+    Ok(JobLog { tasks, notes: oddities(kinds) })
 }
 
 /// The task, and whether it succeeded. A name may hold spaces, so what follows it is read from the end.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::file::TraceFile;
+use super::file::{TraceFile, quoted};
 use super::names;
 use super::replay::Replay;
-use super::table::{Row, Table, format_date};
+use super::table::{Row, Table, format_date, origin};
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
 use crate::model::{Job, JobList, MAX_CORES, NOMINAL_SPEED, Timing};
@@ -65,7 +65,7 @@ pub(super) fn parse(file: &TraceFile) -> Result<Replay, Problem> {
     }
     let first = jobs.first().ok_or_else(|| file.problem("lists no jobs"))?.arrival;
     let mut notes = Vec::new();
-    if names::origin(first.seconds()) > 0.0 {
+    if origin(first.seconds()) > 0.0 {
         jobs.iter_mut().for_each(|job| job.arrival = job.arrival - first);
         notes.push(format!("time zero is the first arrival, at {}", format_date(first.seconds())));
     }
@@ -74,7 +74,7 @@ pub(super) fn parse(file: &TraceFile) -> Result<Replay, Problem> {
     jobs.iter_mut().filter(|job| job.estimate.is_nan()).for_each(|job| job.estimate = mean);
     let used = [name, arrival, cores, estimate, requested, Some(size)];
     let unused = table.fields().filter(|field| !used.iter().any(|&used| field.is(used)));
-    let mut unused: Vec<String> = unused.map(|field| super::file::quoted(table.title(field))).collect();
+    let mut unused: Vec<String> = unused.map(|field| quoted(table.title(field))).collect();
     if !unused.is_empty() {
         unused.sort();
         notes.push(format!("columns with no use: {}", unused.join(", ")));

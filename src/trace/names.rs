@@ -1,4 +1,4 @@
-//! The names of computers and jobs, and what files call their columns of names and times.
+//! The names of computers and jobs, and what files call their column of names.
 
 use std::cmp::Ordering;
 
@@ -20,13 +20,6 @@ pub(super) const HOST: &[&str] = &[
     "hostname",
     "name",
 ];
-/// A time beyond ten years counts from 1970, not from the start of a trace.
-const LATEST_RELATIVE_START: f64 = 10.0 * 365.0 * 86_400.0;
-
-/// The time zero of records whose earliest time is `first`.
-pub fn origin(first: f64) -> f64 {
-    if first > LATEST_RELATIVE_START { first } else { 0.0 }
-}
 
 /// The order in which `pc2` comes before `pc10`. Results follow it, not the order of a file's rows.
 pub(super) fn natural(one: &str, other: &str) -> Ordering {

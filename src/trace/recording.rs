@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 
 use super::file::{TraceFile, quoted};
 use super::names;
-use super::replay::oddity;
-use super::table::{Field, Row, format_date};
+use super::notes::oddity;
+use super::table::{Field, Row, format_date, origin};
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
 use crate::model::Activity;
@@ -143,7 +143,7 @@ impl Nodes {
         if kept == 0 {
             return Err(file.problem("records no time"));
         }
-        let start = Time::from_seconds(names::origin(first.seconds()));
+        let start = Time::from_seconds(origin(first.seconds()));
         if start == Time::ZERO && end.seconds() > MAX_RELATIVE_SECONDS {
             let problem = file.problem(format!("runs from second {} to {}", first.seconds(), end.seconds()));
             return Err(problem.hint("write every time from zero, or every time as a date or Unix time"));

@@ -11,8 +11,3 @@ pub struct Replay {
     /// The file's oddities and what was done about them, one line for each kind.
     pub notes: Vec<String>,
 }
-
-/// As in `jobs with no run time, left out: 8`. Nothing if there are none.
-pub fn oddity(count: usize, what: &str) -> Option<String> {
-    (count > 0).then(|| format!("{what}: {count}"))
-}

@@ -1,5 +1,6 @@
 //! The counts, span and totals of a trace.
 
+use super::notes::oddities;
 use super::recording::{Reading, Recording, Style};
 use super::{
     CpuTable, EtcMatrix, History, HostFile, Hosts, JobLog, Playback, RATES, Trace, oddity, origin,
@@ -177,7 +178,7 @@ impl Summary {
             (gapped, "nodes with gaps in their record"),
             (blank, "nodes with no time recorded"),
         ];
-        self.notes.extend(kinds.into_iter().filter_map(|(count, what)| oddity(count, what)));
+        self.notes.extend(oddities(kinds));
     }
 
     fn loads(&mut self, recording: &Recording) {

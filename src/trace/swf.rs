@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::file::{TraceFile, quoted};
-use super::replay::{Replay, oddity};
+use super::notes::oddities;
+use super::replay::Replay;
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
 use crate::model::{Job, JobList, NOMINAL_SPEED, Timing};
@@ -139,6 +140,6 @@ impl Oddities {
             (self.dependent, "jobs with a preceding job, submitted at their logged time regardless"),
             (self.out_of_order, "jobs submitted before the line above them, put in order"),
         ];
-        kinds.into_iter().filter_map(|(count, what)| oddity(count, what)).collect()
+        oddities(kinds)
     }
 }

@@ -94,6 +94,27 @@ fn an_endless_loop_of_slow_operations_ends() {
 }
 
 #[test]
+#[ignore = "slow: it learns for longer than a stuck call is allowed"]
+fn a_call_that_learns_about_many_workers_is_not_stuck() {
+    let workers = if cfg!(debug_assertions) { 150 } else { 4000 };
+    let scenario = format!(
+        r#"Scenario(
+            duration: "21d",
+            sensor: (period: "1min"),
+            workers: {{ "all": (count: {workers}, scripts: {{ "on_off": {{}} }}) }},
+            workloads: {{ "work": (initial: 1, size: "1 TFLOP") }},
+            scheduler: {{ "policy.rhai": {{}} }},
+        )"#
+    );
+    let script = r#"counter("asked");
+        fn on_end() {
+            for worker in workers() { worker.predict("c45", 600, 60); count("asked"); }
+        }"#;
+    let metrics = Project::scenario(&scenario).file("policy.rhai", script).metrics(&["--interpret"]);
+    assert_eq!(metrics["custom"]["asked"], f64::from(workers));
+}
+
+#[test]
 #[ignore = "slow: runs up to the model's limits, and takes over a gigabyte"]
 fn work_and_timers_cannot_be_made_for_ever() {
     for (script, message) in [
@@ -115,4 +136,17 @@ fn an_import_cannot_leave_the_script_s_folder() {
         project.write("study/policy.rhai", format!("import {name:?} as secret; fn plan() {{ }}"));
         assert_contains(&project.run(&["scenario.ron"]).error(), "is outside");
     }
+}
+
+#[test]
+fn regular_outages_do_not_keep_a_hopeless_run_going() {
+    let script = r#"fn admit(worker) { false }
+        fn on_start() { set_timer("outage", 3); }
+        fn on_timer(name) {
+            if now() > days(200) { throw "the run went on"; }
+            outage(2);
+            set_timer(name, 8);
+        }"#;
+    let output = project(script).run(&["scenario.ron"]);
+    assert_contains(&output.stderr, "unsent tasks that no worker takes or may take: 500");
 }

@@ -114,3 +114,25 @@ fn every_study_gives_the_same_bytes_when_interpreted() {
         assert!(lowered == project.run(&args), "{study:?} differs");
     }
 }
+
+#[test]
+fn a_script_with_more_variables_or_constants_than_slots_is_interpreted_and_harms_no_other() {
+    let neighbour =
+        r#"counter("near"); fn add(n) { n + 1 } fn on_end() { let n = add(5); count("near", add(n)); }"#;
+    let variables = "{ let a = 1; let b = a; let c = b; let d = c; let e = d; sum += e; }".repeat(10_000);
+    let constants: String = (0..17_000).map(|number| format!("sum += one({number});")).collect();
+    for (body, sum) in [(variables, 10_000.0), (constants, 17_000.0)] {
+        let crowded = format!(
+            r#"counter("sum"); fn one(n) {{ 1 }} fn on_end() {{ let sum = 0; {body} count("sum", sum); }}"#
+        );
+        let scenario = SCENARIO.replace("SCHEDULER", r#""near.rhai": {}, "crowded.rhai": {}"#);
+        let scenario = ROLES.iter().fold(scenario, |scenario, unused| scenario.replace(unused, ""));
+        let project = Project::scenario(&scenario).file("near.rhai", neighbour).file("crowded.rhai", crowded);
+        let output = project.run(&["scenario.ron", "--format", "json", "--profile"]);
+        let way = |hook| output.stderr.lines().find(|line| line.starts_with(hook)).unwrap().to_owned();
+        assert_contains(&way("crowded.on_end"), "interpreted");
+        assert_contains(&way("near.on_end"), "lowered");
+        let custom = &output.json()["cells"][0]["metrics"]["custom"];
+        assert_eq!([&custom["sum"], &custom["near"]], [sum, 7.0]);
+    }
+}

@@ -8,6 +8,7 @@ use crate::model::WorkerId;
 use crate::script::code::Fault;
 use crate::script::forecasts::{Forecaster, Series};
 use crate::script::host::{Host, not_a};
+use crate::script::stopwatch;
 use crate::script::table::Table;
 use crate::script::value::{ForecasterRef, Symbol, WorkerRef};
 
@@ -106,7 +107,9 @@ fn current(h: &mut Host, f: ForecasterRef) -> Result<&Tournament, Fault> {
         for reading in history.read(forecaster.next_sample.max(kept.start)..kept.end) {
             forecaster.tournament.observe(reading.cpu.into());
         }
-        forecaster.next_sample = kept.end;
+        if std::mem::replace(&mut forecaster.next_sample, kept.end) < kept.end {
+            stopwatch::note_progress();
+        }
     }
     Ok(&forecaster.tournament)
 }

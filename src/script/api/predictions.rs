@@ -9,6 +9,7 @@ use crate::kernel::Time;
 use crate::model::{Activity, WorkerId};
 use crate::script::code::Fault;
 use crate::script::host::{Host, duration, not_a};
+use crate::script::stopwatch;
 use crate::script::table::Table;
 use crate::script::value::{Symbol, WorkerRef};
 
@@ -113,8 +114,11 @@ fn predict(
 
     let (predictors, key) = (&mut h.forecasts.predictors, (h.attachment, worker.0, method, period.micros()));
     let retrain = h.world.spec.sensor.map_or(Time::NEVER, |sensor| sensor.retrain);
-    if predictors.get(&key).is_none_or(|(trained, _)| *trained + retrain <= now) {
-        predictors.extend(Predictor::train(method, history, period).map(|predictor| (key, (now, predictor))));
+    if predictors.get(&key).is_none_or(|(trained, _)| *trained + retrain <= now)
+        && let Some(predictor) = Predictor::train(method, history, period)
+    {
+        predictors.insert(key, (now, predictor));
+        stopwatch::note_progress();
     }
     let (method, accuracy, slots) = match predictors.get(&key) {
         Some((_, predictor)) => (

@@ -109,10 +109,10 @@ impl<'a> Pass<'a> {
         let (test, yes, no) = (test.code.into_closure(), yes.coerce(ty), no.coerce(ty));
         Typed::new(ty, move |cx| {
             if go_on!(test(cx)) != 0 {
-                cx.fuel = cx.fuel.saturating_sub(yes_operations);
+                cx.spend_roughly(yes_operations);
                 yes.run(cx)
             } else {
-                cx.fuel = cx.fuel.saturating_sub(no_operations);
+                cx.spend_roughly(no_operations);
                 no.run(cx)
             }
         })

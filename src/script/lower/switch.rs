@@ -46,7 +46,7 @@ fn take(arms: &[Arm], candidates: &[usize], cx: &mut Cx) -> Result<u64, Stop> {
     for &arm in candidates {
         let (guard, body, operations) = &arms[arm];
         if matches!(guard, Code::Const(1)) || guard.run(cx)? != 0 {
-            cx.fuel = cx.fuel.saturating_sub(*operations);
+            cx.spend_roughly(*operations);
             return body.run(cx);
         }
     }

@@ -18,6 +18,13 @@ const MONTHS: [&str; 12] = [
 ];
 /// The end of the year 9999.
 const LAST_SECOND: f64 = 253_402_300_799.0;
+/// A time beyond ten years counts from 1970, not from the start of a trace.
+const LATEST_RELATIVE_START: f64 = 10.0 * 365.0 * 86_400.0;
+
+/// The time zero of records whose earliest time is `first`.
+pub fn origin(first: f64) -> f64 {
+    if first > LATEST_RELATIVE_START { first } else { 0.0 }
+}
 
 /// How to read a date that ends with its year.
 #[derive(Clone, Copy, Debug, PartialEq)]

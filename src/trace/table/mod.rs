@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 
 use csv::StringRecord;
 
-pub use date::{format_date, parse_date};
+pub use date::{format_date, origin, parse_date};
 pub use row::Row;
 
 use self::records::{Records, width};
