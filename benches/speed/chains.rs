@@ -1,8 +1,8 @@
 //! Many chains beside the reference project, and workflows of growing size.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::{Bench, Target, shared, show, side_by_side, simdsl};
+use crate::harness::{Bench, Target, report, shared, show, side_by_side, simdsl};
 
 /// The reference project's steady workers at one speed, so that every chain has ten main links.
 const CHAINS: &str = r#"Scenario(
@@ -37,9 +37,7 @@ pub fn run(bench: &Bench) {
 }
 
 fn tasks_sent(scenario: &str) -> f64 {
-    let report: Value =
-        serde_json::from_slice(&simdsl(&[scenario, "--format", "json"]).output().unwrap().stdout).unwrap();
-    report["cells"][0]["metrics"]["tasks"]["sent"].as_f64().unwrap()
+    report(simdsl(&[scenario]))["cells"][0]["metrics"]["tasks"]["sent"].as_f64().unwrap()
 }
 
 /// Writes a scenario with layers of 500 tasks, each waiting for three of the layer before.
