@@ -18,3 +18,9 @@ pub fn prefetch<T>(value: &T) {
         branches::prefetch_read_data::<u8, 0>(first.wrapping_add(size - 1));
     }
 }
+
+/// The same for a few small values, which may straddle two lines.
+#[inline(always)]
+pub fn prefetch_ends<T>(values: &[T]) {
+    values.first().into_iter().chain(values.last()).for_each(prefetch);
+}

@@ -6,7 +6,7 @@ mod queue;
 mod random;
 mod time;
 
-pub use hints::{prefetch, seldom};
+pub use hints::{prefetch, prefetch_ends, seldom};
 pub use queue::{EventQueue, LOOK_AHEAD};
 pub use random::{Seed, Stream};
 pub use time::Time;

@@ -11,7 +11,7 @@ use super::host::{OUTCOME_NAMES, Stage, amount, duration};
 use super::scripts::{Bound, Scripts};
 use super::value::{Native, PeriodWord, RequestWord, Symbol, Type, Value, VerdictWord};
 use crate::diagnostic::Problem;
-use crate::kernel::{Time, prefetch, seldom};
+use crate::kernel::{Time, prefetch_ends, seldom};
 use crate::model::*;
 
 /// What a hook is called about.
@@ -345,7 +345,8 @@ impl Policy for Scripts {
     #[inline(always)]
     fn preview_worker(&self, worker: WorkerId) {
         let host = &self.cx.host;
-        host.streams.get(self.group_streams[self.workers[worker].group as usize].of(worker.0)).map(prefetch);
+        let streams = self.group_streams[self.workers[worker].group as usize];
+        prefetch_ends(&host.streams[streams.of(worker.0)..streams.of(worker.0 + 1)]);
         host.state.preview(Type::Worker, worker.0 as usize);
     }
 

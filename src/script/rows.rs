@@ -1,7 +1,7 @@
 //! Tracked state that is a word, kept as a row for each owner so that a script's fields share a cache line.
 
 use super::state::Cell;
-use crate::kernel::prefetch;
+use crate::kernel::prefetch_ends;
 
 /// Grows as cells are written, so that it costs nothing for owners past the last written.
 pub struct Rows {
@@ -73,9 +73,6 @@ impl Rows {
     #[inline(always)]
     pub fn preview(&self, index: usize) {
         let (start, width) = (index * self.initial.len(), self.initial.len());
-        if let Some([first, .., last]) = self.words.get(start..start + width) {
-            prefetch(first);
-            prefetch(last);
-        }
+        prefetch_ends(self.words.get(start..start + width).unwrap_or_default());
     }
 }
