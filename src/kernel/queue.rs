@@ -14,7 +14,7 @@ const KEPT_CAPACITY: usize = SMALL_BUCKET;
 /// An event that belongs this near the front is put in its place at once.
 const NEAR: usize = 24;
 /// The most events that [`EventQueue::upcoming`] gives.
-pub const LOOK_AHEAD: usize = 32;
+pub const LOOK_AHEAD: usize = 128;
 
 /// Events in order of time, and simultaneous ones in the order of their numbers.
 ///
