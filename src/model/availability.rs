@@ -51,7 +51,12 @@ impl World {
         }
         if before == Activity::Idle {
             self.gauges.workers_available -= 1;
-            if matches!(worker.demand, Demand::Waiting(_) | Demand::Satisfied) {
+            // It asks again when it is back, unless it is sure to want nothing.
+            let stays_satisfied = self.promises.usual_requests && worker.free_cores() == 0;
+            if matches!(
+                (worker.demand, stays_satisfied),
+                (Demand::Waiting(_), _) | (Demand::Satisfied, false)
+            ) {
                 self.set_demand(id, Demand::Ready);
             }
             self.pause_transfers(id);

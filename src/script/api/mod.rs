@@ -42,6 +42,7 @@ pub fn declare(table: &mut Table) {
     SUBJECTS.iter().for_each(|(_, declare)| declare(table));
 }
 
+#[inline(always)]
 fn handles<Id, Handle: From<Id>>(ids: impl IntoIterator<Item = Id>) -> Few<Handle> {
     ids.into_iter().map(Handle::from).collect()
 }
