@@ -1,4 +1,4 @@
-//! `while`, `loop`, `do` and `for`, and the ranges that `for` runs over.
+//! `while`, `loop`, `do` and `for`.
 
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
@@ -8,6 +8,7 @@ use rhai::{EvalAltResult, Expr, FlowControl, Ident, Position, StmtBlock};
 
 use super::borrowed;
 use super::pass::{Pass, Use};
+use super::ranges::Range;
 use super::typed::{Slot, Toll, Typed};
 use crate::diagnostic::Problem;
 use crate::script::code::{Code, Cx, Site, Stop};
@@ -70,22 +71,6 @@ impl Visitor {
     }
 }
 
-/// `a..b` or `a..=b`, where it is written in place.
-pub(super) struct Range {
-    start: Code,
-    end: Code,
-    is_inclusive: bool,
-}
-
-impl Range {
-    /// Wide enough that an inclusive range may end at the greatest integer.
-    #[inline]
-    pub fn bounds(&self, cx: &mut Cx) -> Result<std::ops::Range<i128>, Stop> {
-        let (start, end) = (self.start.run(cx)?.cast_signed(), self.end.run(cx)?.cast_signed());
-        Ok(i128::from(start)..i128::from(end) + i128::from(self.is_inclusive))
-    }
-}
-
 /// What a `for` runs over.
 enum Source {
     Range(Range),
@@ -95,29 +80,6 @@ enum Source {
 }
 
 impl<'a> Pass<'a> {
-    /// `None`, with nothing walked, if `expr` is not written as a range.
-    pub fn range(&mut self, expr: &'a Expr) -> Option<Range> {
-        let Expr::FnCall(call, _) = expr else { return None };
-        let [start, end] = &call.args[..] else { return None };
-        if !matches!(call.name.as_str(), ".." | "..=") || start.is_unit() || end.is_unit() {
-            return None;
-        }
-        let writes = self.frame.writes.len();
-        let [start, end] = [start, end].map(|bound| self.expect(bound, Type::Int, "the end of a range"));
-        self.require_plain(&[start.ty, end.ty], writes, expr.position());
-        let (start, end) = (start.code, end.code);
-        Some(Range { start, end, is_inclusive: call.name == "..=" })
-    }
-
-    /// `writes` is how many assignments came before the bounds.
-    fn require_plain(&mut self, bounds: &[Type], writes: usize, position: Position) {
-        if self.frame.writes.len() > writes {
-            self.unsupported(position, "a range that changes a variable is not lowered");
-        } else if bounds.iter().any(|ty| !matches!(ty, Type::Int | Type::Never | Type::Unknown)) {
-            self.unsupported(position, "a range is lowered only if its bounds are always integers");
-        }
-    }
-
     /// The type of the items too.
     fn source(&mut self, expr: &'a Expr) -> (Source, Type) {
         if let Some(range) = self.range(expr) {
