@@ -22,8 +22,6 @@ fn on_create(job) {
     }
 }
 
-require(resources().is_empty(), "a scenario without `resources`, since it plays the queue forward by cores alone");
-
 fn on_end() { moldable::on_end(); }
 
 /// A tie goes to the earlier of `sizes`.
@@ -31,9 +29,13 @@ fn choose(job, sizes, cluster) {
     let best = sizes[0];
     if sizes.len() == 1 { return best; }
     let soonest = forever();
+    let own_cores = job.cores;
+    let own_seconds = cluster.planned_time(job);
     for cores in sizes {
-        let seconds = cluster.planned_time(job) * moldable::stretch(job, cores);
-        let finish = expected_start(cluster, cores, seconds) + seconds;
+        let seconds = own_seconds * moldable::stretch(job, cores);
+        job.cores = cores;
+        let finish = expected_start(cluster, job, seconds) + seconds;
+        job.cores = own_cores;
         if finish < soonest {
             soonest = finish;
             best = cores;
@@ -43,19 +45,19 @@ fn choose(job, sizes, cluster) {
 }
 
 /// When a job would start if it joined the back of the queue now.
-fn expected_start(cluster, cores, seconds) {
-    if cores > cluster.cores { return forever(); }
-    let widths = [];
+fn expected_start(cluster, job, seconds) {
+    if job.cores > cluster.cores { return forever(); }
+    let jobs = [];
     let lengths = [];
     let previous = -1;
     for task in cluster.waiting() {
         // The copies of a job are neighbours in the queue, and the cluster takes only one of them.
         if task.workunit.id == previous { continue; }
         previous = task.workunit.id;
-        widths.push(task.workunit.cores);
+        jobs.push(task.workunit);
         lengths.push(cluster.planned_time(task.workunit));
     }
-    widths.push(cores);
+    jobs.push(job);
     lengths.push(seconds);
 
     let profile = cluster.profile;
@@ -65,16 +67,16 @@ fn expected_start(cluster, cores, seconds) {
         let plan = profile;
         let reserved = 0;
         let index = 0;
-        while index < widths.len() && (reserved < RESERVATIONS || plan.free(time, 0) > 0) {
-            let fits = widths[index] <= plan.free(time, lengths[index]);
+        while index < jobs.len() && (reserved < RESERVATIONS || plan.free(time, 0) > 0) {
+            let fits = plan.fits(jobs[index], time, lengths[index]);
             if fits || reserved < RESERVATIONS {
-                let start = plan.earliest(widths[index], time, lengths[index]);
-                if index == widths.len() - 1 { return start; }
-                plan = plan.minus(widths[index], start, lengths[index]);
+                let start = plan.earliest(jobs[index], time, lengths[index]);
+                if index == jobs.len() - 1 { return start; }
+                plan = plan.minus(jobs[index], start, lengths[index]);
             }
             if fits {
-                profile = profile.minus(widths[index], time, lengths[index]);
-                widths.remove(index);
+                profile = profile.minus(jobs[index], time, lengths[index]);
+                jobs.remove(index);
                 lengths.remove(index);
             } else {
                 reserved += 1;

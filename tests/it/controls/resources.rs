@@ -156,3 +156,21 @@ fn too_few_owners_for_a_quorum_are_named_as_the_cause() {
     let output = project.command(&["scenario.ron"]).output().unwrap();
     assert_contains(&String::from_utf8_lossy(&output.stderr), "need another `owner`");
 }
+
+#[test]
+fn sa_allows_for_the_wait_for_a_resource() {
+    // The card is taken for an hour, and so are 6 of the 8 cores. A job that needs no card starts at once on its own 2
+    // cores. One that must wait for the card anyway can then have 4, and takes half as long.
+    let turnaround = |needs: &str| {
+        let run = crate::common::metrics(&format!(
+            r#"Scenario(workers: {{ "c": (count: 1, cores: 8, resources: {{ "gpu": 1 }}) }}, scheduler: {{ "easy": {{}} }},
+                workloads: {{
+                    "first": (initial: 1, cores: 6, size: "3.6 TFLOP", needs: {{ "gpu": 1 }}),
+                    "job": (every: "1s", count: 1, cores: 2, size: "3.6 TFLOP", {needs}
+                        scripts: {{ "sa": {{ "sizes": [4], "parallelism": 4, "variance": 0 }} }}),
+                }})"#
+        ));
+        super::get(&run, "workloads.job.turnaround.max")
+    };
+    assert_eq!([turnaround(""), turnaround(r#"needs: { "gpu": 1 },"#)], [3600.0, 5399.0]);
+}

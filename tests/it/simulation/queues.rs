@@ -305,7 +305,7 @@ proptest! {
         let script = r#"
             import "sa" as sa;
             series("foreseen");
-            fn on_create(job) { record("foreseen", sa::expected_start(workers()[0], job.cores, job.requested)); }"#;
+            fn on_create(job) { record("foreseen", sa::expected_start(workers()[0], job, job.requested)); }"#;
         for (scheduler, reservations) in [(EASY, 1), (CONSERVATIVE, 1000)] {
             let extra = format!(r#"scripts: {{ "own.rhai": {{ "reservations": {reservations} }} }}"#);
             let project = cluster(CORES, "log.swf", scheduler, &extra).file("log.swf", log(&exact(&jobs)));
