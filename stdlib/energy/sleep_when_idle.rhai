@@ -1,10 +1,11 @@
 //! Switches a worker off once it has had no task for `idle`, and switches workers on as work waits for them.
 //!
 //! Attach it to the scheduler. A worker takes `boot` to start, and one that has begun to boot is not stopped. Workers are
-//! started, the last to sleep first, until their room adds up to the number of unsent tasks. Where they cannot all run
-//! the same tasks, that may be too few, and more are started once those are up.
+//! started, the last to sleep first, until those that are booting have room for every unsent task.
 //!
 //! `group`: the only group that sleeps. By default all do.
+
+import "claims" as claims;
 
 const IDLE = param("idle", minutes(10));
 const BOOT = param("boot", minutes(1));
@@ -17,6 +18,12 @@ const RECHECK = minutes(10);
 track("run", "asleep", []);
 track("run", "booting", []);
 track("run", "will_look", false);
+// The cores of the workers that have ever slept, which bounds how far the queue need be read.
+track("run", "cores", 0);
+track("worker", "has_slept", false);
+// The tasks and the workloads that this look at the queue has covered.
+track("run", "seen", dictionary());
+track("run", "seen_workloads", []);
 // When it was first seen with no task, and the timer for its next review.
 track("worker", "empty_since", forever());
 track("worker", "timer", ());
@@ -61,6 +68,8 @@ private fn review(worker) {
             worker.switch_off();
             worker.empty_since = forever();
             run.asleep.push(worker);
+            if !worker.has_slept { run.cores += worker.cores; }
+            worker.has_slept = true;
         }
     }
 }
@@ -80,15 +89,15 @@ private fn wake_for_queue() {
     run.will_look = false;
     if run.unsent_tasks == 0 { return; }
     run.booting = run.booting.filter(|worker| worker.booting);
-    let left = run.unsent_tasks;
-    for worker in run.booting { left -= tasks_taken(worker); }
+    claims::forget();
+    run.seen.clear();
+    run.seen_workloads.clear();
+    for worker in run.booting { would_take_some(worker); }
     let index = run.asleep.len();
-    while left > 0 && index > 0 {
+    while index > 0 && run.seen.len() - run.unclaimed < run.unsent_tasks {
         index -= 1;
         let worker = run.asleep[index];
-        let taken = tasks_taken(worker);
-        if taken == 0 { continue; }
-        left -= taken;
+        if !would_take_some(worker) { continue; }
         run.asleep.remove(index);
         run.booting.push(worker);
         worker.switch_on(BOOT);
@@ -97,8 +106,18 @@ private fn wake_for_queue() {
     }
 }
 
-// About how many of the unsent tasks it would start once it is up.
-private fn tasks_taken(worker) {
+// Whether it would start a task that no other worker is booting for. Those that it would start then count as its own.
+private fn would_take_some(worker) {
     let next = worker.waiting(1);
-    if next.is_empty() { 0 } else { worker.room(next[0].workunit) }
+    if next.is_empty() { return false; }
+    // Workers that are alike see the same queue, so only the first of them reads it.
+    let unseen = workloads().filter(|name| name !in run.seen_workloads && worker.runs(name));
+    if next[0] !in run.seen || !unseen.is_empty() {
+        run.seen_workloads.append(unseen);
+        for task in worker.waiting(run.cores) {
+            if task !in run.seen { claims::want(task.workunit); }
+            run.seen[task] = true;
+        }
+    }
+    claims::claim(worker, [])
 }

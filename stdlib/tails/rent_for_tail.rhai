@@ -4,6 +4,7 @@
 //! machine takes `boot` to start. For spot machines, give the group a trace or an `on_off` of their market: the
 //! tasks of one that is taken away move to another, as of their last checkpoints.
 
+import "claims" as claims;
 import "reliable_pool" as pool;
 
 const BOOT = param("boot", minutes(2));
@@ -74,41 +75,27 @@ private fn rent() {
     for workunit in run.wanted {
         if workunit.exists && workunit.open { lacking.pad(lacking.len() + max(pool::copies_lacking(workunit), 0), workunit); }
     }
+    claims::forget();
+    for workunit in lacking { claims::want(workunit); }
     let machines = workers(GROUP);
     for machine in machines {
-        if machine.switched_on && (machine.booting || machine.state != "off") { lacking = less_share_of(machine, lacking); }
+        if machine.switched_on && (machine.booting || machine.state != "off") { claim(machine, lacking); }
     }
     let has_started = false;
     for machine in machines {
-        if lacking.is_empty() { break; }
-        if machine.switched_on { continue; }
-        let left = less_share_of(machine, lacking);
-        if left.len() < lacking.len() {
+        if run.unclaimed == 0 { break; }
+        if !machine.switched_on && claim(machine, lacking) {
             machine.switch_on(BOOT);
             has_started = true;
         }
-        lacking = left;
     }
     // The market may turn out to have none of those that were asked for.
     if has_started { set_timer("booted", max(BOOT, 1.0)); }
     run.is_renting = machines.some(|machine| machine.switched_on);
 }
 
-// The workunits that are left once a machine has taken a copy of as many as it has room for.
-private fn less_share_of(machine, workunits) {
-    let free = machine.free_cores;
-    let left = [];
-    let taken = -1;
-    for workunit in workunits {
-        let width = machine.width(workunit);
-        if width <= free && workunit.id != taken && pool::may_copy(workunit, machine) {
-            free -= width;
-            taken = workunit.id;
-        } else {
-            left.push(workunit);
-        }
-    }
-    left
+private fn claim(machine, lacking) {
+    claims::claim(machine, lacking.filter(|workunit| !pool::may_copy(workunit, machine)))
 }
 
 // The tasks of machines that the market has taken away.

@@ -103,3 +103,57 @@ fn the_task_of_a_spot_machine_moves_on_with_its_checkpoint() {
     ];
     assert_metrics(&run, &expected);
 }
+
+#[test]
+fn all_that_the_waiting_work_needs_is_started_at_once() {
+    // The work comes at 1 h, when all are asleep. It takes 6 min to boot and an hour to compute.
+    let turnaround = |workers: &str, workloads: &str| {
+        let run = metrics(&format!(
+            r#"Scenario(workers: {{ {workers} }}, workloads: {{ {workloads} }},
+                scheduler: {{ "sleep_when_idle": {{ "idle": "0s", "boot": "6min" }} }})"#
+        ));
+        (get(&run, "turnaround.max"), get(&run, "cost") / 1.1)
+    };
+    let job = r#"every: "1h", size: "3.6 TFLOP""#;
+    for (workers, workloads, started) in [
+        (
+            r#""card": (count: 1, resources: { "gpu": 1 }, price: 1), "plain": (count: 3, cores: 8, price: 1)"#,
+            format!(
+                r#""cpu": ({job}, count: 1), "gpu": ({job}, count: 1, priority: 1, needs: {{ "gpu": 1 }})"#
+            ),
+            2.0,
+        ),
+        (r#""w": (count: 4, cores: 8, price: 1)"#, format!(r#""a": ({job}, count: 1, quorum: 2)"#), 2.0),
+        (
+            r#""w": (count: 6, workers_per_owner: 3, price: 1)"#,
+            format!(r#""a": ({job}, count: 1, quorum: 2)"#),
+            2.0,
+        ),
+        (
+            r#""w": (count: 5, cores: 8, resources: { "gpu": 1 }, price: 1)"#,
+            format!(
+                r#""cpu": ({job}, count: 9, batch: 9), "gpu": ({job}, count: 3, batch: 3, needs: {{ "gpu": 1 }})"#
+            ),
+            // The first is filled by the tasks that came first, and its card stays idle.
+            4.0,
+        ),
+    ] {
+        let (longest, cost) = turnaround(workers, &workloads);
+        assert!(
+            (longest - 1.1 * HOUR).abs() < 0.01 && (cost - started).abs() < 0.01,
+            "{longest} s and {cost} of {workers}"
+        );
+    }
+}
+
+#[test]
+fn replicas_are_rented_from_different_owners_at_once() {
+    // Both volunteers would take a day, so each replica needs a machine, and the first three have one owner.
+    let run = metrics(
+        r#"Scenario(
+        workers: { "slow": (count: 2, speed: "40 MFLOPS"), "pool": (count: 6, workers_per_owner: 3, price: 1) },
+        workloads: { "job": (initial: 1, batch: 1, quorum: 2, size: "3.6 TFLOP") },
+        scheduler: { "rent_for_tail": { "boot": "6min", "after": 0 } })"#,
+    );
+    assert_metrics(&run, &[("batches.t100", 1.1 * HOUR), ("cost", 2.2)]);
+}
