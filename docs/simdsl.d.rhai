@@ -918,6 +918,9 @@ fn ask_seconds(seconds: float, workload: String) -> Request;
 /// Seconds since the start of the run.
 fn now() -> float;
 
+/// The seconds from Monday midnight to time zero: 0, unless data files give the run a date or a later start.
+fn get week_offset(run: Run) -> float;
+
 /// Ends the run with an error at this line unless it is true.
 fn assert(condition: bool) -> ();
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
-use rhai::{AST, Dynamic, Engine, EvalAltResult, OptimizationLevel, Position, Scope};
+use rhai::{AST, ASTNode, Dynamic, Engine, EvalAltResult, Expr, OptimizationLevel, Position, Scope, Stmt};
 use serde::{Deserialize, Serialize};
 
 use super::Expectation;
@@ -16,6 +16,8 @@ const REFUSED: [&str; 3] = ["eval", "exit", "sleep"];
 const MAX_NESTING: usize = 64;
 const MAX_LENGTH: usize = 1000;
 const MAX_OPERATIONS: u64 = 1_000_000;
+/// A limit on a share may leave a little room for rounding.
+const MOST_SHARE: f64 = 1.01;
 
 /// An expression in which each metric has become a variable, so that a name may hold any
 /// character and a misspelt one is found without evaluating anything.
@@ -44,6 +46,33 @@ impl Expression {
             return Err(Problem::new(format!("`{text}` reads no metric")).hint(hint));
         }
         Ok(formula)
+    }
+
+    /// Refuses a comparison of a share with a number over 1, which was meant as a percentage and always has the
+    /// same answer.
+    pub fn check_shares(&self, is_share: impl Fn(&str) -> bool) -> Result<(), Problem> {
+        let share = |expr: &Expr| {
+            let Expr::Variable(found, ..) = expr else { return None };
+            let mut metrics = self.metrics.iter().enumerate();
+            metrics.find(|&(index, name)| variable(index) == found.1 && is_share(name)).map(|it| it.1)
+        };
+        let percentage =
+            |expr: &Expr| expr.get_literal_value(None)?.as_float().ok().filter(|&it| it > MOST_SHARE);
+        let mut mistake = None;
+        self.evaluator()?.ast.walk(&mut |path| {
+            if let Some(ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _))) =
+                path.last()
+                && let ("<" | "<=" | ">" | ">=" | "==" | "!=", [left, right]) =
+                    (call.name.as_str(), &call.args[..])
+            {
+                mistake = share(left).zip(percentage(right)).or(share(right).zip(percentage(left)));
+            }
+            mistake.is_none()
+        });
+        mistake.map_or(Ok(()), |(name, number)| {
+            Err(Problem::new(format!("`{name}` is a share from 0 to 1, and is compared with {number}"))
+                .hint(format!("write {number}% as `{number} / 100`")))
+        })
     }
 
     /// The metric, if the expression is nothing more than its name.

@@ -13,7 +13,7 @@ use super::observed::Observations;
 use super::ranking::{Goal, Objective};
 use super::search::{self, SearchPlan};
 use super::threads::Threads;
-use super::{CheckedCell, Experiment, Options, Study};
+use super::{CheckedCell, Experiment, Options, Study, Unit};
 use crate::diagnostic::{Problem, Problems, Source};
 use crate::model::CustomMetric;
 use crate::scenario::{self, Scenario};
@@ -112,9 +112,14 @@ impl Experiment {
         let mut problems = Problems::new();
         // Another cell may have a metric that the chosen one lacks, which must not stop it from running.
         let is_whole = options.cell.is_none();
-        let expect = conditions(&design.expect, is_whole.then_some(&known), &mut problems);
-        let goal =
-            design.best.as_ref().filter(|_| is_whole).and_then(|best| goal(best, &known, &mut problems));
+        let is_share =
+            |name: &str| meters.values().any(|meter| meter.no_data.unit(name) == Some(Unit::Share));
+        let expect = conditions(&design.expect, is_whole.then_some(&known), &is_share, &mut problems);
+        let goal = design
+            .best
+            .as_ref()
+            .filter(|_| is_whole)
+            .and_then(|best| goal(best, &known, &is_share, &mut problems));
         if let Some((_, Some(metric))) = &design.precision
             && let Err(problem) = check_metric(&metric.text, &known)
         {
@@ -124,6 +129,10 @@ impl Experiment {
             true => Observations::read(&design.observed, &cells[0].meter.no_data, &mut problems),
             false => Observations::default(),
         };
+        if search.is_some() && design.best.is_none() {
+            problems
+                .extend(design.observed.iter().filter_map(|table| table.hides_slow_work(&design.observed)));
+        }
         notes.extend(design.observed.iter().filter_map(scenario::Observed::note));
         let profile = Default::default();
         problems.or_ok(Experiment {
@@ -197,21 +206,28 @@ fn naming_cell(problems: Problems, grid: &Grid, index: usize) -> Problems {
 fn conditions(
     written: &[scenario::Expression],
     known: Option<&IndexSet<&str>>,
+    is_share: &dyn Fn(&str) -> bool,
     problems: &mut Problems,
 ) -> Vec<Expression> {
     let condition = |expression: &scenario::Expression| {
-        let condition = Expression::condition(&expression.text, known);
+        let condition = Expression::condition(&expression.text, known)
+            .and_then(|condition| condition.check_shares(is_share).map(|()| condition));
         condition.map_err(|problem| problems.push(problem.at(expression.span.clone()))).ok()
     };
     written.iter().filter_map(condition).collect()
 }
 
-fn goal(best: &scenario::Best, known: &IndexSet<&str>, problems: &mut Problems) -> Option<Goal> {
+fn goal(
+    best: &scenario::Best,
+    known: &IndexSet<&str>,
+    is_share: &dyn Fn(&str) -> bool,
+    problems: &mut Problems,
+) -> Option<Goal> {
     let objective = |(goal, expression): &(scenario::Goal, scenario::Expression)| {
         let objective = Objective::new(&expression.text, *goal == scenario::Goal::Maximise, known);
         objective.map_err(|problem| problems.push(problem.at(expression.span.clone()))).ok()
     };
     let mut objectives = Vec::from_iter(best.goals.iter().filter_map(objective)).into_iter();
-    let conditions = conditions(&best.subject_to, Some(known), problems);
+    let conditions = conditions(&best.subject_to, Some(known), is_share, problems);
     Some(Goal { first: objectives.next()?, second: objectives.next(), conditions })
 }

@@ -59,7 +59,7 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         asked.filter(|_| !goals.is_empty()).into_iter().flat_map(Goal::condition_metrics).collect();
     let leading = goals.iter().copied().chain(limited.iter().copied()).chain(headline_times(cells));
     let leading: Vec<&str> = leading.chain(["makespan"]).collect();
-    let checks: [Check; 11] = [
+    let checks: [Check; 12] = [
         &stuck,
         &unmeasured,
         &overloaded,
@@ -69,7 +69,8 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         &unsettled,
         &|cell| patchy(cell, &leading),
         &|cell| goals.iter().find_map(|goal| counts_links(cell, "`best` ranks by", goal)),
-        &|cell| limited.iter().find_map(|metric| limits_links(cell, metric)),
+        &|cell| limited.iter().find_map(|metric| limits_links(cell, "a condition of `best` reads", metric)),
+        &expects_of_links,
         &|cell| limited.iter().find_map(|metric| limits_unlike_units([cell, &cells[0]], metric)),
     ];
     warnings.extend(checks.into_iter().filter_map(|check| once(cells, check)));
@@ -284,13 +285,19 @@ fn counts_links(cell: &Cell, subject: &str, name: &str) -> Option<String> {
 }
 
 /// A count that is zero, or that is the same for chains, misleads nobody.
-fn limits_links(cell: &Cell, metric: &str) -> Option<String> {
+fn limits_links(cell: &Cell, subject: &str, metric: &str) -> Option<String> {
     let value = cell.metrics.get(metric);
     let of_chains = metric
         .rsplit_once("workunits.")
         .and_then(|(scope, state)| cell.metrics.get(&format!("{scope}chains.{state}")));
-    counts_links(cell, "a condition of `best` reads", metric)
-        .filter(|_| value != Some(0.0) && value != of_chains)
+    counts_links(cell, subject, metric).filter(|_| value != Some(0.0) && value != of_chains)
+}
+
+/// A scenario whose expectations read a metric of chains too knows the difference.
+fn expects_of_links(cell: &Cell) -> Option<String> {
+    let read = || cell.expectations.iter().flat_map(|it| &it.observed).map(|(name, _)| name);
+    let reads_chains = read().any(|name| name.contains("chain_turnaround.") || name.contains("chains."));
+    read().find_map(|name| limits_links(cell, "`expect` reads", name)).filter(|_| !reads_chains)
 }
 
 /// One limit on throughput asks for different amounts of work of cells whose workunits differ in size.

@@ -171,6 +171,7 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
         duration,
         warmup,
         arrivals_until,
+        time_of_week: context.clock.time_of_week(),
         cache,
         slowdown_bound,
         sensor,

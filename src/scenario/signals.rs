@@ -27,7 +27,7 @@ pub(super) fn read(top: &mut Section, context: &mut Context) -> Signals {
     let entries = top.get("signals").map(|node| named(node, example, top.problems)).unwrap_or_default();
     let mut read = |entry: &Entry| match entry.node.get("file") {
         Some(_) => top.check(series::read(&entry.node, context)),
-        None => signal(entry, context.clock.since_monday(), top.problems).map(Arc::new),
+        None => signal(entry, context.clock.time_of_week(), top.problems).map(Arc::new),
     };
     entries.into_iter().map(|entry| (entry.key.to_string(), read(entry))).collect()
 }

@@ -175,6 +175,10 @@ impl Table {
         &self.entries
     }
 
+    pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+        self.entries.iter_mut()
+    }
+
     pub fn named<'a>(&'a self, form: Form, name: &str) -> impl Iterator<Item = &'a Entry> + Clone {
         self.entries.iter().filter(move |entry| entry.form == form && entry.name == name)
     }

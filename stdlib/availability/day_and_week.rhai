@@ -1,6 +1,7 @@
 //! Makes workers available at set hours on set days.
 //!
-//! Time zero is a Monday midnight. The window runs `from` one time of day `until` another, past midnight
+//! It follows the run's dates, in UTC, and without dates time zero is a Monday midnight.
+//! The window runs `from` one time of day `until` another, past midnight
 //! if that is earlier. It opens on the `days` listed, 0 being Monday, each time with the probability
 //! `attendance`. A worker's state is `inside` within it and `outside` otherwise. Each worker draws once
 //! how far its clock is ahead, its `shift`.
@@ -25,7 +26,7 @@ track("worker", "shift", 0.0);
 
 fn next_state(worker) {
     if last_state() == "" { worker.shift = SHIFT.draw().round(); }
-    let time = now() + worker.shift - FROM;
+    let time = now() + run.week_offset + worker.shift - FROM;
     let day = (time / days(1)).floor();
     let past = time - days(day);
     if past >= LENGTH { return period(OUTSIDE, days(1) - past); }

@@ -1,5 +1,6 @@
 //! Makes a worker group a teaching room: on from morning to evening on weekdays, crowded during the lessons
-//! of a weekly timetable, and used by passers-by between them. Time zero is Monday at midnight.
+//! of a weekly timetable, and used by passers-by between them. It follows the run's dates, in UTC,
+//! and without dates time zero is a Monday midnight.
 //!
 //! - `opens`, `closes`: the times of day between which the computers are on.
 //! - `first_lesson`, `lesson`: when the day's first lesson may start, and how long each lasts.
@@ -42,8 +43,8 @@ fn next_state(worker) {
     }
     // The clock rounds to microseconds, which must not leave us just short of a boundary.
     let time = now() + 1e-6;
-    let day = (time / days(1)).to_int();
-    let midnight = days(day);
+    let day = ((time + run.week_offset) / days(1)).to_int();
+    let midnight = days(day) - run.week_offset;
     if day % 7 >= 5 || time >= midnight + CLOSES { return off(midnight + days(1) - now()); }
     if time < midnight + OPENS { return off(midnight + OPENS - now()); }
 

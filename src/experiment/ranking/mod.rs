@@ -18,7 +18,7 @@ pub(super) use self::left_out::{Exposure, is_in_flight};
 pub use self::left_out::{held_back, left_out, left_out_by_size};
 pub(super) use self::objective::{Objective, Scorer};
 pub use self::unsettled::{MUCH_UNSETTLED, settling_range};
-pub use self::volume::larger_units;
+pub use self::volume::{larger_units, offered_less};
 pub use self::wrong::{accepts_more_wrong, wrong_share};
 
 /// Which way a metric is better.

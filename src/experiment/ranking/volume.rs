@@ -13,6 +13,8 @@ use crate::model::Volume;
 const ALIKE: f64 = 1.05;
 /// The factor that is allowed when there is only one run, which cannot tell a difference from chance.
 const ALIKE_IN_ONE_RUN: f64 = 1.25;
+/// A smaller share of the work is not worth a mention.
+const MATERIAL: f64 = 0.05;
 
 /// The work of a scope in one of the cell's runs.
 pub(super) fn volume(cell: &Cell, run: &Run, scope: &str) -> Volume {
@@ -113,4 +115,31 @@ pub fn counts_unlike_units(metric: &str, cells: [&Cell; 2]) -> bool {
                 && factor.ln() > SURVIVING_LEAD * (of_small / of_large).ln()
         })
     })
+}
+
+/// The share by which a cell was clearly offered less work than its rival, both by count and by size, if that is
+/// material and the metric could be the lower for it.
+pub fn offered_less(metric: &str, cell: &Cell, rival: &Cell) -> Option<f64> {
+    if cell.metrics.describe(metric).is_some_and(|it| it.over() == Over::Scenario)
+        || metric.ends_with("throughput")
+    {
+        return None;
+    }
+    let offered = |cell: &Cell, run: &Run| {
+        let count = Level::Chains.count(&run.metrics, "", "created");
+        (count, taken_in(volume(cell, run, "")))
+    };
+    let gap = |ours: &Run, theirs: &Run| {
+        let ((our_count, our_size), (their_count, their_size)) =
+            (offered(cell, ours), offered(rival, theirs));
+        let has_other_cause = volume(cell, ours, "").held_back > MATERIAL
+            || Level::Workunits.count(&ours.metrics, "", "dropped")
+                > Level::Workunits.count(&theirs.metrics, "", "dropped");
+        (their_size > 0.0 && !has_other_cause)
+            .then(|| 1.0 - (our_count / their_count).max(our_size / their_size))
+    };
+    let share = paired([cell, rival], &Estimator::new(cell.runs.len(), RISK), gap)?;
+    let is_clear =
+        share.half_width.map_or(share.mean > ALIKE_IN_ONE_RUN - 1.0, |_| share.is_clearly_positive());
+    (is_clear && share.mean > MATERIAL).then_some(share.mean)
 }

@@ -37,6 +37,8 @@ pub struct Spec {
     pub warmup: Time,
     /// No workunit arrives after this time.
     pub arrivals_until: Option<Time>,
+    /// How far into a week, which begins on Monday at midnight, time zero is.
+    pub time_of_week: Time,
     /// Schedulers see only this many of the unsent tasks, at least one.
     pub cache: Option<u32>,
     /// Bounded slowdown counts a shorter run as this long, so that tiny jobs do not swamp its mean.

@@ -64,6 +64,7 @@ pub fn sentences(results: &Results, best: &Best) -> Vec<String> {
         sentences.push(format!("Not clearly worse, allowing for many comparisons: {cells}."));
     }
     sentences.extend(caveats::of_best(results, best));
+    sentences.extend(caveats::winner_had_less(results, best));
     if !best.unranked.is_empty() && !best.has_unlike_units {
         let cells = named(results, &best.unranked);
         let mut metrics = [metric].into_iter().chain(&best.conditions);

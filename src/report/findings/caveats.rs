@@ -1,7 +1,7 @@
 //! Words for what a verdict's own figure does not show: work weighed by its size, and wrong answers.
 
 use crate::experiment::{
-    self, Best, Cell, Results, accepts_more_wrong, larger_units, left_out_by_size, wrong_share,
+    self, Best, Cell, Results, accepts_more_wrong, larger_units, left_out_by_size, offered_less, wrong_share,
 };
 use crate::report::format::{number, percent};
 
@@ -26,6 +26,32 @@ pub(super) fn held_back(metric: &str, cells: [&Cell; 2]) -> Option<String> {
             name(cell, rival),
             percent(share)
         ))
+    })
+}
+
+pub(super) fn lighter_load(metric: &str, cells: [&Cell; 2]) -> Option<String> {
+    either_way(cells, |cell, rival| {
+        Some(format!(
+            "{} was offered {} less work",
+            name(cell, rival),
+            percent(offered_less(metric, cell, rival)?)
+        ))
+    })
+}
+
+/// Says so if the winner of `best` had less to do than another cell, unless a condition says how much is enough.
+pub(super) fn winner_had_less(results: &Results, best: &Best) -> Option<String> {
+    let winner = &results.cells[best.winner?];
+    let gaps =
+        results.cells.iter().filter_map(|rival| Some((rival, offered_less(&best.metric, winner, rival)?)));
+    let (rival, share) = gaps.max_by(|one, other| one.1.total_cmp(&other.1))?;
+    let has_quota = best.conditions.iter().any(|condition| condition.contains("throughput"));
+    (!has_quota).then(|| {
+        format!(
+            "But it was offered {} less work than {}. To say how much is enough, add a condition on throughput to `subject_to`.",
+            percent(share),
+            rival.title()
+        )
     })
 }
 

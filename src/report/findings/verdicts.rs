@@ -39,7 +39,11 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
             };
             let mut aside =
                 if is_notable || !by_size.is_empty() { format!(", with {shares}") } else { String::new() };
-            let others = [held_back, caveats::wrong_answers(metric, [cell, baseline])];
+            let others = [
+                held_back,
+                caveats::lighter_load(metric, [cell, baseline]),
+                caveats::wrong_answers(metric, [cell, baseline]),
+            ];
             aside.extend(others.into_iter().flatten().map(|clause| format!("; {clause}")));
             format!("{metric} is {direction} by {}{relative}{aside}", size(difference.mean.map(f64::abs)))
         }

@@ -181,11 +181,12 @@ impl Clock {
         self.date.filter(|_| extent.is_shared()).or(extent.from).unwrap_or(own)
     }
 
-    /// How long after the midnight that began some Monday the run starts. A log without dates counts from one.
-    pub fn since_monday(&self) -> Time {
+    /// How long after the last Monday midnight the run starts. A log without dates counts from such a midnight.
+    pub fn time_of_week(&self) -> Time {
         // Dates count from a Thursday.
         let dated = self.date.map(|date| date + Time::from_whole_seconds(3 * 86_400));
-        dated.unwrap_or(self.undated_jobs[0].max(self.undated_jobs[1]))
+        let since_monday = dated.unwrap_or(self.undated_jobs[0].max(self.undated_jobs[1]));
+        Time::from_seconds(since_monday.seconds() % (7.0 * Time::DAY.seconds()))
     }
 
     /// Tells where the run starts in a file that does not share the scenario's date.

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::Expression;
-use crate::diagnostic::{Problems, Span};
+use crate::diagnostic::{Problem, Problems, Span};
 use crate::scenario::data::file::Folder;
 use crate::scenario::section::{named, note};
 use crate::scenario::tree::{Entry, Node, Value};
 use crate::trace::Turnarounds;
 
 const EXAMPLE: &str = r#"{ "turnaround.mean": "39.6h", "tasks.error": 631 }"#;
+/// The share of a table's rows that may lack a time without much effect on its mean and its 90th percentile.
+const FEW_UNFINISHED: f64 = 0.05;
 
 #[derive(Clone, Debug)]
 pub struct Observed {
@@ -37,6 +39,21 @@ impl Observed {
                 "the observed `{}` leaves out the {unfinished} of {rows} rows that have no time",
                 self.metric.text
             )
+        })
+    }
+
+    /// The rows that have no time are the slowest, so a fit to the others alone would make the project too fast.
+    /// It is sound if the fit must also leave as much work unfinished or failed.
+    pub fn hides_slow_work(&self, all: &[Observed]) -> Option<Problem> {
+        let ObservedValue::Times(times) = &self.value else { return None };
+        let (unfinished, rows) = (times.unfinished, times.unfinished + times.seconds.len());
+        let is_counted =
+            all.iter().any(|it| [".unfinished", ".failed"].iter().any(|end| it.metric.text.ends_with(end)));
+        (unfinished as f64 > FEW_UNFINISHED * rows as f64 && !is_counted).then(|| {
+            Problem::new(format!("{unfinished} of these {rows} rows have no time, and a fit to the rest would be too fast"))
+                .at(self.span.clone())
+                .hint("give the run the `duration` of the record, and observe `workunits.unfinished` or `workunits.failed` too")
+                .hint("or keep only the work that was created early enough for nearly all of it to finish")
         })
     }
 }

@@ -2,24 +2,24 @@
 
 mod batches;
 mod clients;
-mod forecasters;
+mod forecasts;
 mod hook_results;
 mod job_traits;
 mod network;
 mod numbers;
 mod power;
-mod predictions;
 mod profiles;
 mod requirements;
 mod resources;
 mod run;
-mod sensor;
+mod scales;
 mod settings;
 mod tasks;
 mod timers;
 mod workers;
 mod workunits;
 
+use self::forecasts::{forecasters, predictions, sensor};
 use crate::script::table::Table;
 use crate::script::values::Few;
 
@@ -50,6 +50,7 @@ pub const SUBJECTS: &[(&str, Declare)] = &[
 
 pub fn declare(table: &mut Table) {
     SUBJECTS.iter().for_each(|(_, declare)| declare(table));
+    scales::declare(table);
 }
 
 fn handles<Id, Handle: From<Id>>(ids: impl IntoIterator<Item = Id>) -> Few<Handle> {

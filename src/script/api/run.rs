@@ -9,6 +9,11 @@ use crate::script::values::{RunRef, Symbol, Value};
 
 pub fn declare(t: &mut Table) {
     t.function("now()", "Seconds since the start of the run.", |h: &mut Host| Ok(h.world.now().seconds()));
+    t.getter(
+        "week_offset",
+        "The seconds from Monday midnight to time zero: 0, unless data files give the run a date or a later start.",
+        |h: &mut Host, _: RunRef| Ok(h.world.spec.time_of_week.seconds()),
+    );
     t.function(
         "assert(condition)",
         "Ends the run with an error at this line unless it is true.",

@@ -5,15 +5,14 @@ use crate::model::{TaskCounts, TaskState, WorkerId};
 use crate::script::host::{Host, amount};
 use crate::script::table::Table;
 use crate::script::values::fault::Fault;
-use crate::script::values::vocabulary::{Naming, Vocabulary};
+use crate::script::values::vocabulary::Vocabulary;
 use crate::script::values::{RecordRef, Symbol, TaskRef, WorkerRef};
 
 pub fn declare(t: &mut Table) {
     t.getter("id", "Its number, from 0 through the groups in order.", |_: &mut Host, w: WorkerRef| {
         Ok(w.0 as i64)
     });
-    t.getter("speed", "FLOPS a core.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).speed))
-        .names(Naming::ReadsSpeed);
+    t.getter("speed", "FLOPS a core.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).speed));
     t.getter(
         "cores",
         "How many it has. A task takes its workunit's `cores`.",

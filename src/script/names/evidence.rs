@@ -9,7 +9,7 @@ use super::arguments::TaskHook;
 use crate::quantity::Dimension;
 use crate::script::code::Location;
 use crate::script::values::Type;
-use crate::script::values::vocabulary::{Naming, Vocabulary};
+use crate::script::values::vocabulary::{Naming, Scale, Vocabulary};
 
 /// A value with more alternatives than this is data rather than a choice of names, and is not followed.
 const MAX_ALTERNATIVES: usize = 1000;
@@ -34,6 +34,13 @@ pub(super) enum Domain {
     Timers(Vec<ImmutableString>),
 }
 
+/// What a quantity that the model gives is a measure of.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Measure {
+    Of(Scale),
+    Resource(ImmutableString),
+}
+
 /// What an expression is known to be.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) enum Fact {
@@ -50,8 +57,8 @@ pub(super) enum Fact {
     TraitNumber(Vec<ImmutableString>),
     /// The task that this hook was given.
     TaskOf(TaskHook),
-    /// A worker's speed.
-    Speed,
+    /// A quantity that the model gives.
+    Measured(Measure),
     List(Box<Fact>),
     /// A map with these keys.
     Keys(Vec<Written>),
@@ -117,8 +124,8 @@ pub(super) struct Evidence {
     pub closed_traits: IndexSet<Written>,
     /// Each comparison of a trait with a fixed number of this dimension.
     pub trait_comparisons: IndexSet<(ImmutableString, Option<Dimension>, Location)>,
-    /// Each number without a unit that a worker's speed is compared with.
-    pub bare_speeds: Vec<(f64, Location)>,
+    /// Each number without a unit that a quantity is compared with or set to.
+    pub bare_numbers: Vec<(Measure, f64, Location)>,
     /// Whether it reads traits whose names are known only in the run.
     pub reads_any_trait: bool,
     pub made_classes: Vec<ImmutableString>,
@@ -198,7 +205,11 @@ impl Evidence {
                 };
                 self.uses.insert((vec![Written { text: state.into(), location }], vec![domain]));
             }
-            Naming::ReadsSpeed => return Fact::Speed,
+            Naming::Measures(scale) => return Fact::Measured(Measure::Of(scale)),
+            Naming::MeasuresResource => {
+                let amounts = texts().map(|name| Fact::Measured(Measure::Resource(name)));
+                return amounts.reduce(Fact::join).unwrap_or(Fact::Unknown);
+            }
             Naming::Gives(vocabulary) => {
                 let name = Fact::Drawn(vec![Domain::Names(vocabulary)]);
                 return if returns == Type::Text { name } else { Fact::list(name) };

@@ -200,7 +200,8 @@ impl<'a> Flow<'a> {
                 self.chain(&assignment.1.lhs);
                 if let Some((_, position)) = syntax::last_property(&assignment.1.lhs) {
                     let value = if assignment.0.is_op_assignment() { Fact::Unknown } else { value };
-                    self.host_call(Form::Set, position, &[Fact::Unknown, value]);
+                    let setting = self.host_call(Form::Set, position, &[Fact::Unknown, value.clone()]);
+                    self.note_bare_number(&setting, &value, &assignment.1.rhs, self.location(position));
                 }
             }
             Stmt::BreakLoop(Some(value), ..) => drop(self.expr(value)),
@@ -283,6 +284,14 @@ impl<'a> Flow<'a> {
         value.map_or(Fact::Unknown, |value| self.constant(&value, dimension, *position))
     }
 
+    /// Notes that a quantity meets `number`, if that has no unit and is fixed before the run.
+    fn note_bare_number(&mut self, quantity: &Fact, number: &Fact, expr: &Expr, location: Location) {
+        if let (Fact::Measured(measure), Fact::Number(None)) = (quantity, number) {
+            let bare = self.fixed_number(expr).map(|number| (measure.clone(), number, location));
+            self.evidence.bare_numbers.extend(bare);
+        }
+    }
+
     /// The value of a number that is a literal, or a constant of the file being walked.
     fn fixed_number(&self, expr: &Expr) -> Option<f64> {
         let value = match expr {
@@ -361,18 +370,17 @@ impl<'a> Flow<'a> {
         }
         let (args, location): (Vec<Fact>, _) =
             (receiver.into_iter().chain(args).collect(), self.location(position));
-        if let ("<" | "<=" | ">" | ">=", [left, right]) = (name, &call.args[..]) {
-            let bare = match &args[..] {
-                [Fact::Speed, Fact::Number(None)] => self.fixed_number(right),
-                [Fact::Number(None), Fact::Speed] => self.fixed_number(left),
-                _ => None,
-            };
-            self.evidence.bare_speeds.extend(bare.map(|number| (number, location)));
+        if let ("<" | "<=" | ">" | ">=", [left, right], [left_fact, right_fact]) =
+            (name, &call.args[..], &args[..])
+        {
+            self.note_bare_number(left_fact, right_fact, right, location);
+            self.note_bare_number(right_fact, left_fact, left, location);
         }
         match (name, &args[..]) {
             ("==" | "!=", [left, right]) => self.evidence.compare(left, right, location),
             ("<" | "<=" | ">" | ">=", [left, right]) => self.evidence.compare_numbers(left, right, location),
             ("contains" | "index_of", [all, one]) => self.evidence.search(all, one, location),
+            ("+" | "-", [left @ Fact::Measured(_), right]) if left == right => return left.clone(),
             ("keys", [Fact::Keys(keys)]) => return Fact::list(Fact::Written(keys.clone())),
             ("*" | "/", &[Fact::Number(left), Fact::Number(right)]) => {
                 let dimension = dimensions::arithmetic(name, left, right);

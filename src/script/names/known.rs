@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::evidence::{Domain, Evidence};
-use crate::model::{Activity, Column, DEFAULT_CLASS, Failure, GroupSpec, Hardware, TaskState, TraitSpec};
+use crate::model::{Activity, Column, DEFAULT_CLASS, Failure, GroupSpec, TaskState, TraitSpec};
 use crate::script::host::Host;
 use crate::script::values::vocabulary::Vocabulary;
 
@@ -55,19 +55,6 @@ impl Known<'_> {
                 given.chain(made.map(|class| class.as_str())).collect()
             }
         })
-    }
-
-    /// The least of the groups' speeds in FLOPS, with the mean for one that is drawn.
-    pub fn least_speed(&self) -> Option<f64> {
-        let speeds = self.host.world.spec.workers.iter().flat_map(|group| {
-            let column = group.table.as_ref().and_then(|table| table.columns.get("speed"));
-            match (column.map(|column| &**column), &group.hardware) {
-                (Some(Column::Numbers(speeds)), _) => speeds.clone(),
-                (_, Hardware::Drawn { speed, .. }) => vec![speed.mean()],
-                (_, Hardware::Table(kinds)) => kinds.iter().map(|kind| kind.speed).collect(),
-            }
-        });
-        speeds.reduce(f64::min)
     }
 
     /// Whether a string is acceptable in its domain. Besides `names`, this allows the empty string, the default class,

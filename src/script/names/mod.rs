@@ -3,6 +3,7 @@
 //! A misspelt name is never equal to anything, so without this check it would change the results and raise no error.
 
 mod arguments;
+mod bare_numbers;
 mod evidence;
 mod flow;
 mod known;
@@ -28,10 +29,6 @@ use crate::script::values::vocabulary::Vocabulary;
 
 /// With more names than this, a message does not list them.
 const MAX_LISTED: usize = 20;
-/// A bare number that is this many times below the speed of every group was meant in a larger unit than FLOPS.
-const FAR_SLOWER: f64 = 1e5;
-/// A smaller number than this may well stand for "more than zero".
-const LEAST_MEANT_SPEED: f64 = 0.01;
 
 /// The verdict on each name that scripts use, over the cells of an experiment.
 ///
@@ -56,10 +53,11 @@ impl NameCheck {
         }
         for (&(script, _), evidence) in scripts.iter().zip(&evidence) {
             let judge = Judge { script, evidence, known: &known, may_reject };
-            for &(number, location) in &evidence.bare_speeds {
-                let span = judge.span(location);
+            for (measure, number, location) in &evidence.bare_numbers {
+                let span = judge.span(*location);
                 let key = (span.source().name().to_owned(), span.range().start, number.to_string());
-                check.note(key, judge.bare_speed(number).map(|problem| problem.at(span)));
+                let problem = bare_numbers::problem(measure, *number, &host.world.spec);
+                check.note(key, problem.map(|problem| problem.at(span)));
             }
             for (written, problem) in judge.names().into_iter().chain(judge.probed_traits()) {
                 let span = judge.span(written.location);
@@ -180,15 +178,15 @@ impl<'a> Judge<'a> {
         verdicts
     }
 
-    /// A hook that tests for some states that it can see may list others to be safe, so it is refused only if it
-    /// tests for none.
+    /// An `on_result` that tests for `pending` knows that answers are judged later, and may list the verdicts to be safe.
     fn unseen_state(&self, written: &Written, domains: &[Domain]) -> Option<Problem> {
         let &[Domain::StateIn(hook)] = domains else { return None };
-        let is_seen = |it: &Written| {
-            hook.sees(&it.text) || self.may_reject && hook == TaskHook::OnResult && it.text == "invalid"
-        };
         let uses = self.evidence.uses.iter().filter(|(_, others)| others.contains(&domains[0]));
-        if written.text.is_empty() || uses.flat_map(|(strings, _)| strings).any(is_seen) {
+        let tests_pending = || uses.flat_map(|(strings, _)| strings).any(|it| it.text == "pending");
+        let is_excused = hook == TaskHook::OnResult
+            && (self.may_reject && written.text == "invalid"
+                || TaskHook::OnVerdict.sees(&written.text) && tests_pending());
+        if written.text.is_empty() || hook.sees(&written.text) || is_excused {
             return None;
         }
         let states: Vec<_> = hook.states().iter().map(|state| state.name()).collect();
@@ -198,17 +196,6 @@ impl<'a> Judge<'a> {
                 .hint(format!("its state is one of `{}`", states.join("`, `")))
                 .hint(hook.advice()),
         )
-    }
-
-    /// Speeds are floats in FLOPS, so `2e9` is right, and 1 may stand for "any speed".
-    fn bare_speed(&self, number: f64) -> Option<Problem> {
-        let slowest = self.known.least_speed()?;
-        (number >= LEAST_MEANT_SPEED && number != 1.0 && number * FAR_SLOWER < slowest).then(|| {
-            Problem::new(format!(
-                "a speed is compared with {number} FLOPS, and the workers are far faster than that"
-            ))
-            .hint(format!("give it a unit, as in `quantity(\"{number} GFLOPS\")`"))
-        })
     }
 
     fn unknown(&self, text: &str, domains: &[Domain]) -> Option<Unknown> {

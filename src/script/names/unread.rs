@@ -6,9 +6,11 @@ use crate::script::host::Host;
 use crate::script::load::Script;
 use crate::script::lower::Reach;
 
-/// Each trait that the scenario writes out and that some script may read, with no problem. A trait that none
-/// mentions has a problem if its name is nearly that of one which a script asks for and its group lacks. The
-/// columns of a table of hosts are left alone, since most are there for other purposes.
+/// Most columns of a table are there for other purposes, so one is taken for a slip only within so many letters.
+const MOST_SLIPS: usize = 2;
+
+/// Each trait or column of hosts that some script may read, with no problem. One that none mentions has a
+/// problem if its name is nearly that of a trait which a script asks for and its group lacks.
 pub(super) fn traits(
     scripts: &[(&Script, &Reach)],
     evidence: &[Evidence],
@@ -29,11 +31,14 @@ pub(super) fn traits(
     let probed: Vec<_> = probed.collect();
     let mut verdicts = Vec::new();
     for group in &host.world.spec.workers {
-        for name in group.traits.keys() {
+        for name in group.trait_names() {
             let lacking = probed.iter().filter(|(it, _)| group.trait_names().all(|own| own != it.text));
             let near = nearest(name, lacking.clone().map(|(it, _)| it.text.as_str()));
+            let near = near.filter(|near| {
+                group.traits.contains_key(name) || strsim::osa_distance(name, near) <= MOST_SLIPS
+            });
             if is_mentioned(name) {
-                verdicts.push((name.clone(), None));
+                verdicts.push((name.to_owned(), None));
             } else if let Some((written, file)) =
                 lacking.clone().find(|(it, _)| Some(it.text.as_str()) == near)
             {
@@ -41,7 +46,7 @@ pub(super) fn traits(
                 let problem = Problem::new(format!("no script reads the trait `{name}` of `{}`", group.name))
                     .at(span)
                     .hint(format!("did you mean `{}`? If not, remove or rename it", written.text));
-                verdicts.push((name.clone(), Some(problem)));
+                verdicts.push((name.to_owned(), Some(problem)));
             }
         }
     }

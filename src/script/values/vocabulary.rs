@@ -92,6 +92,17 @@ pub enum Naming {
     ReadsTrait,
     /// It tells whether a task is in the state of this name.
     TestsTaskState(&'static str),
-    /// Its result is a worker's speed.
-    ReadsSpeed,
+    /// Its result, or the value that it sets, is a quantity of this kind.
+    Measures(Scale),
+    /// Its result is an amount of the resource that its last argument names.
+    MeasuresResource,
+}
+
+/// A kind of quantity of which a scenario says roughly how large it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scale {
+    Speed,
+    /// The size of a task.
+    Size,
+    Time,
 }

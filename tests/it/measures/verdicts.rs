@@ -192,3 +192,51 @@ fn a_rare_workunit_that_is_in_flight_costs_no_cell_its_place() {
     assert_eq!(report["cells"][1]["metrics"]["workloads"]["rare"]["workunits"]["unfinished"], 1.0);
     assert_eq!((&report["best"]["unranked"], &report["warnings"]), (&json!([]), &json!([])));
 }
+
+const STREAM: &str = r#"Scenario(duration: "2d", replications: 3, workers: { "w": (count: 2) },
+    workloads: { "a": (every: Exponential(mean: "70s"), size: "100 GFLOP") }, REST)"#;
+
+#[test]
+fn a_share_is_never_compared_with_a_percentage() {
+    for rest in [
+        r#"expect: ["waste < 20"]"#,
+        r#"expect: ["makespan > 5 && 90 <= workers.w.utilisation"]"#,
+        r#"sweep: { "workers.w.count": [2, 3] }, best: (minimise: "turnaround.mean", subject_to: ["waste < 20"])"#,
+    ] {
+        let error = Project::scenario(&STREAM.replace("REST", rest)).run(&["scenario.ron"]).error();
+        assert_contains(&error, "is a share from 0 to 1");
+    }
+    let sound = r#"expect: ["waste * 100 < 20", "utilisation <= 1.0001", "turnaround.mean > 20"]"#;
+    Project::scenario(&STREAM.replace("REST", sound)).run(&["scenario.ron"]).success();
+}
+
+#[test]
+fn a_cell_that_was_offered_less_work_is_said_to_have_been() {
+    let report = |change: &str, conditions: &str| {
+        let rest = format!(
+            r#"variants: {{ "now": {{}}, "other": {{ {change} }} }},
+            best: (minimise: "turnaround.mean", subject_to: [{conditions}])"#
+        );
+        Project::scenario(&STREAM.replace("REST", &rest)).run(&["scenario.ron"]).success()
+    };
+    let lighter = r#""workloads.a.every": Exponential(mean: "140s")"#;
+    assert_contains(&report(lighter, ""), "; other was offered ");
+    assert_contains(&report(lighter, ""), "But it was offered ");
+    assert!(!report(lighter, r#""throughput > 0.001""#).contains("But it"));
+    assert!(!report(r#""workers.w.count": 4"#, "").contains("offered"));
+}
+
+#[test]
+fn expectations_about_links_alone_have_a_warning() {
+    let warnings = |expect: &str| {
+        let chains =
+            STREAM.replace(r#"GFLOP")"#, r#"GFLOP", scripts: { "fixed_length": { "length": "30s" } })"#);
+        Project::scenario(&chains.replace("REST", &format!("expect: [{expect}]"))).json(&[])["warnings"]
+            .to_string()
+    };
+    assert_contains(
+        &warnings(r#""turnaround.mean < hours(1)""#),
+        "`expect` reads `turnaround.mean`, which counts each link",
+    );
+    assert_eq!(warnings(r#""turnaround.mean < chain_turnaround.mean""#), "[]");
+}

@@ -8,6 +8,7 @@ const SCENARIO: &str = r#"Scenario(
         "volunteers": (
             count: 10, site: "away", class: { "linux": 1, "windows": 1, "retired": 0 },
             traits: { "os": "bsd", "memory": "4 GB", "rank": 3, "secret": 1 }, reported: ["os", "memory", "rank"],
+            resources: { "disk": "9 GB", "gpu": 2 },
         ),
     },
     workloads: { "app": (initial: 10, size: "1 TFLOP") },
@@ -95,7 +96,7 @@ fn a_misspelt_parameter_is_shown_in_the_scenario() {
     project.write("scenario.ron", SCENARIO.replace(r#"rhai": {}"#, r#"rhai": { "only": ["windwos"] }"#));
     let error = refused(&project);
     assert_contains(&error, "did you mean `windows`?");
-    assert_contains(&error, "scenario.ron:10");
+    assert_contains(&error, "scenario.ron:11");
 }
 
 #[test]
@@ -267,7 +268,20 @@ fn a_test_that_can_never_come_out_otherwise_is_refused() {
             "sets no timer called `bann`",
         ),
         ("fn admit(w) { w.speed > 2 }", r#"quantity("2 GFLOPS")"#),
-        (r#"const LEAST = param("least", 0.5); fn admit(w) { LEAST <= w.speed }"#, "compared with 0.5 FLOPS"),
+        (r#"const LEAST = param("least", 0.5); fn admit(w) { LEAST <= w.speed }"#, "stands for 0.5 FLOPS"),
+        (
+            r#"fn on_result(t) { if t.state == "valid" { print(1); } else if t.state == "error" { print(2); } }"#,
+            "the task of `on_result` is never `valid`",
+        ),
+        (
+            r#"fn on_verdict(t) { if t.state in ["invalid", "error"] { print(1); } }"#,
+            "the task of `on_verdict` is never `error`",
+        ),
+        ("fn on_send(t) { t.deadline = 2; }", "`hours(2)`"),
+        ("fn on_result(t) { if now() - t.sent_at > 3 { print(1); } }", "stands for 3 seconds"),
+        ("fn on_create(w) { w.size = 500; }", "stands for 500 FLOP"),
+        ("fn accept(w, t) { t.estimate < 100 }", r#"quantity("100 GFLOP")"#),
+        (r#"fn admit(w) { w.free("disk") >= 8 }"#, "stands for 8 bytes of `disk`"),
     ] {
         assert_contains(&refused(&project(script)), message);
     }
@@ -286,6 +300,8 @@ fn a_test_that_may_come_out_either_way_or_is_only_cautious_is_accepted() {
         r#"fn on_start() { set_timer("t" + 1, 1); } fn on_timer(n) { if n == "t1" { print(1); } }"#,
         r#"fn on_start() { "t".set_timer(1); } fn on_timer(n) { if n == "t" { print(1); } }"#,
         "fn admit(w) { w.speed > 5e8 && w.speed > 0 && w.speed >= 1 && w.speed > 1e-9 && w.speed / 1e9 < 2 }",
+        "fn on_send(t) { t.deadline = if now() > seconds(3) || now() > 600 { 7200 } else { hours(1) }; }",
+        r#"fn admit(w) { w.free("gpu") >= 2 || w.free("disk") >= 8e9 || w.profile.free(now(), 0) > 2 }"#,
     ] {
         accepted(&project(script));
     }
@@ -303,6 +319,12 @@ fn a_trait_that_is_nearly_one_which_the_stdlib_asks_for_is_refused_unless_a_scri
     let error = refused(&project(r#""loss_rate": 0.3"#, ""));
     assert_contains(&error, "no script reads the trait `loss_rate` of `v`");
     assert_contains(&error, "did you mean `lost_rate`?");
+    let listed = Project::scenario(
+        r#"Scenario(workers: { "v": (hosts: "hosts.csv", scripts: { "worker_rates": {} }) },
+            workloads: { "w": (initial: 5, size: "1 TFLOP", deadline: "1d") })"#,
+    );
+    let listed = listed.file("hosts.csv", "speed (GFLOPS),cores,error_rate,loss_rate\n1,1,0.1,0.3\n");
+    assert_contains(&refused(&listed), "did you mean `lost_rate`?");
     accepted(&project(r#""lost_rate": 0.3, "cost_rate": 2, "colour": "red""#, ""));
     accepted(&project(r#""cost_rate": 2"#, r#""workers.v.scripts": { "cost.rhai": {} }"#));
 }

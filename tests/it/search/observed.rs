@@ -114,3 +114,17 @@ fn a_table_of_turnarounds_gives_figures_and_a_chart_however_it_is_written() {
         "leaves out the 1 of 22 rows that have no time",
     );
 }
+
+#[test]
+fn a_fit_refuses_a_table_whose_slow_rows_are_blank_unless_they_are_counted() {
+    let project = |more: &str| {
+        Project::scenario(&format!(
+            r#"Scenario(duration: "1d", workers: {{ "w": (count: 2) }}, workloads: {{ "a": (every: "1h", size: "1 TFLOP") }},
+                observed: {{ "turnaround": "times.csv", {more} }},
+                search: (runs: 100, over: {{ "workloads.a.size": Range(min: "1 TFLOP", max: "9 TFLOP") }}))"#
+        ))
+        .file("times.csv", "job,turnaround\n".to_owned() + &"a,3600\n".repeat(15) + &"b,\n".repeat(5))
+    };
+    assert_contains(&project("").run(&["check", "scenario.ron"]).error(), "5 of these 20 rows have no time");
+    project(r#""workunits.unfinished": 5"#).run(&["check", "scenario.ron"]).success();
+}

@@ -146,3 +146,16 @@ fn a_log_is_cut_to_a_window_and_scaled_to_another_load() {
     let swept = scenario("count: 1", r#"trace: "f""#, "", &[("f", &jobs)]);
     assert_eq!(swept.metrics(&["--set", "workloads.j.trace.load_factor=2"])["end"], 1510.0);
 }
+
+#[test]
+fn working_hours_follow_the_dates_of_the_run() {
+    // The job comes on Saturday at noon. Offices open on Monday at 9:00, and the laboratory at 7:30.
+    for (script, hours) in [(r#""day_and_week": {}"#, 45.0), (r#""teaching_lab": { "otherwise": 0 }"#, 43.5)]
+    {
+        let project = Project::scenario(&format!(
+            r#"Scenario(workers: {{ "w": (count: 1, scripts: {{ {script} }}) }}, workloads: {{ "a": (trace: "jobs.csv") }})"#
+        ));
+        let run = project.file("jobs.csv", "arrival,size (GFLOP)\n2024-03-02 12:00,60\n").metrics(&[]);
+        assert_eq!(run["makespan"], hours * 3600.0 + 60.0, "{script}");
+    }
+}

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::numbers::share;
 use super::sensor::history;
 use crate::forecast::{Forecast, Method, Predictor, Slot};
 use crate::kernel::Time;
 use crate::model::{Activity, WorkerId};
+use crate::script::api::numbers::share;
 use crate::script::host::{Host, duration, not_a, stopwatch};
 use crate::script::table::Table;
 use crate::script::values::fault::Fault;
