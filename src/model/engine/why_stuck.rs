@@ -32,7 +32,11 @@ impl World {
             causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{cause}: {count}"));
         let link =
             self.broken_link().map(|link| format!("transfers wait for the link `{link}`, which is down"));
-        link.into_iter().chain(causes).chain(self.why_stranded()).collect::<Vec<_>>().join("; ")
+        let is_off = |&id: &u32| !self.workers.control(WorkerId(id)).is_switched_on();
+        let off = (0..self.workers.len() as u32).filter(is_off).count();
+        let off =
+            (off > 0).then(|| format!("workers that a script has switched off and not on again: {off}"));
+        link.into_iter().chain(causes).chain(off).chain(self.why_stranded()).collect::<Vec<_>>().join("; ")
     }
 
     /// Why some work could not finish even if the run went on past its `duration`.

@@ -157,3 +157,16 @@ fn replicas_are_rented_from_different_owners_at_once() {
     );
     assert_metrics(&run, &[("batches.t100", 1.1 * HOUR), ("cost", 2.2)]);
 }
+
+#[test]
+fn work_that_waits_for_workers_that_are_switched_off_is_explained() {
+    let project = Project::scenario(
+        r#"Scenario(workers: { "w": (count: 2) }, workloads: { "a": (every: "1h", count: 1, size: "1 TFLOP") }, scheduler: { "s.rhai": {} })"#,
+    );
+    let project =
+        project.file("s.rhai", "fn on_start() { for worker in workers() { worker.switch_off(); } }");
+    crate::common::assert_contains(
+        &project.json(&[])["warnings"].to_string(),
+        "switched off and not on again: 2",
+    );
+}
