@@ -9,7 +9,10 @@ const run: Run;
 /// At the top level, the scenario's value for a parameter, or else the default.
 fn param(name: String, fallback: ?) -> ?;
 
-/// At the top level, adds a property to the run, or to each worker, workunit, chain or batch.
+/// At the top level, gives a value to a parameter of the files that are imported after this one.
+fn fix_param(name: String, value: ?) -> ();
+
+/// At the top level, adds a property to the run, or to each worker, record, workunit, chain or batch.
 fn track(owner: String, name: String, initial: ?) -> ();
 
 /// An empty map whose keys are integers, workers, tasks, workunits or batches.
@@ -110,6 +113,12 @@ fn get timeouts(record: Record) -> int;
 
 /// The same counts for one workload.
 fn history(worker: Worker, workload: String) -> Record;
+
+/// What the workload's estimates are multiplied by in the worker's expected times, backlog and requests: at first 1.
+fn get time_factor(record: Record) -> float;
+
+/// Sets it, for every script.
+fn set time_factor(record: Record, value: float) -> ();
 
 /// Makes it ask for work as soon as it is idle, or has `plan` called.
 fn wake(worker: Worker) -> ();
@@ -219,6 +228,48 @@ fn recall(task: Task) -> bool;
 /// Adds to the credit of its worker.
 fn grant(task: Task, credit: float) -> ();
 
+/// Puts a number in the messages between it and the server, where any script may read it until it is replaced.
+fn tell(worker: Worker, name: String, value: float) -> ();
+
+/// The last number of that name, or `fallback` if no script has told one.
+fn told(worker: Worker, name: String, fallback: float) -> float;
+
+/// Whether it is in progress, though its worker no longer has it.
+fn get lost(task: Task) -> bool;
+
+/// Gives a lost task to its worker again, to start afresh, with so many seconds from now. `on_send` is not called.
+fn resend(task: Task, deadline: float) -> ();
+
+/// The slots of the server's `cache`, or 0 if it has none.
+fn cache_slots() -> int;
+
+/// In `on_start`, replaces the `cache`. The list has one number for all workloads together, or one for each.
+fn set_cache(slots: Array) -> ();
+
+/// In `allowance`, has this request take the tasks of each priority from that far through the cache and round, not oldest first.
+fn scan_from(share: float) -> ();
+
+/// How its tasks would run on so many cores, in the order that they came, by their estimates and progress. `limits` has the most that run at once for each workload, or is empty.
+fn outlook(worker: Worker, cores: int, limits: Array) -> Outlook;
+
+/// The same for the tasks that need a resource, on all that it has of that.
+fn outlook(worker: Worker, resource: String, limits: Array) -> Outlook;
+
+/// The seconds of computing until something is unused.
+fn get saturated(outlook: Outlook) -> float;
+
+/// The seconds of computing until the last task starts.
+fn get last_start(outlook: Outlook) -> float;
+
+/// The core-seconds, or those of the resource, that are left unused in so many seconds of computing.
+fn unused(outlook: Outlook, seconds: float) -> float;
+
+/// How many tasks end less than `margin` before they are due, if the worker computes for that share of the time.
+fn late(outlook: Outlook, available: float, margin: float) -> int;
+
+/// The seconds of computing for which those tasks alone would leave nothing unused.
+fn late_time(outlook: Outlook, available: float, margin: float) -> float;
+
 /// The names of the resources.
 fn resources() -> Array;
 
@@ -236,6 +287,9 @@ fn resource_backlog(worker: Worker, resource: String) -> float;
 
 /// How much each of its tasks holds.
 fn needs(workunit: Workunit, resource: String) -> float;
+
+/// The same for any task of a workload.
+fn workload_needs(workload: String, resource: String) -> float;
 
 /// How many tasks of it the worker's free cores and resources are enough for.
 fn room(worker: Worker, workunit: Workunit) -> int;
@@ -356,6 +410,9 @@ fn waive_overhead(task: Task) -> ();
 
 /// Judges a pending answer invalid by itself. Its workunit replaces it.
 fn reject(task: Task) -> ();
+
+/// Sets a pending answer aside unjudged, and so makes it `"aborted"`. An open workunit replaces it.
+fn dismiss(task: Task) -> ();
 
 /// Whether it was judged valid.
 fn get valid(task: Task) -> bool;
@@ -563,6 +620,21 @@ fn set max_total(workunit: Workunit, value: int) -> ();
 
 /// It fails when it needs more tasks than this.
 fn get max_total(workunit: Workunit) -> int;
+
+/// Sets it. Tasks that have already used the old value are not affected.
+fn set awaits_late_answers(workunit: Workunit, value: bool) -> ();
+
+/// If set, passing `max_errors` or `max_total` fails it only once the tasks on workers can no longer make a quorum.
+fn get awaits_late_answers(workunit: Workunit) -> bool;
+
+/// Whether it has passed one of them, and so gets no more tasks.
+fn get out_of_tasks(workunit: Workunit) -> bool;
+
+/// Sets it. Tasks that have already used the old value are not affected.
+fn set kept_apart(workunit: Workunit, value: String) -> ();
+
+/// Who gets at most one of its tasks: `"owners"`, `"workers"` or `"nothing"`. The default, `"replicas"`, is owners if it is replicated.
+fn get kept_apart(workunit: Workunit) -> String;
 
 /// Sets it. Tasks that have already used the old value are not affected.
 fn set priority(workunit: Workunit, value: float) -> ();
@@ -914,6 +986,9 @@ fn ask_seconds(seconds: float) -> Request;
 
 /// The same, of one workload.
 fn ask_seconds(seconds: float, workload: String) -> Request;
+
+/// A call that asks for no task. Unlike a request for 0, it carries the reports, and `on_request` hears of it.
+fn ask_nothing() -> Request;
 
 /// Seconds since the start of the run.
 fn now() -> float;

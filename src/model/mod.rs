@@ -34,11 +34,11 @@ pub use self::spec::{
     Resource, RunningCosts, Signal, Spec, Supply, Timeline, Timing, TraitSpec, Units, WorkloadSpec,
 };
 pub use self::work::{
-    BATCH_MILESTONES, Batch, BatchId, ChainState, Failure, Outcome, Settings, Status, Task, TaskId,
-    TaskState, TraitValue, Whereabouts, Workunit, WorkunitId,
+    BATCH_MILESTONES, Batch, BatchId, ChainState, Failure, KeptApart, Outcome, Settings, Status, Task,
+    TaskId, TaskState, TraitValue, Whereabouts, Workunit, WorkunitId,
 };
 pub use self::workers::{
-    Activity, ClassId, Footprint, Foresight, FreeProfile, History, Period, Reading, SensorSpec, Stock,
-    Worker, WorkerId, Workers,
+    Activity, ClassId, Footprint, Foresight, FreeProfile, History, Outlook, Period, Reading, SensorSpec,
+    Stock, Worker, WorkerId, Workers,
 };
 pub use self::world::World;

@@ -41,11 +41,18 @@ pub struct Request {
     pub amount: Amount,
     /// Any workload if none.
     pub workload: Option<usize>,
+    /// The worker calls the server even though it wants no task.
+    pub only_reports: bool,
 }
 
 impl Request {
     /// Enough for the worker's free cores.
-    pub const USUAL: Request = Request { amount: Amount::Seconds(0), workload: None };
+    pub const USUAL: Request = Request::new(Amount::Seconds(0), None);
+    pub const REPORT: Request = Request { only_reports: true, ..Request::new(Amount::Tasks(0), None) };
+
+    pub const fn new(amount: Amount, workload: Option<usize>) -> Request {
+        Request { amount, workload, only_reports: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,6 +79,8 @@ pub enum Notice {
     Batch(BatchId),
     /// The worker has its first state, or another one.
     State(WorkerId),
+    /// The worker's call to the server is over, whatever it brought.
+    Reply(WorkerId),
     End,
 }
 
@@ -84,6 +93,9 @@ pub struct Heard {
     pub result: bool,
     pub judged: bool,
     pub state: bool,
+    pub reply: bool,
+    /// Whether it answers [`Policy::feed_rank`].
+    pub feed_rank: bool,
 }
 
 impl Heard {
@@ -94,6 +106,7 @@ impl Heard {
             Notice::Result(_) => self.result,
             Notice::Judged(_) => self.judged,
             Notice::State(_) => self.state,
+            Notice::Reply(_) => self.reply,
             _ => true,
         }
     }
@@ -125,6 +138,8 @@ pub trait Policy {
     /// `None` if the policy does not score, so that the first acceptable task is the best.
     fn score(&mut self, worker: WorkerId, task: TaskId) -> Decided<Option<f64>>;
     fn plan(&mut self) -> Decided<()>;
+    /// Unsent tasks enter the cache from the lowest rank up.
+    fn feed_rank(&mut self, task: TaskId) -> Decided<f64>;
 
     fn validate(&mut self, workunit: WorkunitId) -> Decided<Verdict>;
 

@@ -52,7 +52,7 @@ impl World {
             arrivals: workloads
                 .map(|it| Arrivals::new(it, root.named("workloads").named(&it.name)))
                 .collect(),
-            queue: ServerQueue::new(&spec, workers.classes()),
+            queue: ServerQueue::new(&spec, workers.classes(), policy.heard().feed_rank),
             dispatch: Dispatch::new(&spec, root.named("workers"), policy),
             agenda: Agenda::new(policy.heard()),
             meters: Meters::new(&spec, &workers, keeps_journal),

@@ -16,7 +16,11 @@ fn report_after(worker, task) {
         run.finished = true;
         if worker.unreported.is_empty() { worker.finished_at = now(); }
     }
-    if worker.unreported.len() + 1 >= COUNT { 0.0 } else { min(AT_MOST, task.due - MARGIN - now()) }
+    longest_wait(worker, task.due)
+}
+
+fn longest_wait(worker, deadline) {
+    if worker.unreported.len() + 1 >= COUNT { 0.0 } else { min(AT_MOST, deadline - MARGIN - now()) }
 }
 
 fn on_result(task) {

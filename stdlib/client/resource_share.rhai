@@ -76,6 +76,12 @@ fn on_send(task) {
     buffer::on_send(task);
 }
 
+// A report tops the buffer up only if its project is the one to ask.
+fn on_result(task) {
+    let worker = task.worker;
+    if neediest(worker, worker.cores, false) == workloads().index_of(task.workload) { buffer::on_result(task); }
+}
+
 fn pick_instead(worker, blocked) {
     let task = backfill::pick_instead(worker, blocked);
     if task == blocked && gap_filler(worker) != NO_PROJECT { wake(worker); }

@@ -1,10 +1,12 @@
 //! Like `failure_rates`, with each worker's own rates, which are its traits.
 //!
 //! `error_rate` and `lost_rate` are shares of the tasks sent, and `valid_rate` is a share of the answers.
-//! A rate that is missing spoils nothing.
+//! A rate that is missing spoils nothing. An error comes after the share `crash_point` of the run time.
 //!
 //! In place of `lost_rate`, SimBA's traces have a `timeout_rate`, which is a share of the unsuccessful
 //! tasks, not of those sent. It goes with `error_rate`, or with `unsuccessful_rate` as a share of those sent.
+
+const CRASH_POINT = param("crash_point", fixed(1));
 
 // A draw below each is at least that bad. They are worked out for a worker's first task.
 track("worker", "lost_below", 0.0);
@@ -18,7 +20,7 @@ fn outcome(worker, task) {
     if draw < worker.lost_below {
         "lost"
     } else if draw < worker.error_below {
-        "error"
+        crash(min(max(CRASH_POINT.draw(), 0.0), 1.0))
     } else if draw < worker.wrong_below {
         "wrong"
     } else {

@@ -2,52 +2,86 @@
 //!
 //! This is BOINC's rule. A worker's allowance for each core starts at `quota`. An error, a time-out or
 //! a volunteer's abort lowers it by one, an answer doubles it up to `quota`, and a valid one adds one
-//! without bound. At one, the whole worker gets one task a day. With `punitive`, an invalid answer
-//! sets it to one. A worker's days count from its joining.
+//! without bound. At one, the whole worker gets one task a day. With `punitive`, a crash is taken for
+//! a lasting fault of the worker, and sets it to one. A worker's days count from its joining.
+//!
+//! With `per_workload`, each workload has its own allowance, and that of a GPU workload is for each GPU.
+
+import "gpus" as gpus;
+import "host_records" as records;
 
 const QUOTA = param("quota", 500);
 const PUNITIVE = param("punitive", false);
-const MAX_CORES = 64;
 const DAY = days(1);
+const HAS_SEVERAL = records::KEPT.len() > 1;
 
 if QUOTA < 1 { throw "`quota` must be at least 1"; }
 
-track("worker", "per_core", QUOTA);
+track("record", "per_core", QUOTA);
+track("record", "sent_before_today", 0);
 track("worker", "day_ends", 0.0);
-track("worker", "sent_before_today", 0);
 
 fn allowance(worker) {
-    if now() >= worker.day_ends {
-        let joined = worker.joined.floor();
-        worker.day_ends = joined + DAY * (((now() - joined) / DAY).floor() + 1.0);
-        worker.sent_before_today = worker.sent;
+    if now() >= worker.day_ends { begin_day(worker); }
+    let all = 0;
+    for workload in records::KEPT {
+        let left = left_today(worker, workload);
+        // If this reply could use up its day, the worker is told when to come back.
+        if left <= run.unsent_tasks { wake_in(worker, max(worker.day_ends - now(), 0.0)); }
+        all += max(left, 0);
     }
-    let left = daily_limit(worker) - (worker.sent - worker.sent_before_today);
-    // If this reply could use up its day, the worker is told when to come back.
-    if left <= run.unsent_tasks { wake_in(worker, max(worker.day_ends - now(), 0.0)); }
-    left
+    all
+}
+
+fn accept(worker, task) {
+    if !HAS_SEVERAL || left_today(worker, task.workload) > 0 { return true; }
+    pass_over();
+    false
 }
 
 fn on_result(task) {
-    let worker = task.worker;
-    let allowed = worker.per_core;
+    let record = records::of(task.worker, task.workload);
+    let allowed = record.per_core;
     switch task.state {
-        "error" | "timed_out" | "aborted" => { worker.per_core = max(1, min(allowed, QUOTA) - 1); }
-        _ => if allowed < QUOTA { worker.per_core = min(2 * allowed, QUOTA); }
+        // A task that was dropped before it started shows no fault of the worker.
+        "error" if PUNITIVE && task.started => { record.per_core = 1; }
+        "error" | "timed_out" | "aborted" => { record.per_core = max(1, min(allowed, QUOTA) - 1); }
+        _ => if allowed < QUOTA { record.per_core = min(2 * allowed, QUOTA); }
     }
 }
 
 fn on_verdict(task) {
-    let worker = task.worker;
+    let record = records::of(task.worker, task.workload);
     if task.valid {
-        worker.per_core += 1;
-    } else if PUNITIVE {
-        worker.per_core = 1;
-    } else if worker.per_core > QUOTA {
-        worker.per_core -= 1;
+        record.per_core += 1;
+    } else if record.per_core > QUOTA {
+        record.per_core -= 1;
     }
 }
 
-fn daily_limit(worker) {
-    if worker.per_core == 1 { 1 } else { worker.per_core * min(worker.cores, MAX_CORES) }
+fn begin_day(worker) {
+    let joined = worker.joined.floor();
+    // A count that the run started with holds for the first day.
+    if worker.day_ends > 0.0 {
+        for workload in records::KEPT {
+            let record = worker.history(workload);
+            record.sent_before_today = records::sent(worker, workload);
+        }
+    }
+    worker.day_ends = joined + DAY * (((now() - joined) / DAY).floor() + 1.0);
+}
+
+fn left_today(worker, workload) {
+    daily_limit(worker, workload) - records::sent(worker, workload) + worker.history(workload).sent_before_today
+}
+
+fn daily_limit(worker, workload) {
+    let allowed = worker.history(workload).per_core;
+    if allowed == 1 {
+        1
+    } else if records::PER_WORKLOAD && gpus::are_used_by(workload) {
+        allowed * gpus::of(worker) * max(gpus::MULTIPLIER, 1)
+    } else {
+        allowed * worker.cores
+    }
 }

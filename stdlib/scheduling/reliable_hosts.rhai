@@ -1,26 +1,25 @@
 //! Sends retries first, and only to workers that have proved reliable.
 //!
 //! As in BOINC, a reliable worker has `streak` valid answers in a row, and once it has over ten
-//! samples, a mean turnaround within `max_turnaround`. After `patience` a retry goes back among the
-//! other tasks, for anyone to take. The other parameters are those of `retries_first`.
+//! samples, a mean turnaround within `max_turnaround`. A retry waits for one for ever. To let anyone take it
+//! after a while, give `patience`, which BOINC lacks. With `per_workload`, a worker is judged for each workload
+//! apart. The other parameters are those of `retries_first`.
 
+import "host_records" as records;
 import "retries_first" as retries;
 
 const STREAK = param("streak", 10);
 const MAX_TURNAROUND = param("max_turnaround", forever());
-const PATIENCE = param("patience", days(1));
+const PATIENCE = param("patience", forever());
 
-track("worker", "streak", 0);
-track("worker", "samples", 0);
-track("worker", "turnaround", 0.0);
+track("record", "streak", 0);
+track("record", "samples", 0);
+track("record", "turnaround", 0.0);
 track("run", "refused", false);
 track("run", "proved", false);
 
 fn accept(worker, task) {
-    if !retries::is_retry(task.workunit) || is_reliable(worker) { return true; }
-    run.refused = true;
-    pass_over();
-    false
+    !retries::is_retry(task.workunit) || accept_if_reliable(worker, task)
 }
 
 fn on_create(workunit) {
@@ -28,16 +27,14 @@ fn on_create(workunit) {
 }
 
 fn on_result(task) {
-    let worker = task.worker;
-    if task.state == "pending" || task.state == "timed_out" { add_sample(worker, now() - task.sent_at); }
-    if task.state == "error" || task.state == "timed_out" || task.state == "aborted" { worker.streak = 0; }
+    update_record(task);
     if retries::promote(task.workunit) && PATIENCE < forever() { set_timer("release", PATIENCE, task.workunit); }
 }
 
 fn on_verdict(task) {
-    let worker = task.worker;
-    worker.streak = if task.valid { worker.streak + 1 } else { 0 };
-    if is_reliable(worker) { run.proved = true; }
+    let record = records::of(task.worker, task.workload);
+    record.streak = if task.valid { record.streak + 1 } else { 0 };
+    if is_reliable(record) { run.proved = true; }
 }
 
 fn on_timer(name, workunit) {
@@ -48,14 +45,22 @@ fn on_end() {
     require(run.proved || !run.refused, `a reliable worker, with ${STREAK} valid answers in a row`);
 }
 
-fn is_reliable(worker) {
-    worker.streak >= STREAK && (worker.samples <= 10 || worker.turnaround <= MAX_TURNAROUND)
+fn accept_if_reliable(worker, task) {
+    if is_reliable(records::of(worker, task.workload)) { return true; }
+    run.refused = true;
+    pass_over();
+    false
 }
 
-// A plain mean at first, and then a slow moving one that a stray sample cannot swamp.
-fn add_sample(worker, turnaround) {
-    worker.samples += 1;
-    let capped = if worker.samples > 1 { min(turnaround, 10.0 * worker.turnaround) } else { turnaround };
-    let weight = if worker.samples < 20 { 1.0 / worker.samples } else { 0.01 };
-    worker.turnaround += weight * (capped - worker.turnaround);
+fn is_reliable(record) {
+    record.streak >= STREAK && (record.samples <= 10 || record.turnaround <= MAX_TURNAROUND)
+}
+
+fn update_record(task) {
+    let record = records::of(task.worker, task.workload);
+    if task.state == "pending" || task.state == "timed_out" {
+        record.samples += 1;
+        record.turnaround = records::moved_mean(record.turnaround, now() - task.sent_at, record.samples, 20, 0.01);
+    }
+    if retries::has_failed(task) { record.streak = 0; }
 }

@@ -14,7 +14,8 @@ pub(super) struct Appetite {
 
 impl Appetite {
     pub fn new(world: &World, id: WorkerId, scripted: Option<Request>) -> Appetite {
-        let (Request { amount, workload }, worker) = (scripted.unwrap_or(Request::USUAL), &world.workers[id]);
+        let (Request { amount, workload, .. }, worker) =
+            (scripted.unwrap_or(Request::USUAL), &world.workers[id]);
         let horizon = match amount {
             Amount::Seconds(seconds @ 1..) if world.has_resources() => {
                 (world.backlog(id) + f64::from(seconds)) / f64::from(worker.cores)

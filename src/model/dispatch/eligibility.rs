@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use super::lanes::Lane;
 use crate::model::workers::Stock;
 use crate::model::{
-    ClassId, GroupSpec, Spec, Task, Whereabouts, Worker, WorkerId, Workers, WorkloadSpec, Workunit,
-    WorkunitId, World,
+    ClassId, GroupSpec, KeptApart, Spec, Task, Whereabouts, Worker, WorkerId, Workers, WorkloadSpec,
+    Workunit, WorkunitId, World,
 };
 
 /// Why a worker may not take a task. The variants are ordered from the most temporary to the most permanent.
@@ -127,19 +127,20 @@ impl World {
 
     #[inline(always)]
     pub(in crate::model) fn obstacle_to(&self, workunit: &Workunit, worker: WorkerId) -> Option<Obstacle> {
-        // If the workunit has only one replica, a worker may be sent the replacement for its own task,
+        // If the workunit has only one replica, a worker may by default be sent the replacement for its own task,
         // provided that the task has failed and is no longer on the worker.
         // Replicas that check each other go to different owners.
-        let rules_out = |task: &Task| match task.worker {
-            Some(other) if other == worker => {
-                workunit.is_replicated()
-                    || !task.state.has_failed()
-                    || task.whereabouts != Whereabouts::Nowhere
-            }
-            Some(other) => {
-                self.workers.owner(other) == self.workers.owner(worker) && workunit.is_replicated()
-            }
-            None => false,
+        let rules_out = |task: &Task| {
+            task.worker.is_some_and(|other| match workunit.settings.kept_apart {
+                KeptApart::Replicas if !workunit.is_replicated() => {
+                    other == worker && (!task.state.has_failed() || task.whereabouts != Whereabouts::Nowhere)
+                }
+                KeptApart::Replicas | KeptApart::Owners => {
+                    self.workers.owner(other) == self.workers.owner(worker)
+                }
+                KeptApart::Workers => other == worker,
+                KeptApart::Nothing => false,
+            })
         };
         let lack = self.abilities(worker).lack(&self.workers, Requirements::of(workunit));
         lack.or_else(|| self.tasks_of(workunit).any(rules_out).then_some(Obstacle::AlreadyHad))

@@ -13,14 +13,14 @@ pub(in crate::model) struct Rank {
 }
 
 impl Rank {
-    fn new(priority: f64, task: TaskId) -> Rank {
+    pub fn new(priority: f64, task: TaskId) -> Rank {
         // The bits of floats sort as the floats do once the negative ones are flipped. Adding zero makes -0 into 0.
         let bits = (priority + 0.0).to_bits();
         let ascending = if priority < 0.0 { !bits } else { bits | 1 << 63 };
         Rank { tier: !ascending, age: task.bits() + 1 }
     }
 
-    fn task(self) -> TaskId {
+    pub fn task(self) -> TaskId {
         TaskId::from_bits(self.age - 1)
     }
 
@@ -158,6 +158,40 @@ impl Lanes {
     /// The first task of a lane, or the first after a rank.
     pub fn next(&self, lane: Lane, after: Option<Rank>) -> Option<(Rank, TaskId)> {
         self.lanes[self.index(lane)].next(after).map(|(rank, ())| (rank, rank.task()))
+    }
+
+    /// The same if each tier is taken from the task `start` on, and then round from its head. The ranks that this
+    /// takes and gives are turned so that they rise in that order.
+    pub fn next_from(
+        &self,
+        start: Option<TaskId>,
+        lane: Lane,
+        after: Option<Rank>,
+    ) -> Option<(Rank, TaskId)> {
+        let Some(start) = start.map(|task| Rank::new(0.0, task).age) else { return self.next(lane, after) };
+        let in_tier = |tier, age| self.next(lane, Some(Rank { tier, age })).filter(|it| it.0.tier == tier);
+        let before_start = |tier, age| in_tier(tier, age).filter(|it| it.0.age < start);
+        let rest_of_tier = after.and_then(|Rank { tier, age }| match age.checked_add(start) {
+            Some(age) => in_tier(tier, age).or_else(|| before_start(tier, 0)),
+            None => before_start(tier, age.wrapping_add(start)),
+        });
+        let (rank, task) = rest_of_tier.or_else(|| {
+            let head = self.next(lane, after.map(Rank::last_of_tier))?;
+            in_tier(head.0.tier, start - 1).or(Some(head))
+        })?;
+        Some((Rank { age: rank.age.wrapping_sub(start), ..rank }, task))
+    }
+
+    /// The task at an index, counting through the lanes in no particular order.
+    pub fn nth(&self, mut index: usize) -> Option<TaskId> {
+        for &lane in &self.occupied {
+            let tasks = &self.lanes[self.index(lane)];
+            match index.checked_sub(tasks.len()) {
+                Some(rest) => index = rest,
+                None => return tasks.iter().nth(index).map(|(rank, ())| rank.task()),
+            }
+        }
+        None
     }
 
     pub fn lane(&self, lane: Lane) -> impl Iterator<Item = (Rank, TaskId)> {

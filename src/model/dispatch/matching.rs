@@ -66,14 +66,14 @@ fn search(
     offer: Offer,
     best: &mut Option<Candidate>,
 ) -> Decided<()> {
-    let mut after = None;
-    while let Some((rank, task)) = policy.world().on_offer(offer).next(lane, after) {
+    let (mut after, start) = (None, policy.world().queue.scan_start);
+    while let Some((rank, task)) = policy.world().on_offer(offer).next_from(start, lane, after) {
         if best.is_some_and(|best| best.ends_search_at(rank)) {
             break;
         }
         let (is_first, world) = (after.replace(rank).is_none(), policy.world_mut());
         if world.obstacle(world.tasks[task].workunit, worker).is_some() {
-            if is_first && offer == Offer::All {
+            if is_first && offer == Offer::All && start.is_none() {
                 after = after.max(world.skip_ruled_out(worker, lane, *best));
             }
             continue;

@@ -3,6 +3,7 @@
 mod appetite;
 mod bookmarks;
 mod eligibility;
+mod feeder;
 mod lanes;
 mod matching;
 mod request;

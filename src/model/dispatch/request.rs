@@ -1,21 +1,27 @@
 //! One request for work, and what the worker does about the reply.
 
 use super::appetite::Appetite;
+use super::feeder::feed;
 use super::lanes::Lane;
 use super::matching::{Offer, best_task};
 use super::{Demand, Obstacle};
 use crate::kernel::Time;
 use crate::model::engine::{prefetch_queue, run_agenda};
 use crate::model::workers::report_all;
-use crate::model::{Decided, Happening, Policy, WorkerId, World};
+use crate::model::{Decided, Happening, Notice, Policy, WorkerId, World};
 
 pub(super) fn serve(policy: &mut impl Policy, id: WorkerId, offer: Offer) -> Decided<()> {
     let scripted = policy.request(id)?;
     let mut request = Appetite::new(policy.world(), id, scripted);
     let (mut sent, mut allowed) = (0, 0);
     let is_asking = !request.is_met(&policy.world().workers[id]);
+    let is_calling = is_asking || scripted.is_some_and(|it| it.only_reports);
+    if is_calling && policy.world().is_server_up() {
+        hear_call(policy, id)?;
+    }
     if is_asking && policy.world().is_server_up() {
-        allowed = open_request(policy, id)?;
+        allowed = allowance(policy, id)?;
+        feed(policy, request.workload)?;
         let world = policy.world_mut();
         world.fill_cache(request.workload);
         // Scripts that heard of the request may have sent it work themselves.
@@ -25,6 +31,10 @@ pub(super) fn serve(policy: &mut impl Policy, id: WorkerId, offer: Offer) -> Dec
     }
     let world = policy.world_mut();
     world.end_attribution();
+    world.queue.scan_start = None;
+    if is_calling {
+        world.agenda.notify(Notice::Reply(id));
+    }
     if is_asking && sent == 0 {
         world.note_empty_reply(id, allowed, offer);
     }
@@ -61,13 +71,18 @@ pub(super) fn serve(policy: &mut impl Policy, id: WorkerId, offer: Offer) -> Dec
     Ok(())
 }
 
-/// Takes the worker's reports, and returns the most tasks that it may have.
-fn open_request(policy: &mut impl Policy, id: WorkerId) -> Decided<u32> {
+/// Takes the worker's reports, and tells the scheduler of its call.
+fn hear_call(policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
     report_all(policy, id)?;
     if policy.world().dispatch.hears_requests {
         policy.hear_request(id)?;
         run_agenda(policy)?;
     }
+    Ok(())
+}
+
+/// The most tasks that the worker may have.
+fn allowance(policy: &mut impl Policy, id: WorkerId) -> Decided<u32> {
     let allowed = if policy.admit(id)? { policy.allowance(id)? } else { 0 };
     if allowed == 0 {
         policy.world_mut().note_worker(Happening::Refused, id);
@@ -104,6 +119,7 @@ fn send_tasks(
             break;
         }
         request.take(world, task, id);
+        world.queue.scan_past(task);
         world.send(task, id);
         prefetch_queue(policy, task);
         run_agenda(policy)?;

@@ -2,6 +2,7 @@
 //! that have just asked, and last through `plan`.
 
 use super::Demand;
+use super::feeder::feed;
 use super::matching::Offer;
 use super::request::serve;
 use crate::model::engine::run_agenda;
@@ -11,6 +12,7 @@ use crate::model::{Activity, Decided, Policy, WorkerId, World};
 
 /// Performs the next step of dispatch. Returns false if there was nothing left to do.
 pub(in crate::model) fn dispatch(policy: &mut impl Policy) -> Decided<bool> {
+    feed(policy, None)?;
     let world = policy.world_mut();
     world.fill_cache(None);
     if world.queue.fresh().len() > 0 {
@@ -44,6 +46,7 @@ fn offer_fresh_tasks(policy: &mut impl Policy) -> Decided<()> {
         last_served = Some(position);
         let offer = if std::mem::take(&mut workers[id].reconsider) { Offer::All } else { Offer::Fresh };
         serve(policy, id, offer)?;
+        run_agenda(policy)?;
         if !matches!(policy.world().workers[id].demand, Demand::Waiting(_)) {
             policy.world_mut().give_turn(id);
         }
@@ -62,6 +65,7 @@ fn take_turn(policy: &mut impl Policy, id: WorkerId) -> Decided<()> {
                 world.await_plan(id);
             } else {
                 serve(policy, id, Offer::All)?;
+                run_agenda(policy)?;
                 start_tasks(policy, id)?;
             }
         }

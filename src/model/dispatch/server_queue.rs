@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::bookmarks::Bookmarks;
+use super::feeder::Feeder;
 use super::lanes::{Lanes, Spot};
 use crate::model::engine::Step;
 use crate::model::{Settings, Spec, TaskId, TaskState, WorkerId, WorkunitId, World};
@@ -16,13 +17,17 @@ pub(in crate::model) struct ServerQueue {
     uncached: Lanes,
     /// The cached tasks that the waiting workers have not been offered yet.
     fresh: Lanes,
-    slots: Option<usize>,
+    pub(super) slots: Option<usize>,
     /// For each workload, its unsent tasks.
     lengths: Vec<u32>,
     /// Whether a task has been cached, or has become fresh, since that was last asked.
     cache_grew: bool,
     fresh_grew: bool,
     pub(super) bookmarks: Bookmarks,
+    /// It fills the cache in place of [`World::fill_cache`], if a script has a say in that.
+    pub(super) feeder: Option<Box<Feeder>>,
+    /// The task at which the present request's search of each priority starts, if not at the oldest.
+    pub(super) scan_start: Option<TaskId>,
 }
 
 /// Whether a task that comes into the cache is to be offered to workers on the waiting list.
@@ -33,10 +38,11 @@ pub(super) enum Takers {
 }
 
 impl ServerQueue {
-    pub fn new(spec: &Spec, classes: usize) -> ServerQueue {
+    pub fn new(spec: &Spec, classes: usize, is_ranked: bool) -> ServerQueue {
         let [cached, uncached, fresh] = [(); 3].map(|()| Lanes::new(spec.workloads.len(), classes));
         let (slots, lengths) = (spec.cache.map(|slots| slots as usize), vec![0; spec.workloads.len()]);
-        ServerQueue { cached, uncached, fresh, slots, lengths, ..ServerQueue::default() }
+        let feeder = is_ranked.then(|| Feeder::new(spec.workloads.len(), is_ranked));
+        ServerQueue { cached, uncached, fresh, slots, lengths, feeder, ..ServerQueue::default() }
     }
 
     /// Makes lanes for classes that scripts have added.
@@ -76,9 +82,10 @@ impl ServerQueue {
     }
 
     #[inline(always)]
-    fn insert(&mut self, spot: Spot, is_cached: bool, takers: Takers) {
+    pub(super) fn insert(&mut self, spot: Spot, is_cached: bool, takers: Takers) {
         self.lengths[spot.lane.workload] += 1;
         if !is_cached {
+            self.feeder.iter_mut().for_each(|feeder| feeder.add(spot));
             return self.uncached.insert(spot);
         }
         self.cached.insert(spot);
@@ -92,7 +99,7 @@ impl ServerQueue {
 
     /// Says whether the task was cached.
     #[inline(always)]
-    fn remove(&mut self, spot: Spot) -> bool {
+    pub(super) fn remove(&mut self, spot: Spot) -> bool {
         self.lengths[spot.lane.workload] -= 1;
         let was_cached = self.cached.remove(spot);
         let others = if was_cached { &mut self.fresh } else { &mut self.uncached };
@@ -139,7 +146,7 @@ impl World {
             self.requeue(id, &before);
         }
         self.checkpoints.matter |= after.loses_work();
-        if after.cores < before.cores {
+        if after.cores < before.cores || after.kept_apart != before.kept_apart {
             self.rewind_bookmarks(id);
         }
         if (before.quorum, before.replicas) != (after.quorum, after.replicas) {
@@ -187,7 +194,7 @@ impl World {
     /// count against the slots.
     #[inline(always)]
     pub(super) fn fill_cache(&mut self, only: Option<usize>) {
-        if let Some(slots) = self.queue.slots {
+        if let (Some(slots), None) = (self.queue.slots, &self.queue.feeder) {
             self.queue.fill_cache(slots, only, self.dispatch.takers());
         }
     }

@@ -97,6 +97,8 @@ impl Simulation {
         if end < world.now() {
             self.go_back_to(end, policy)?;
         }
+        policy.world_mut().give_up_on_late_answers();
+        run_agenda(policy)?;
         let world = policy.world_mut();
         if let Some((name, ends)) = world.spec.signal_ended_by(world.now()) {
             let message =

@@ -17,7 +17,7 @@ pub use self::outcome::Outcome;
 pub(in crate::model) use self::task::{Carried, Leg};
 pub use self::task::{Task, TaskId, TaskState, Whereabouts};
 pub use self::traits::TraitValue;
-pub use self::workunit::{ChainState, Failure, Settings, Status, Workunit, WorkunitId};
+pub use self::workunit::{ChainState, Failure, KeptApart, Settings, Status, Workunit, WorkunitId};
 pub(in crate::model) use self::workunit_lifecycle::{revalidate, validate};
 use crate::diagnostic::Problem;
 

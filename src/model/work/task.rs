@@ -184,10 +184,13 @@ impl Task {
         self.carried.as_ref().map_or(0.0, |carried| carried.flop)
     }
 
+    /// Whether the server waits for it, though its worker no longer has it.
+    pub fn is_lost(&self) -> bool {
+        self.state == TaskState::InProgress && self.whereabouts == Whereabouts::Nowhere
+    }
+
     /// Whether the server will wait for it for ever: it is lost, and has no deadline.
     pub(in crate::model) fn is_missing(&self) -> bool {
-        self.state == TaskState::InProgress
-            && self.whereabouts == Whereabouts::Nowhere
-            && self.due == Time::NEVER
+        self.is_lost() && self.due == Time::NEVER
     }
 }

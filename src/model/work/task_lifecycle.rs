@@ -96,6 +96,32 @@ impl World {
         }
     }
 
+    /// Sets an answer aside unjudged, as if its workunit had failed.
+    pub fn dismiss(&mut self, id: TaskId) {
+        let Task { state: TaskState::Pending, workunit, .. } = self.tasks[id] else { return };
+        self.workunits[workunit].returned -= 1;
+        self.settle(id, TaskState::Aborted, CpuUse::Aborted);
+        self.after_failure(id, TaskState::InProgress);
+    }
+
+    /// Gives a task that its worker has lost to that worker again, to be computed afresh by a new deadline.
+    pub fn resend(&mut self, id: TaskId, deadline: Time) {
+        let (now, task) = (self.now(), &mut self.tasks[id]);
+        let Some(worker) = task.worker.filter(|_| task.is_lost()) else { return };
+        let Task { workunit, spare, state, cores, due, .. } = *task;
+        *task = Task {
+            worker: Some(worker),
+            state,
+            cores,
+            due,
+            sent: now,
+            whereabouts: Whereabouts::Queued,
+            ..Task::new(workunit, spare)
+        };
+        self.set_deadline(id, deadline);
+        self.hand_over(id, worker, self.tasks[id].due, cores);
+    }
+
     /// Adds to the credit of a sent task's worker.
     pub fn grant(&mut self, id: TaskId, worker: WorkerId, credit: f64) {
         self.workers.add_credit(worker, credit);

@@ -30,6 +30,33 @@ pub struct Settings {
     pub max_errors: u16,
     pub max_successes: u16,
     pub max_total: u16,
+    pub kept_apart: KeptApart,
+    /// Past `max_errors` or `max_total`, it stays open while the tasks that it has sent could still decide it.
+    pub awaits_late_answers: bool,
+}
+
+/// Who is ruled out of a workunit by an earlier task of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeptApart {
+    /// The workers of the same owner if it is replicated. If not, only a worker that has the task or has answered.
+    Replicas,
+    Owners,
+    Workers,
+    Nothing,
+}
+
+impl KeptApart {
+    pub const ALL: [KeptApart; 4] =
+        [KeptApart::Replicas, KeptApart::Owners, KeptApart::Workers, KeptApart::Nothing];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            KeptApart::Replicas => "replicas",
+            KeptApart::Owners => "owners",
+            KeptApart::Workers => "workers",
+            KeptApart::Nothing => "nothing",
+        }
+    }
 }
 
 impl Settings {
@@ -51,6 +78,8 @@ impl Settings {
             max_errors: spec.max_errors.unwrap_or(u16::MAX),
             max_successes: spec.max_successes.unwrap_or(u16::MAX),
             max_total: spec.max_total.unwrap_or(u16::MAX),
+            kept_apart: KeptApart::Replicas,
+            awaits_late_answers: false,
         }
     }
 
@@ -122,6 +151,8 @@ pub struct Workunit {
     pub created: Time,
     pub settings: Settings,
     pub status: Status,
+    /// The limit that it has passed, if it is open only because it awaits late answers.
+    pub out_of_tasks: Option<Failure>,
     /// In order of creation.
     pub tasks: SmallVec<[TaskId; 4]>,
     /// Its tasks that are unsent or in progress, apart from spare ones.
@@ -167,6 +198,7 @@ impl Workunit {
             created: now,
             settings,
             status: Status::Open,
+            out_of_tasks: None,
             tasks: SmallVec::new(),
             outstanding: 0,
             spares: 0,
@@ -205,6 +237,9 @@ impl Workunit {
 
     pub(in crate::model) fn lacks_tasks(&self) -> bool {
         let wanted = self.first_tasks().saturating_add(self.extra);
-        self.status == Status::Open && self.waiting_for == 0 && self.outstanding + self.returned < wanted
+        self.status == Status::Open
+            && self.out_of_tasks.is_none()
+            && self.waiting_for == 0
+            && self.outstanding + self.returned < wanted
     }
 }

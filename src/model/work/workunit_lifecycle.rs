@@ -2,8 +2,8 @@
 
 use crate::model::engine::Step;
 use crate::model::{
-    CpuUse, Decided, Failure, Happening, Notice, Outcome, Policy, Status, Task, TaskId, TaskState, Verdict,
-    Whereabouts, Workunit, WorkunitId, World,
+    CpuUse, Decided, Failure, Happening, Notice, Outcome, Policy, Settings, Status, Task, TaskId, TaskState,
+    Verdict, Whereabouts, Workunit, WorkunitId, World,
 };
 
 /// Has the validator look at a workunit after this task has answered. If the workunit is already decided, the
@@ -88,10 +88,12 @@ impl World {
         if workunit.status != Status::Open {
             return Ok(());
         }
-        if self.tasks_of(workunit).filter(|task| task.state.is_error()).count()
+        if let Some(failure) = workunit.out_of_tasks {
+            self.run_out(id, failure);
+        } else if self.tasks_of(workunit).filter(|task| task.state.is_error()).count()
             > workunit.settings.max_errors.into()
         {
-            self.fail(id, Failure::Errors);
+            self.run_out(id, Failure::Errors);
         } else if (workunit.lacks_tasks() || workunit.outstanding == 0)
             && let Some(task) = self.supply(id)?
         {
@@ -106,8 +108,32 @@ impl World {
         if workunit.tasks.len() < workunit.settings.max_total.into() {
             return self.create_task(id, false).map(Some);
         }
-        self.fail(id, Failure::Total);
+        self.run_out(id, Failure::Total);
         Ok(None)
+    }
+
+    /// Fails a workunit that may have no more tasks, unless it awaits late answers and enough could still come.
+    fn run_out(&mut self, id: WorkunitId, failure: Failure) {
+        let workunit = &self.workunits[id];
+        let may_answer =
+            |task: &&Task| task.state == TaskState::InProgress || task.whereabouts != Whereabouts::Nowhere;
+        let coming = self.tasks_of(workunit).filter(may_answer).count() as u32;
+        let Settings { awaits_late_answers, quorum, .. } = workunit.settings;
+        if !awaits_late_answers || coming == 0 || workunit.returned + coming < quorum {
+            return self.fail(id, failure);
+        }
+        self.workunits[id].out_of_tasks = Some(failure);
+        for task in self.tasks_in(id, TaskState::Unsent).collect::<Vec<_>>() {
+            self.cancel(task);
+        }
+    }
+
+    /// As the run ends, fails the workunits whose late answers have not come.
+    pub(in crate::model) fn give_up_on_late_answers(&mut self) {
+        let waiting = self.workunits.iter().filter_map(|(id, workunit)| Some((id, workunit.out_of_tasks?)));
+        for (id, failure) in waiting.collect::<Vec<_>>() {
+            self.fail(id, failure);
+        }
     }
 
     fn apply(&mut self, id: WorkunitId, verdict: Verdict) -> Decided<()> {
@@ -187,6 +213,8 @@ impl World {
     pub(in crate::model) fn free_if_finished(&mut self, id: WorkunitId) {
         if self.workunits[id].status != Status::Open {
             self.agenda.free_later(id);
+        } else if self.workunits[id].out_of_tasks.is_some() {
+            self.agenda.push(Step::Replace(id));
         }
     }
 

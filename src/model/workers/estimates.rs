@@ -20,7 +20,12 @@ impl World {
 
     /// How long a scheduler would expect a task of the workunit to take on a worker.
     pub fn expected_seconds(&self, workunit: &Workunit, worker: WorkerId) -> f64 {
-        self.seconds_with(workunit.settings.estimate, workunit, worker)
+        self.seconds_with(self.corrected_estimate(workunit, worker), workunit, worker)
+    }
+
+    fn corrected_estimate(&self, workunit: &Workunit, worker: WorkerId) -> f64 {
+        workunit.settings.estimate
+            * self.workers.time_factor(self.workers.record_index(worker, workunit.workload))
     }
 
     /// The overhead that a task pays: its workunit's, unless that is waived.
@@ -32,7 +37,8 @@ impl World {
     /// done part of its work on other workers.
     pub fn expected_task_seconds(&self, task: &Task, worker: WorkerId) -> f64 {
         let workunit = &self.workunits[task.workunit];
-        let Settings { mut estimate, size, overhead, .. } = workunit.settings;
+        let Settings { size, overhead, .. } = workunit.settings;
+        let mut estimate = self.corrected_estimate(workunit, worker);
         if task.carried.is_some() {
             estimate *= (1.0 - task.carried_flop() / size).max(0.0);
         }

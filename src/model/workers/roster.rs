@@ -23,6 +23,8 @@ pub struct Workers {
     workloads: usize,
     /// With several workloads, each worker's tasks by state for each of them. They sum to its `record`.
     records: Vec<TaskCounts>,
+    /// By [`Workers::record_index`], what expected times are multiplied by, once a script has set any.
+    time_factors: Vec<f64>,
     /// Each worker's credit, once any has some.
     credits: Vec<f64>,
     /// What the sensor has kept of each worker, if there is a sensor.
@@ -104,9 +106,27 @@ impl Workers {
         (&self.groups[group].traits[index], member)
     }
 
+    /// Numbers the pairs of a worker and a workload, from zero.
+    pub fn record_index(&self, worker: WorkerId, workload: usize) -> usize {
+        worker.0 as usize * self.workloads + workload
+    }
+
+    pub fn record_of_index(&self, index: usize) -> (WorkerId, usize) {
+        (WorkerId((index / self.workloads) as u32), index % self.workloads)
+    }
+
+    pub fn time_factor(&self, record: usize) -> f64 {
+        self.time_factors.get(record).copied().unwrap_or(1.0)
+    }
+
+    pub fn set_time_factor(&mut self, record: usize, factor: f64) {
+        self.time_factors.resize(self.all.len() * self.workloads, 1.0);
+        self.time_factors[record] = factor;
+    }
+
     /// A worker's tasks of one workload, by state.
     pub fn record(&self, worker: WorkerId, workload: usize) -> &TaskCounts {
-        self.records.get(worker.0 as usize * self.workloads + workload).unwrap_or(&self[worker].record)
+        self.records.get(self.record_index(worker, workload)).unwrap_or(&self[worker].record)
     }
 
     pub(in crate::model) fn shift_record(
@@ -117,7 +137,8 @@ impl Workers {
         to: Option<TaskState>,
     ) {
         self[worker].record.shift(from, to);
-        if let Some(record) = self.records.get_mut(worker.0 as usize * self.workloads + workload) {
+        let index = self.record_index(worker, workload);
+        if let Some(record) = self.records.get_mut(index) {
             record.shift(from, to);
         }
     }

@@ -103,7 +103,7 @@ pub fn declare(t: &mut Table) {
     )
     .only(Permit::Hooks(&["accept"]));
 
-    let ask = |amount, workload| RequestWord::from(Request { amount, workload });
+    let ask = |amount, workload| RequestWord::from(Request::new(amount, workload));
     let in_seconds = |seconds: f64| duration(seconds).map(|_| Amount::Seconds(seconds.ceil() as u32));
     t.function(
         "ask(count, workload)",
@@ -123,5 +123,10 @@ pub fn declare(t: &mut Table) {
         move |h: &mut Host, seconds: f64, workload: Symbol| {
             Ok(ask(in_seconds(seconds)?, Some(h.workload(workload)?)))
         },
+    );
+    t.function(
+        "ask_nothing()",
+        "A call that asks for no task. Unlike a request for 0, it carries the reports, and `on_request` hears of it.",
+        |_: &mut Host| Ok(RequestWord::from(Request::REPORT)),
     );
 }

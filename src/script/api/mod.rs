@@ -1,6 +1,7 @@
 //! The entries of the table, a file for each subject.
 
 mod batches;
+mod calls;
 mod clients;
 mod forecasts;
 mod hook_results;
@@ -29,6 +30,8 @@ type Declare = fn(&mut Table);
 pub const SUBJECTS: &[(&str, Declare)] = &[
     ("Workers", workers::declare),
     ("Inside a worker", clients::declare),
+    ("Calls to the server", calls::declare),
+    ("A client's outlook", calls::outlook::declare),
     ("Resources", resources::declare),
     ("Power, prices and signals", power::declare),
     ("Tasks", tasks::declare),

@@ -34,6 +34,14 @@ pub fn declare(t: &mut Table) {
             Ok(spec.resources[index].amount(spec.workloads[h.workunit(w)?.workload].needs[index]))
         },
     );
+    t.function(
+        "workload_needs(workload, resource)",
+        "The same for any task of a workload.",
+        |h: &mut Host, workload: Symbol, name: Symbol| {
+            let (index, spec) = (resource(h, name)?, &h.world.spec);
+            Ok(spec.resources[index].amount(spec.workloads[h.workload(workload)?].needs[index]))
+        },
+    );
     t.method(
         "room(workunit)",
         "How many tasks of it the worker's free cores and resources are enough for.",
@@ -59,6 +67,6 @@ pub fn declare(t: &mut Table) {
     );
 }
 
-fn resource(h: &Host, name: Symbol) -> Result<usize, Fault> {
+pub(super) fn resource(h: &Host, name: Symbol) -> Result<usize, Fault> {
     h.find("resource", &h.names.resources, name)
 }

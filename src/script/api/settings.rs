@@ -1,7 +1,7 @@
 //! A workunit's settings, each with a getter and a setter.
 
 use crate::kernel::Time;
-use crate::model::{ClassId, MAX_CORES, MAX_TASKS_PER_WORKUNIT, Settings};
+use crate::model::{ClassId, KeptApart, MAX_CORES, MAX_TASKS_PER_WORKUNIT, Settings};
 use crate::script::host::requirements::Feature;
 use crate::script::host::{Host, duration, not_a};
 use crate::script::table::{Entry, Form, Table};
@@ -77,6 +77,27 @@ pub fn declare(t: &mut Table) {
         &mut of.max_successes
     });
     limit(t, "max_total", "It fails when it needs more tasks than this.", |of| &mut of.max_total);
+    setting(
+        t,
+        "awaits_late_answers",
+        "If set, passing `max_errors` or `max_total` fails it only once the tasks on workers can no longer make a quorum.",
+        |of| &mut of.awaits_late_answers,
+        |_, awaits| awaits,
+        |_, _, awaits: bool| Ok(awaits),
+    );
+    t.getter(
+        "out_of_tasks",
+        "Whether it has passed one of them, and so gets no more tasks.",
+        |h: &mut Host, w: WorkunitRef| Ok(h.workunit(w)?.out_of_tasks.is_some()),
+    );
+    setting(
+        t,
+        "kept_apart",
+        "Who gets at most one of its tasks: `\"owners\"`, `\"workers\"` or `\"nothing\"`. The default, `\"replicas\"`, is owners if it is replicated.",
+        |of| &mut of.kept_apart,
+        |h, apart| h.names.kept_apart[apart as usize],
+        |h, _, name: Symbol| Ok(KeptApart::ALL[h.find("value of `kept_apart`", &h.names.kept_apart, name)?]),
+    );
     setting(
         t,
         "priority",

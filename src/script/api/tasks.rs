@@ -95,6 +95,15 @@ pub fn declare(t: &mut Table) {
         },
     )
     .acts();
+    t.method(
+        "dismiss()",
+        "Sets a pending answer aside unjudged, and so makes it `\"aborted\"`. An open workunit replaces it.",
+        |h: &mut Host, task: TaskRef| {
+            answered(h, task)?;
+            h.act("dismiss").map(|world| world.dismiss(task.into()))
+        },
+    )
+    .acts();
     t.getter("valid", "Whether it was judged valid.", |h: &mut Host, task: TaskRef| {
         Ok(h.task(task)?.state == TaskState::Valid)
     })

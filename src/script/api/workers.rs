@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::handles;
 use crate::model::{TaskCounts, TaskState, WorkerId};
-use crate::script::host::{Host, amount};
+use crate::script::host::{Host, amount, not_a};
 use crate::script::table::Table;
 use crate::script::values::fault::Fault;
 use crate::script::values::vocabulary::Vocabulary;
@@ -68,9 +68,21 @@ pub fn declare(t: &mut Table) {
         "history(workload)",
         "The same counts for one workload.",
         |h: &mut Host, w: WorkerRef, workload: Symbol| {
-            Ok(RecordRef((h.workload(workload)? as u64) << 32 | w.0))
+            Ok(RecordRef(h.world.workers.record_index(w.into(), h.workload(workload)?) as u64))
         },
     );
+    t.getter(
+        "time_factor",
+        "What the workload's estimates are multiplied by in the worker's expected times, backlog and requests: at first 1.",
+        |h: &mut Host, record: RecordRef| Ok(h.world.workers.time_factor(record.0 as usize)),
+    );
+    t.setter("time_factor", "Sets it, for every script.", |h: &mut Host, record: RecordRef, factor: f64| {
+        if !(factor.is_finite() && factor > 0.0) {
+            return Err(not_a("`time_factor`", factor));
+        }
+        h.act("time_factor").map(|world| world.workers.set_time_factor(record.0 as usize, factor))
+    })
+    .acts();
 
     t.function(
         "wake(worker)",
@@ -136,6 +148,7 @@ fn count(
 ) {
     t.getter(name, doc, move |h: &mut Host, w: WorkerRef| Ok(i64::from(of(&h.worker(w).record))));
     t.getter(name, doc, move |h: &mut Host, RecordRef(record): RecordRef| {
-        Ok(i64::from(of(h.world.workers.record(WorkerRef(record).into(), (record >> 32) as usize))))
+        let (worker, workload) = h.world.workers.record_of_index(record as usize);
+        Ok(i64::from(of(h.world.workers.record(worker, workload))))
     });
 }

@@ -54,6 +54,8 @@ hooks! {
     OnResult: hook("on_result", Home::Any, &[Task]),
     OnVerdict: hook("on_verdict", Home::Any, &[Task]),
     OnState: hook("on_state", Home::Machines, &[Worker]),
+    OnReply: hook("on_reply", Home::Workers, &[Worker]).pull_only(),
+    FeedRank: hook("feed_rank", Home::Scheduler, &[Task]).returning(&[Float]).exclusive(),
     OnEnd: hook("on_end", Home::Any, &[]).at(Stage::Ending).sweeping(),
 }
 

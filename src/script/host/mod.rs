@@ -3,6 +3,7 @@
 pub mod externals;
 pub mod forecasts;
 pub mod job_traits;
+pub mod messages;
 pub mod metrics;
 pub mod requirements;
 pub mod stopwatch;
@@ -18,6 +19,7 @@ use indexmap::IndexSet;
 use self::externals::Externals;
 use self::forecasts::Forecasts;
 use self::job_traits::JobTraits;
+use self::messages::Messages;
 use self::metrics::Metrics;
 use self::requirements::ScriptNeeds;
 use self::timers::Timers;
@@ -25,7 +27,8 @@ use self::tracked::State;
 use crate::diagnostic::Span;
 use crate::kernel::{Seed, Stream, Time};
 use crate::model::{
-    Activity, Batch, BatchId, Spec, Task, TaskId, TaskState, Worker, WorkerId, Workunit, WorkunitId, World,
+    Activity, Batch, BatchId, KeptApart, Spec, Task, TaskId, TaskState, Worker, WorkerId, Workunit,
+    WorkunitId, World,
 };
 use crate::script::values::fault::Fault;
 use crate::script::values::{BatchRef, Symbol, Symbols, TaskRef, WorkerRef, WorkunitRef};
@@ -69,6 +72,7 @@ pub struct Names {
     pub none: Symbol,
     pub activities: [Symbol; Activity::ALL.len()],
     pub task_states: [Symbol; TaskState::ALL.len()],
+    pub kept_apart: [Symbol; KeptApart::ALL.len()],
     pub groups: Vec<Symbol>,
     pub workloads: Vec<Symbol>,
     pub resources: Vec<Symbol>,
@@ -85,6 +89,7 @@ pub struct Host {
     pub names: Names,
     pub state: State,
     pub metrics: Metrics,
+    pub messages: Messages,
     pub timers: Timers,
     pub forecasts: Forecasts,
     pub externals: Externals,
@@ -121,6 +126,7 @@ impl Host {
             none: symbols.intern(""),
             activities: Activity::ALL.map(|activity| symbols.intern(activity.name())),
             task_states: TaskState::ALL.map(|state| symbols.intern(state.name())),
+            kept_apart: KeptApart::ALL.map(|apart| symbols.intern(apart.name())),
             groups: spec.workers.iter().map(|group| symbols.intern(&group.name)).collect(),
             workloads: spec.workloads.iter().map(|workload| symbols.intern(&workload.name)).collect(),
             resources: spec.resources.iter().map(|resource| symbols.intern(&resource.name)).collect(),
@@ -138,6 +144,7 @@ impl Host {
             names,
             state: State::default(),
             metrics: Metrics::default(),
+            messages: Messages::default(),
             timers: Timers::default(),
             forecasts: Forecasts::default(),
             externals: Externals::default(),

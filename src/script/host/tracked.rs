@@ -1,5 +1,5 @@
 //! The state that scripts keep between calls. Each `track` adds a column, which has a cell for each owner:
-//! the run, a worker, a workunit or a batch.
+//! the run, a worker, its record of a workload, a workunit or a batch.
 
 use rhai::Dynamic;
 
@@ -26,7 +26,7 @@ pub struct State {
 pub struct TrackedColumn {
     attachment: usize,
     pub name: String,
-    /// `Run`, `Worker`, `Workunit` or `Batch`, or `Never` if scripts cannot name the column.
+    /// `Run`, `Worker`, `Record`, `Workunit` or `Batch`, or `Never` if scripts cannot name the column.
     pub owner: Type,
     /// Whether the next link of a chain starts with its predecessor's value.
     inherited: bool,

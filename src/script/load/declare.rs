@@ -1,7 +1,8 @@
-//! What a script's top level declares: `param` and `track`.
+//! What a script's top level declares: `param`, `fix_param` and `track`.
 
 use std::any::TypeId;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rhai::{AST, Dynamic, Engine, ImmutableString, Module};
@@ -23,9 +24,10 @@ use crate::script::values::{Type, handle_word};
 
 /// The state of a chain is a property of the workunit that is its current link.
 const CHAIN: &str = "chain";
-const OWNERS: [(&str, Type); 5] = [
+const OWNERS: [(&str, Type); 6] = [
     ("run", Type::Run),
     ("worker", Type::Worker),
+    ("record", Type::Record),
     ("workunit", Type::Workunit),
     (CHAIN, Type::Workunit),
     ("batch", Type::Batch),
@@ -43,6 +45,8 @@ pub struct Declarations {
     written_params: Dimensions,
     written_tracks: Vec<(Type, ImmutableString)>,
     params: Vec<ImmutableString>,
+    /// The values that `fix_param` has given, which the scenario cannot set.
+    fixed: BTreeMap<ImmutableString, Dynamic>,
     /// What is wrong with the scenario's values. A bad value is replaced by the default, so that all problems
     /// are found in one go.
     problems: Problems,
@@ -58,11 +62,16 @@ impl Declarations {
             written_params: Dimensions::new(),
             written_tracks: Vec::new(),
             params: Vec::new(),
+            fixed: BTreeMap::new(),
             problems: Problems::new(),
         }));
         let this = shared.clone();
         engine.register_fn("param", move |name: ImmutableString, default: Dynamic| -> RhaiResult {
             this.borrow_mut().param(name, default.flatten()).map_err(refusal)
+        });
+        let this = shared.clone();
+        engine.register_fn("fix_param", move |name: ImmutableString, value: Dynamic| -> RhaiResult<()> {
+            this.borrow_mut().fix_param(name, value.flatten()).map_err(refusal)
         });
         let this = shared.clone();
         engine.register_fn("track", move |owner: &str, name: ImmutableString, initial: Dynamic| {
@@ -110,6 +119,16 @@ impl Declarations {
         Err(Fault::new(format!("`{function}` cannot be called from a hook")).hint("move it to the top level"))
     }
 
+    fn fix_param(&mut self, name: ImmutableString, value: Dynamic) -> Result<(), Fault> {
+        self.check_open("fix_param")?;
+        if self.params.contains(&name) {
+            return Err(Fault::new(format!("the parameter `{name}` has already been read"))
+                .hint("fix it in a file that is imported before the one that reads it"));
+        }
+        self.fixed.insert(name, value);
+        Ok(())
+    }
+
     fn param(&mut self, name: ImmutableString, default: Dynamic) -> Result<Dynamic, Fault> {
         self.check_open("param")?;
         let dimension = *self.written_params.get(&name).ok_or_else(|| {
@@ -117,6 +136,9 @@ impl Declarations {
                 .hint(r#"write `param("name", default)`"#)
         })?;
         let kind = ParamType::of(&default, dimension)?;
+        if let Some(fixed) = self.fixed.get(&name) {
+            return Ok(kind.settle(fixed.clone()));
+        }
         let given = self.attachment.params.iter().find(|given| name == given.name);
         let value = given.and_then(|given| {
             let label = format!("parameter `{name}` of `{}`", self.attachment.name);

@@ -85,7 +85,7 @@ impl TrackedAddress {
         match self.owner {
             Type::Workunit => owned_by!(Type::Workunit),
             Type::Batch => owned_by!(Type::Batch),
-            // The run's handle is a plain index, like a worker's.
+            // The handles of the run and of a record are plain indexes, like a worker's.
             _ => owned_by!(Type::Worker),
         }
     }

@@ -55,7 +55,7 @@ impl<'a> Pass<'a> {
     /// Reports a call, operator or property that nothing answers to.
     pub fn unknown_call(&mut self, call: Call<'a>, types: &[Type]) -> Typed {
         let Call { form, name, position, .. } = call;
-        if form == Form::Call && matches!(name, "param" | "track") {
+        if form == Form::Call && matches!(name, "param" | "fix_param" | "track") {
             let problem = Problem::new(format!("`{name}` cannot be called from a hook"))
                 .hint("move it to the top level");
             return self.report(Holds::InHook, position, problem);
@@ -128,7 +128,7 @@ impl<'a> Pass<'a> {
         let properties = self.names(Form::Get, receiver);
         if self.table.named(Form::Call, name).any(|entry| entry.params.first() == Some(&owner)) {
             problem.hint(format!("it is a method: write `{name}(..)`"))
-        } else if matches!(owner, Type::Run | Type::Worker | Type::Workunit | Type::Batch)
+        } else if matches!(owner, Type::Run | Type::Worker | Type::Record | Type::Workunit | Type::Batch)
             && nearest(name, properties.iter().copied()).is_none()
         {
             problem

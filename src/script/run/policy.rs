@@ -233,6 +233,10 @@ impl Policy for Scripts {
         self.announce_run(HookId::Plan)
     }
 
+    fn feed_rank(&mut self, task: TaskId) -> Decided<f64> {
+        self.owners.scheduler.of(HookId::FeedRank)[0].ask(&mut self.cx, About::Task(task))
+    }
+
     fn validate(&mut self, id: WorkunitId) -> Decided<Verdict> {
         let workload = self.world().workunits[id].workload;
         let bound = self.owners.validators(workload).next().expect("a workload has a validator");
@@ -289,9 +293,7 @@ impl Policy for Scripts {
         };
         bound.call(cx, About::Worker(worker), |ty, value, _| {
             Ok(Some(match ty {
-                Type::Int => {
-                    Request { amount: Amount::Tasks(amount(i64::from_value(value).max(0))?), workload: None }
-                }
+                Type::Int => Request::new(Amount::Tasks(amount(i64::from_value(value).max(0))?), None),
                 _ => RequestWord::from_value(value).into(),
             }))
         })
@@ -341,10 +343,12 @@ impl Policy for Scripts {
             HookId::OnResult,
             HookId::OnVerdict,
             HookId::OnState,
+            HookId::OnReply,
+            HookId::FeedRank,
         ];
-        let [created, request, sent, result, judged, state] =
+        let [created, request, sent, result, judged, state, reply, feed_rank] =
             kinds.map(|hook_id| self.defined[hook_id as usize]);
-        Heard { created, request, sent, result, judged, state }
+        Heard { created, request, sent, result, judged, state, reply, feed_rank }
     }
 
     fn has_usual_requests(&self) -> bool {
@@ -364,6 +368,10 @@ impl Policy for Scripts {
                 let mut hooks =
                     self.owners.scheduler.of(HookId::OnState).iter().chain(group.of(HookId::OnState));
                 hooks.try_for_each(|bound| bound.tell(&mut self.cx, About::Worker(worker)))
+            }
+            Notice::Reply(worker) => {
+                let (hooks, cx) = self.client_hooks(HookId::OnReply, worker);
+                hooks.iter().try_for_each(|bound| bound.tell(cx, About::Worker(worker)))
             }
             Notice::Timer(timer) => self.ring(timer),
             Notice::Sent(task) => self.announce_task(HookId::OnSend, task),

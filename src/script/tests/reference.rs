@@ -82,7 +82,9 @@ fn definitions() -> String {
          /// The run as a whole.\nconst run: Run;\n\n\
          /// At the top level, the scenario's value for a parameter, or else the default.\n\
          fn param(name: String, fallback: ?) -> ?;\n\n\
-         /// At the top level, adds a property to the run, or to each worker, workunit, chain or batch.\n\
+         /// At the top level, gives a value to a parameter of the files that are imported after this one.\n\
+         fn fix_param(name: String, value: ?) -> ();\n\n\
+         /// At the top level, adds a property to the run, or to each worker, record, workunit, chain or batch.\n\
          fn track(owner: String, name: String, initial: ?) -> ();\n\n\
          /// An empty map whose keys are integers, workers, tasks, workunits or batches.\nfn dictionary() -> Dictionary;\n\n\
          /// The sum of its numbers.\nfn sum(list: Array) -> ?;\n\n\

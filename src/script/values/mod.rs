@@ -20,7 +20,7 @@ use smallvec::SmallVec;
 pub use self::dictionary::{Dictionary, Key};
 pub use self::types::{Fit, Shape, Type};
 use crate::forecast::Forecast;
-use crate::model::{FreeProfile, Outcome};
+use crate::model::{FreeProfile, Outcome, Outlook};
 use crate::quantity::Distribution;
 
 /// In the order of the keys, as Rhai's maps are.
@@ -39,6 +39,7 @@ pub enum Value {
     Distribution(Rc<Distribution>),
     Profile(Rc<FreeProfile>),
     Forecast(Rc<Forecast>),
+    Outlook(Rc<Outlook>),
     Outcome(Outcome),
 }
 
@@ -75,6 +76,7 @@ impl Value {
             Value::Distribution(_) => Type::Distribution,
             Value::Profile(_) => Type::Profile,
             Value::Forecast(_) => Type::Forecast,
+            Value::Outlook(_) => Type::Outlook,
             Value::Outcome(_) => Type::Outcome,
         }
     }
@@ -427,6 +429,7 @@ objects! {
     Distribution: Rc<Distribution>,
     Profile: Rc<FreeProfile>,
     Forecast: Rc<Forecast>,
+    Outlook: Rc<Outlook>,
 }
 
 /// A list that is nearly always short, and so is not allocated.

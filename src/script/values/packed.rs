@@ -45,9 +45,12 @@ impl PeriodWord {
 }
 
 /// The low 32 bits are the amount, and bit 32 is set if that is in seconds. The bits above are the workload's
-/// index plus one, or zero for any workload.
+/// index plus one, or zero for any workload. A call that only reports has all bits set.
 impl From<Request> for RequestWord {
-    fn from(Request { amount, workload }: Request) -> RequestWord {
+    fn from(Request { amount, workload, only_reports }: Request) -> RequestWord {
+        if only_reports {
+            return RequestWord(u64::MAX);
+        }
         let amount = match amount {
             Amount::Tasks(count) => u64::from(count),
             Amount::Seconds(seconds) => 1 << 32 | u64::from(seconds),
@@ -58,9 +61,12 @@ impl From<Request> for RequestWord {
 
 impl From<RequestWord> for Request {
     fn from(RequestWord(word): RequestWord) -> Request {
+        if word == u64::MAX {
+            return Request::REPORT;
+        }
         let amount =
             if word >> 32 & 1 == 1 { Amount::Seconds(word as u32) } else { Amount::Tasks(word as u32) };
-        Request { amount, workload: ((word >> 33) as usize).checked_sub(1) }
+        Request::new(amount, ((word >> 33) as usize).checked_sub(1))
     }
 }
 

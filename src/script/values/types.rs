@@ -41,6 +41,7 @@ pub enum Type {
     Profile,
     Forecaster,
     Forecast,
+    Outlook,
     Timer,
     /// A string that may have been built during the run. Such strings are not interned, since that would
     /// never free them.
@@ -116,6 +117,7 @@ impl Type {
             Type::Profile,
             Type::Forecaster,
             Type::Forecast,
+            Type::Outlook,
             Type::Timer,
         ]
     };
@@ -175,9 +177,12 @@ impl Type {
 
     /// Whether a value of this type is one `u64`.
     pub fn is_word(self) -> bool {
-        use Type::{Built, Distribution, Forecast, Outcome, Profile, Union, Unknown};
+        use Type::{Built, Distribution, Forecast, Outcome, Outlook, Profile, Union, Unknown};
         !self.is_collection()
-            && !matches!(self, Outcome | Distribution | Profile | Forecast | Built | Union(_) | Unknown)
+            && !matches!(
+                self,
+                Outcome | Distribution | Profile | Forecast | Outlook | Built | Union(_) | Unknown
+            )
     }
 
     pub fn is_string(self) -> bool {

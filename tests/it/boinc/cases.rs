@@ -27,9 +27,9 @@ fn workunit([quorum, target, errors, total, successes]: [u32; 5], tasks: &[(&str
         const ENDS = {ends:?};
         counter("streaks");
         fn accept(worker, task) {{ ENDS[task.id] != "unsent" }}
-        fn on_result(task) {{ if task.state == "timed_out" {{ task.worker.streak = 0; }} }}
+        fn on_result(task) {{ if task.state == "timed_out" {{ hosts::update_record(task); }} }}
         fn on_verdict(task) {{ hosts::on_verdict(task); }}
-        fn on_end() {{ for worker in workers() {{ count("streaks", worker.streak); }} }}"#
+        fn on_end() {{ for worker in workers() {{ count("streaks", worker.history("app").streak); }} }}"#
     );
     case(&format!(
         r#"workers: {{ "hosts": (count: 6, scripts: {{ "host.rhai": {{}} }}) }},
@@ -135,7 +135,7 @@ fn case_11_a_replica_in_progress_is_judged_later_or_aborted() {
     // The third host has a 5-hour task to finish first, and calls when it has.
     let probe = r#"import "daily_quota" as quota;
         fn on_result(task) { quota::on_result(task); }
-        fn on_end() { print(workers("busy")[0].per_core); }"#;
+        fn on_end() { print(workers("busy")[0].history("long").per_core); }"#;
     let run = case(
         r#"workers: { "quick": (count: 2, runs: ["app"]), "busy": (count: 1, scripts: { "late.rhai": {} }) },
         workloads: {
@@ -157,9 +157,20 @@ fn case_12_a_late_answer_counts() {
     assert_eq!((run.hours("timed_out"), run.get("custom.streaks")), (vec![10.0], 2.0));
 }
 
+const BOINC_SERVER: &str = r#"scheduler={"boinc_server": {"one_result_per_host_per_wu": true}}"#;
+
 #[test]
-fn case_13_files_are_never_deleted() {
-    expect(STANDARD, &[("A", 1), ("A", 500), ("A", 1)], "valid valid valid: done");
+fn case_13_an_answer_after_the_files_are_deleted_earns_nothing() {
+    let project = workunit(STANDARD, &[("A", 1), ("A", 500), ("A", 1)]);
+    let after = |hours: u32| {
+        let run = project.run(&[BOINC_SERVER, &format!("scheduler.boinc_server.delete_delay_hours={hours}")]);
+        (ending(&run), run.counts(["credit", "custom.too_late"]))
+    };
+    // The last report before the late one comes at 11 h.
+    assert_eq!([after(0), after(489)], [(); 2].map(|()| ("valid aborted valid: done".to_owned(), [2, 1])));
+    assert_eq!(after(490), ("valid valid valid: done".to_owned(), [3, 0]));
+    // Without that script there are no files to delete.
+    assert_eq!(ending(&project.run(&[])), "valid valid valid: done");
 }
 
 #[test]
@@ -177,7 +188,18 @@ fn case_15_an_unreadable_answer_is_replaced() {
 }
 
 #[test]
-fn case_16_a_failed_workunit_stays_failed() {
+fn case_16_a_late_answer_validates_a_workunit_that_ran_out_of_tasks() {
+    let run = workunit([1, 1, 1, 1, 1], &[("A", 12)]).run(&[BOINC_SERVER]);
+    assert_eq!((ending(&run).as_str(), run.hours("workunit_done")), ("valid: done", vec![12.0]));
+    assert_eq!(run.counts(["credit", "workunits.failed", "tasks.created"]), [1, 0, 1]);
+
+    // With a quorum of two, it needs the earlier answer's file too.
+    let pair = workunit([2, 2, 2, 2, 2], &[("A", 1), ("A", 12)]);
+    assert_eq!(ending(&pair.run(&[BOINC_SERVER])), "aborted aborted: max_total");
+    let kept = pair.run(&[BOINC_SERVER, "scheduler.boinc_server.delete_delay_hours=24"]);
+    assert_eq!(ending(&kept), "valid valid: done");
+
+    // Without that script a workunit fails as soon as it runs out.
     let run = expect([1, 1, 1, 1, 1], &[("A", 12)], "aborted: max_total");
     assert_eq!(run.hours("workunit_failed"), [10.0]);
 }
@@ -211,7 +233,7 @@ fn case_18_the_daily_quota() {
         fn allowance(worker) { quota::allowance(worker) }
         fn on_result(task) { quota::on_result(task); show(task.worker); }
         fn on_verdict(task) { quota::on_verdict(task); show(task.worker); }
-        fn show(worker) { print(`${worker.per_core}/${quota::daily_limit(worker)}`); }"#;
+        fn show(worker) { print(`${worker.history("app").per_core}/${quota::daily_limit(worker, "app")}`); }"#;
     let host = r#"fn outcome(worker, task) { switch task.id { 0..=2 => "error", 5..=11 => "lost", _ => "correct" } }"#;
     let judge = "fn validate(workunit) {
         if workunit.id == 4 { workunit.results[0].reject(); undecided() } else { canonical(workunit.results[0]) }

@@ -13,11 +13,16 @@ fn host(scripts: &str, workloads: &str) -> Case {
 const HOURS: &str = r#""app": (initial: 9, size: "3.6 TFLOP")"#;
 
 #[test]
-fn work_buffer_refills_when_it_falls_to_its_minimum() {
+fn work_buffer_refills_when_it_reports_or_falls_to_its_minimum() {
     let project = host(r#""work_buffer": { "min": "90min", "additional": "150min" }"#, HOURS);
     let run = project.run_needing("workers.host.scripts.work_buffer");
-    assert_eq!(run.hours("sent"), [0.0, 0.0, 0.0, 0.0, 2.5, 2.5, 2.5, 5.5, 5.5]);
-    assert_eq!(project.run(&["workers.host.cores=2"]).hours("sent")[7..], [0.0, 2.5]);
+    assert_eq!(run.hours("sent"), [0.0, 0.0, 0.0, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0]);
+
+    let silent = r#"workers.host.scripts.deferred_reports={"at_most": "9h"}"#;
+    assert_eq!(project.run(&[silent]).hours("sent"), [0.0, 0.0, 0.0, 0.0, 2.5, 2.5, 2.5, 5.5, 5.5]);
+    assert_eq!(project.run(&[silent, "workers.host.cores=2"]).hours("sent")[7..], [0.0, 2.5]);
+    let prompt = r#"workers.host.scripts.deferred_reports={"at_most": "30min"}"#;
+    assert_eq!(project.run(&[prompt]).hours("sent")[4..], [1.5, 1.5, 2.5, 3.5, 4.5]);
 }
 
 #[test]
@@ -58,6 +63,15 @@ fn client_backoff_doubles_after_empty_replies_and_starts_afresh_after_work() {
     let first_answer = run.all("answered").next().unwrap().time;
     run.events.retain(|event| event.time >= first_answer);
     assert_gaps(&run, "no_work", ranges);
+}
+
+#[test]
+fn client_backoff_starts_afresh_after_the_worker_has_been_off() {
+    let nights = r#""client_backoff": {}, "day_and_week": { "from": "0h", "until": "20h" }"#;
+    let mut run = host(nights, r#""app": (every: "20d", size: "3.6 TFLOP")"#).run(&["duration=2d"]);
+    run.events.retain(|event| event.time >= 86_400.0);
+    assert_eq!(run.hours("no_work")[0], 24.0);
+    assert_gaps(&run, "no_work", [(5.0, 15.0), (10.0, 30.0), (20.0, 60.0)]);
 }
 
 #[test]
@@ -106,6 +120,8 @@ fn abort_overdue_drops_unstarted_tasks_at_their_deadline_and_started_ones_later(
     assert_eq!((run.hours("error"), run.in_hours("end")), (vec![4.0, 4.0], 10.0));
     let run = project.run(&["workers.host.scripts.abort_overdue.max_overdue=3h"]);
     assert_eq!((run.hours("error"), run.in_hours("cpu.error")), (vec![4.0, 4.0, 7.0], 7.0));
+    let away = project.run(&[r#"workers.host.scripts.day_and_week={"from": "0h", "until": "3h"}"#]);
+    assert_eq!((away.hours("timed_out"), away.hours("error")), (vec![4.0; 3], vec![24.0; 2]));
 }
 
 #[test]

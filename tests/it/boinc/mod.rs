@@ -7,7 +7,10 @@ mod client;
 mod failures;
 mod impossible;
 mod mechanisms;
+mod recordings;
 mod scheduling;
+mod stock_client;
+mod stock_server;
 mod validation;
 
 use serde::Deserialize;
@@ -23,6 +26,7 @@ struct Event {
     time: f64,
     event: String,
     worker: Option<u32>,
+    workunit: Option<u32>,
     task: Option<u32>,
     workload: String,
 }

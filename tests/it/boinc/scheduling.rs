@@ -170,14 +170,28 @@ fn daily_quota_contains_a_worker_that_only_crashes() {
 }
 
 #[test]
-fn a_punitive_quota_allows_one_task_a_day_after_an_invalid_answer() {
+fn a_punitive_quota_allows_one_task_a_day_after_a_crash() {
     let project = case(
-        r#"duration: "23h", workers: { "liar": (count: 1, scripts: { "failure_rates": { "wrong": 1 } }) },
+        r#"duration: "23h", workers: { "broken": (count: 1, scripts: { "failure_rates": { "error": 1 } }) },
         workloads: { "app": (initial: 99, size: "3.6 TFLOP", scripts: { "spot_checks": { "rate": 1 } }) },
         scheduler: { "daily_quota": { "punitive": true } }"#,
     );
     assert_eq!(project.run(&[]).get("tasks.sent"), 1.0);
     assert_eq!(project.run(&["scheduler.daily_quota.punitive=false"]).get("tasks.sent"), 24.0);
+    let liar = project.run(&[r#"workers.broken.scripts.failure_rates={"wrong": 1}"#]);
+    assert_eq!(liar.counts(["tasks.sent", "tasks.invalid"]), [24, 23]);
+}
+
+#[test]
+fn the_daily_quota_counts_every_core() {
+    let run = case(
+        r#"duration: "23h", workers: { "host": (count: 1, cores: 100) },
+        workloads: { "app": (initial: 999, size: "3.6 TFLOP", quorum: 1, max_total: 1, scripts: { "silent.rhai": {} }) },
+        scheduler: { "daily_quota": { "quota": 2 } }"#,
+    )
+    .script("silent", "fn validate(workunit) { undecided() }")
+    .run(&[]);
+    assert_eq!(run.get("tasks.sent"), 200.0);
 }
 
 #[test]
@@ -214,7 +228,7 @@ fn a_tie_breaker_is_a_retry() {
 }
 
 #[test]
-fn reliable_hosts_get_the_retries_until_patience_runs_out() {
+fn reliable_hosts_get_the_retries_for_ever_or_until_patience_runs_out() {
     let project = stumbler(r#""reliable_hosts": { "streak": 4 }"#);
     let retry = |run: super::Run| {
         run.all("sent")
@@ -223,12 +237,14 @@ fn reliable_hosts_get_the_retries_until_patience_runs_out() {
     };
     assert_eq!(retry(project.run_needing("scheduler.reliable_hosts")), Some((4.0, 0)));
     let nobody = "scheduler.reliable_hosts.streak=99";
-    assert_eq!(retry(project.run(&[nobody])).unwrap().0, 25.0);
+    assert_eq!(retry(project.run(&[nobody])), None);
+    let patience = "scheduler.reliable_hosts.patience=1d";
+    assert_eq!(retry(project.run(&[nobody, patience])).unwrap().0, 25.0);
     let too_slow =
         ["scheduler.reliable_hosts.streak=11", "workloads.app.initial=20", "workers.shaky.lifespan=1h"];
     assert_eq!(retry(project.run(&too_slow)), Some((11.0, 0)));
     let limit = "scheduler.reliable_hosts.max_turnaround=30min";
-    assert_eq!(retry(project.run(&[&too_slow[..], &[limit]].concat())), Some((25.0, 0)));
+    assert_eq!(retry(project.run(&[&too_slow[..], &[limit, patience]].concat())), Some((25.0, 0)));
 }
 
 #[test]

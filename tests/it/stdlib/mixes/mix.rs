@@ -96,12 +96,13 @@ impl Mix {
                 6
             };
             format!(
-                r#""{name}": (count: {count}, class: "{class}", cores: {cores}, {site} {lifespan} {joins}
+                r#""{name}": (count: {count}, class: "{class}", cores: {cores}, {site} {lifespan} {joins} {gpus}
                     speed: LogNormal(median: "{speed} GFLOPS", sigma: 0.2), scripts: {{ {scripts} }},
                     traits: {{ "os": "linux", "vendor": {{ "intel": 1, "amd": 1 }}, "app_version": "{class}",
                         "memory": "{memory} GB", "error_rate": 0.1 }},
                     reported: ["os", "vendor", "app_version", "memory"]),
                 "#,
+                gpus = with("gpus", r#"resources: { "gpu": 1 },"#),
                 joins = with("joiners", r#"joins: Uniform(min: "0s", max: "1h"),"#),
                 scripts = self.attached_to("workers"),
                 memory = if name == "slow" { 4 } else { 8 },
@@ -131,7 +132,7 @@ impl Mix {
                     "main": ({arrivals} size: LogNormal(median: "4 TFLOP", sigma: 0.25), estimate_factor: 1, overhead: "1min",
                         traits: {{ "user": {{ "a": 1, "b": 2 }}, "team": {{ "a": 1, "b": 1, "c": 1 }} }},
                         cores: {width}, deadline: "{deadline}", {replicas} {limits} {data} {checkpoints} scripts: {{ {parents} {workload} }}),
-                    "side": ({side} size: "2 TFLOP", deadline: "{side_deadline}"),
+                    "side": ({side} {needs} size: "2 TFLOP", deadline: "{side_deadline}"),
                 }},
                 scheduler: {{ {scheduler} }},
             )"#,
@@ -162,6 +163,7 @@ impl Mix {
             parents = with("parents", r#""parents.rhai": {},"#),
             workload = self.attached_to("workload"),
             side = if self.has("vacant") { "" } else { r#"initial: 4, every: "10min", count: 12,"# },
+            needs = with("gpus", r#"needs: { "gpu": 1 },"#),
             side_deadline = if self.has("haste") { "50min" } else { "12h" },
             scheduler = self.attached_to("scheduler"),
         )

@@ -16,6 +16,8 @@ pub struct Outcome {
     cores: Vec<u32>,
     /// Whether a script said that it lacked something.
     pub warned: bool,
+    /// Whether a worker may be sent several tasks of one workunit.
+    may_repeat: bool,
 }
 
 struct Journal(Vec<Entry>);
@@ -46,7 +48,14 @@ pub fn run(mix: &Mix) -> Result<Option<Outcome>, String> {
     let groups = tally.groups.iter();
     let cores =
         groups.flat_map(|group| vec![group.cores as u32 / group.workers; group.workers as usize]).collect();
-    Ok(Some(Outcome { tally, entries: journal.0, cores, warned: !scripts.shortfalls().is_empty() }))
+    let may_repeat = mix.scenario().contains(r#""one_result_per_host_per_wu": false"#);
+    Ok(Some(Outcome {
+        tally,
+        entries: journal.0,
+        cores,
+        may_repeat,
+        warned: !scripts.shortfalls().is_empty(),
+    }))
 }
 
 /// Whether a stdlib script throws a message that begins like this one.
@@ -89,7 +98,9 @@ impl Outcome {
                 Happening::Task(state) => {
                     states.insert(entry.task, state);
                     match state {
-                        TaskState::Pending => answers.insert((entry.worker, entry.workunit)),
+                        TaskState::Pending => {
+                            answers.insert((entry.worker, entry.workunit)) || self.may_repeat
+                        }
                         TaskState::InProgress => !finished.contains(&entry.workunit),
                         _ => true,
                     }
