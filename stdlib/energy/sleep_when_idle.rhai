@@ -2,6 +2,7 @@
 //!
 //! Attach it to the scheduler. A worker takes `boot` to start, and one that has begun to boot is not stopped. Workers are
 //! started, the last to sleep first, until those that are booting have room for every unsent task.
+//! While dozens of tasks wait, the queue is read only ten times in a `boot`, so a start may be that much late.
 //!
 //! `group`: the only group that sleeps. By default all do.
 
@@ -14,10 +15,14 @@ const GROUP = param("group", "");
 const MOMENT = 1e-6;
 // A task that is lost or aborted ends unannounced, so a worker that has tasks is looked at again after this long.
 const RECHECK = minutes(10);
+// Reading more tasks and workers than this at every event would make a burst of work cost its square.
+const LONG_LOOK = 24;
 
 track("run", "asleep", []);
 track("run", "booting", []);
+track("worker", "up_at", 0.0);
 track("run", "will_look", false);
+track("run", "next_look", 0.0);
 // The cores of the workers that have ever slept, which bounds how far the queue need be read.
 track("run", "cores", 0);
 track("worker", "has_slept", false);
@@ -82,18 +87,20 @@ private fn review_in(worker, seconds) {
 private fn look_soon() {
     if run.will_look || run.asleep.is_empty() { return; }
     run.will_look = true;
-    set_timer("look", MOMENT, run.asleep[0]);
+    set_timer("look", max(MOMENT, run.next_look - now()), run.asleep[0]);
 }
 
 private fn wake_for_queue() {
     run.will_look = false;
     if run.unsent_tasks == 0 { return; }
-    run.booting = run.booting.filter(|worker| worker.booting);
+    // One whose boot ends in this very instant has yet to take its work.
+    run.booting = run.booting.filter(|worker| worker.switched_on && now() < worker.up_at + MOMENT / 2.0);
     claims::forget();
     run.seen.clear();
     run.seen_workloads.clear();
     for worker in run.booting { would_take_some(worker); }
-    let index = run.asleep.len();
+    let sleepers = run.asleep.len();
+    let index = sleepers;
     while index > 0 && run.seen.len() - run.unclaimed < run.unsent_tasks {
         index -= 1;
         let worker = run.asleep[index];
@@ -101,9 +108,11 @@ private fn wake_for_queue() {
         run.asleep.remove(index);
         run.booting.push(worker);
         worker.switch_on(BOOT);
+        worker.up_at = now() + BOOT;
         // Its trace or another script may keep it off, and another must then be started.
         set_timer("booted", BOOT, worker);
     }
+    if run.seen.len() + run.booting.len() + sleepers - index > LONG_LOOK { run.next_look = now() + BOOT / 10.0; }
 }
 
 // Whether it would start a task that no other worker is booting for. Those that it would start then count as its own.

@@ -170,3 +170,14 @@ fn work_that_waits_for_workers_that_are_switched_off_is_explained() {
         "switched off and not on again: 2",
     );
 }
+
+#[test]
+fn a_long_queue_starts_one_worker_for_each_task() {
+    // The trickle keeps the script reading the queue all through the boot for the burst, and at its last instant too.
+    let run = metrics(
+        r#"Scenario(arrivals_until: "119s", workers: { "w": (count: 600, power: { "boot": "1 W" }) },
+            workloads: { "burst": (every: "1min", batch: 100, size: "3.6 TFLOP"), "trickle": (every: "1s", size: "3.6 TFLOP") },
+            scheduler: { "sleep_when_idle": { "idle": "0s", "boot": "1min" } })"#,
+    );
+    assert_metrics(&run, &[("energy", 60.0 * get(&run, "workunits.done"))]);
+}
