@@ -408,6 +408,8 @@ pub enum Doubt {
     Beaten,
     /// Computing that was still running or unjudged at the end could overturn its lead.
     UnsettledComputing,
+    /// A cell that cannot be ranked has a better figure, and leaves only a little more work unfinished.
+    UnrankedLeader,
 }
 
 #[derive(Clone, Debug)]

@@ -134,9 +134,17 @@ fn stuck(cell: &Cell) -> Option<String> {
 }
 
 fn unmeasured(cell: &Cell) -> Option<String> {
-    let text = "no workunit was measured: all were created during `warmup`";
-    let worked = cell.metrics.get("makespan").is_some() || cell.metrics.get("utilisation") > Some(0.0);
-    (worked && cell.metrics.get("workunits.created") == Some(0.0)).then(|| text.to_owned())
+    let is_hidden = |scope: &str| {
+        let count = |state| Level::Workunits.count(&cell.metrics, scope, state);
+        let has_done_any = cell.metrics.get(&format!("{scope}throughput")) > Some(0.0);
+        let is_over = scope.is_empty() && cell.metrics.get("makespan").is_some();
+        (has_done_any || is_over) && count("created") == count("unfinished")
+    };
+    if is_hidden("") {
+        return Some("no workunit was measured: all that finished were created during `warmup`".to_owned());
+    }
+    let name = cell.workloads.iter().find(|name| is_hidden(&format!("workloads.{name}.")))?;
+    Some(format!("no workunit of `{name}` was measured: all that finished were created during `warmup`"))
 }
 
 fn trends(cell: &Cell, workload: usize) -> impl Iterator<Item = &Trend> {

@@ -1,6 +1,7 @@
 //! Recomputes a share of the answers on a trusted computer, and rejects those that are wrong.
 //!
 //! Attach it to a workload. `rate` is the share, and `spot_check_flop` reports what the checks cost.
+//! That computer is outside the scenario, so no other metric includes them.
 //! To ban the workers that it catches, give the scheduler `threshold` with a `reliability` of 1.
 
 const RATE = param("rate", 0.1);
@@ -16,4 +17,12 @@ fn on_result(task) {
         count("spot_check_flop", task.work * task.workunit.cores);
         if !task.correct { task.reject(); }
     }
+}
+
+fn on_end() {
+    // Reading a figure that the scenario has no means to work out is an error.
+    let is_billed = false;
+    try { is_billed = run.energy > 0.0; } catch {}
+    try { is_billed = is_billed || run.cost > 0.0; } catch {}
+    require(RATE == 0.0 || !is_billed, "workers without `power` or `price`, since energy, carbon and cost leave its checks out");
 }

@@ -177,7 +177,7 @@ pub static GROUP: &[Entry<GroupTally>] = &[
 /// Of the whole run and each group.
 #[rustfmt::skip]
 pub static BILL: &[Entry<Bill>] = &[
-    shown_as("Energy", value("energy", Joules, Work, "What the workers drew, from the end of the warm-up to `end`. No data without `power`",
+    shown_as("Energy", value("energy", Joules, Work, "What the workers drew, from the end of the warm-up to `duration`, or without one until the work was finished. No data without `power`",
         |bill| bill.energy)),
     shown_as("Carbon", value("carbon", Kilograms, Work, "The carbon dioxide emitted for that energy. No data without `carbon`",
         |bill| bill.carbon)),

@@ -11,6 +11,7 @@ const INTRODUCTION: &str = "# Metrics
 
 A metric's dotted name is its path in JSON, its column in CSV, and its name in [`expect` and `best`](../experiments.md).
 Workunits created during `warmup`, and their tasks, are in no metric but `throughput`, `utilisation` and `makespan`.
+Those that are still open at the end are counted all the same, as created and unfinished.
 What a metric is measured over decides how [left-out work](../experiments.md#left-out-work) could flatter it.
 
 `*` stands for `count`, `mean`, `stddev`, `min`, `p50`, `p90`, `p99` and `max`. Percentiles are within 0.05%, and the

@@ -80,6 +80,12 @@ impl Goal {
         }
         best.edges = edges(cells, winner);
         best.confirmation = confirm(&contest, winner, sound.next(), &best.ties, rerun);
+        let mut leaders = ranking.iter().take_while(|&&index| index != winner);
+        if leaders.any(|&leader| contest.may_yet_win(leader, winner))
+            && let Some(confirmation) = best.confirmation.as_mut().filter(|it| it.holds)
+        {
+            (confirmation.holds, confirmation.doubt) = (false, Some(Doubt::UnrankedLeader));
+        }
         best
     }
 }

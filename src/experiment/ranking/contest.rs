@@ -168,6 +168,23 @@ impl<'a> Contest<'a> {
         flattered
     }
 
+    /// Whether a cell that leads, and was set aside, is merely in doubt. One that gave work up or fell far behind
+    /// with it is out of the running, and so is one that would lose with its unfinished work counted.
+    pub fn may_yet_win(&self, leader: usize, winner: usize) -> bool {
+        let (leader, winner, scorer) = (&self.cells[leader], &self.cells[winner], &self.scorers[0]);
+        let cost = |cell: &Cell| Some(scorer.better.cost(scorer.value(|name| at_most(name, &cell.metrics))?));
+        let of_conditions =
+            self.condition_terms().filter_map(|(name, better)| Rule::new(name, &leader.metrics, better));
+        let mut rules = scorer
+            .rules(&leader.metrics)
+            .into_iter()
+            .chain(of_conditions)
+            .map(|rule| self.given_conditions(rule));
+        self.surely_meets_conditions(&leader.metrics)
+            && cost(leader) < cost(winner)
+            && rules.all(|rule| rule.is_slightly_behind(leader, winner, &self.estimator))
+    }
+
     /// What is wrong with a winner's fresh runs, taken by themselves.
     pub fn doubt(&self, fresh: &Cell) -> Option<Doubt> {
         if !self.has_data(fresh) {

@@ -403,6 +403,12 @@ impl Rule {
             || self.held_back(cell, rival, estimator).is_some()
     }
 
+    /// Whether all that the cell leaves out beyond the rival is a little unfinished work.
+    pub fn is_slightly_behind(&self, cell: &Cell, rival: &Cell, estimator: &Estimator) -> bool {
+        !self.gives_up_more(cell, rival, estimator)
+            && !self.leaves_out_more([cell, rival], Unfinished::Counted, LARGE_SHARE, estimator)
+    }
+
     pub fn given_up(&self, cell: &Cell) -> Option<f64> {
         self.share(&cell.metrics, &self.scope, Unfinished::Excused)
     }

@@ -138,6 +138,7 @@ impl World {
             || self.watchdog.pending_deadlines > 0
             || self.is_arrival_due()
             || self.is_data_moving();
+        self.bill_idle_workers(!is_work_finished);
         let watchdog = &mut self.watchdog;
         let is_workless = is_work_finished && !watchdog.has_tasks_on_workers();
         watchdog.workless_since = is_workless.then(|| watchdog.workless_since.unwrap_or(now));

@@ -46,33 +46,61 @@ struct Consumption {
     share: f32,
     is_on: bool,
     is_booting: bool,
+    holds_task: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Account {
-    /// Everything before this time is in `bill`. It starts at the end of the warm-up.
-    settled_until: Time,
+/// What some workers of one group are using together.
+#[derive(Clone, Copy, Default)]
+struct Draw {
     microwatts: i128,
     workers_on: i64,
-    bill: Bill,
 }
 
-impl Account {
-    fn settle(&mut self, costs: &RunningCosts, now: Time) {
-        let since = self.settled_until;
-        if now <= since {
-            return;
-        }
-        self.settled_until = now;
+impl Draw {
+    /// Adds a worker's consumption, or with a `sign` of -1 takes it away.
+    fn add(&mut self, sign: i64, consumption: Consumption) {
+        self.microwatts += i128::from(sign) * consumption.microwatts;
+        self.workers_on += sign * i64::from(consumption.is_on);
+    }
+
+    fn charge(self, bill: &mut Bill, costs: &RunningCosts, since: Time, now: Time) {
         let watts = self.microwatts as f64 / MICROWATTS_IN_A_WATT;
         let hours = |signal: Option<&Signal>| signal.map_or(0.0, |signal| signal.integral(since, now) / HOUR);
         let kilowatts = watts / WATTS_IN_A_KILOWATT;
         let cost = self.workers_on as f64 * hours(costs.price.as_deref())
             + kilowatts * hours(costs.energy_price.as_deref());
-        let Bill { energy, carbon, cost: cost_so_far } = &mut self.bill;
-        energy.iter_mut().for_each(|sum| *sum += watts * (now - since).seconds());
-        carbon.iter_mut().for_each(|sum| *sum += kilowatts * hours(costs.carbon.as_deref()));
-        cost_so_far.iter_mut().for_each(|sum| *sum += cost);
+        bill.energy.iter_mut().for_each(|sum| *sum += watts * (now - since).seconds());
+        bill.carbon.iter_mut().for_each(|sum| *sum += kilowatts * hours(costs.carbon.as_deref()));
+        bill.cost.iter_mut().for_each(|sum| *sum += cost);
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Account {
+    /// Everything before this time is in the bills. It starts at the end of the warm-up.
+    settled_until: Time,
+    of_all: Draw,
+    /// Of the workers that hold a task.
+    of_holders: Draw,
+    bill: Bill,
+    /// While the work is finished, the bill if none comes again: since then only the holders have been charged.
+    if_last: Option<Bill>,
+}
+
+impl Account {
+    fn settle(&mut self, costs: &RunningCosts, now: Time) {
+        if now > self.settled_until {
+            let since = std::mem::replace(&mut self.settled_until, now);
+            self.of_all.charge(&mut self.bill, costs, since, now);
+            self.if_last.iter_mut().for_each(|bill| self.of_holders.charge(bill, costs, since, now));
+        }
+    }
+
+    fn add(&mut self, sign: i64, consumption: Consumption) {
+        self.of_all.add(sign, consumption);
+        if consumption.holds_task {
+            self.of_holders.add(sign, consumption);
+        }
     }
 }
 
@@ -88,11 +116,17 @@ impl Bills {
         };
         bill.energy.or(bill.cost).map(|_| Bills {
             groups: vec![
-                Account { settled_until: spec.warmup, microwatts: 0, workers_on: 0, bill };
+                Account { settled_until: spec.warmup, bill, ..Account::default() };
                 spec.workers.len()
             ],
             workers: vec![
-                Consumption { microwatts: 0, share: 1.0, is_on: false, is_booting: false };
+                Consumption {
+                    microwatts: 0,
+                    share: 1.0,
+                    is_on: false,
+                    is_booting: false,
+                    holds_task: false
+                };
                 workers
             ],
             own_power: Vec::new(),
@@ -103,11 +137,32 @@ impl Bills {
 impl World {
     /// A group's bill up to now.
     pub fn bill(&self, group: usize) -> Bill {
-        let Some(mut account) = self.meters.bills.as_ref().map(|bills| bills.groups[group]) else {
-            return Bill::default();
-        };
+        self.settled_account(group).bill
+    }
+
+    /// A group's bill as the run ends.
+    pub(super) fn final_bill(&self, group: usize) -> Bill {
+        let account = self.settled_account(group);
+        account.if_last.unwrap_or(account.bill)
+    }
+
+    fn settled_account(&self, group: usize) -> Account {
+        let mut account = self.meters.bills.as_ref().map(|bills| bills.groups[group]).unwrap_or_default();
         account.settle(&self.spec.workers[group].costs, self.now());
-        account.bill
+        account
+    }
+
+    /// A run without a duration may wait days for tasks that are no longer needed, and nobody would keep idle
+    /// machines on for that. Call at the end of each instant of such a run.
+    pub(in crate::model) fn bill_idle_workers(&mut self, is_work_left: bool) {
+        let now = self.now();
+        let Some(bills) = &mut self.meters.bills else { return };
+        if bills.groups[0].if_last.is_some() == is_work_left {
+            for (account, group) in bills.groups.iter_mut().zip(&self.spec.workers) {
+                account.settle(&group.costs, now);
+                account.if_last = (!is_work_left).then_some(account.bill);
+            }
+        }
     }
 
     /// Changes one entry of a worker's [`RunningCosts::power`], which its group must have.
@@ -156,6 +211,7 @@ impl World {
             share: worker.share,
             is_on: worker.activity != Activity::Off,
             is_booting: self.workers.control(id).is_booting(now),
+            holds_task: worker.cores_running > 0 || worker.queued.iter().next().is_some(),
         };
         let Some(bills) = &mut self.meters.bills else { return };
         let before = std::mem::replace(&mut bills.workers[id.0 as usize], after);
@@ -164,8 +220,8 @@ impl World {
         }
         let account = &mut bills.groups[worker.group as usize];
         account.settle(&self.spec.workers[worker.group as usize].costs, now);
-        account.microwatts += after.microwatts - before.microwatts;
-        account.workers_on += i64::from(after.is_on) - i64::from(before.is_on);
+        account.add(-1, before);
+        account.add(1, after);
         if before.share != after.share {
             self.note_worker(Happening::WorkerShare(after.share), id);
         }

@@ -15,7 +15,7 @@ impl World {
         self.tally_dropped_jobs();
         self.tally_workers();
         for group in 0..self.spec.workers.len() {
-            self.meters.tally.groups[group].bill = self.bill(group);
+            self.meters.tally.groups[group].bill = self.final_bill(group);
         }
         for workload in 0..self.arrivals.len() {
             self.meters.volumes[workload].held_back = self.held_back_share(workload);
@@ -36,20 +36,21 @@ impl World {
         Tally { end, makespan, network: self.network.map(|network| network.into_tally(end)), ..tally }
     }
 
+    /// Work of the warm-up counts too if it is still open, or a run could hide any backlog by starting with it.
     fn tally_unfinished_work(&mut self) {
         let (end, warmup, tallies) = (self.now(), self.spec.warmup, &mut self.meters.tally.workloads);
         for (_, workunit) in self.workunits.iter().filter(|(_, workunit)| workunit.status == Status::Open) {
             let tally = &mut tallies[workunit.workload];
-            if workunit.measured {
-                tally.unfinished_age.record(end - workunit.created);
-            }
-            if workunit.chain_created >= warmup {
-                tally.chains.unfinished_age.record(end - workunit.chain_created);
-                self.meters.volumes[workunit.workload].unfinished += workunit.total_size();
-            }
+            tally.workunits.created += u32::from(!workunit.measured);
+            tally.unfinished_age.record(end - workunit.created);
+            tally.chains.created += u32::from(workunit.chain_created < warmup);
+            tally.chains.unfinished_age.record(end - workunit.chain_created);
+            self.meters.volumes[workunit.workload].unfinished += workunit.total_size();
         }
-        for (_, batch) in self.batches.iter().filter(|(_, batch)| !batch.over && batch.created >= warmup) {
-            tallies[batch.workload].batches.unfinished_age.record(end - batch.created);
+        for (_, batch) in self.batches.iter().filter(|(_, batch)| !batch.over) {
+            let tally = &mut tallies[batch.workload].batches;
+            tally.created += u32::from(batch.created < warmup);
+            tally.unfinished_age.record(end - batch.created);
         }
     }
 

@@ -30,6 +30,9 @@ pub fn confirmation(results: &Results, best: &Best) -> Option<String> {
         Doubt::UnlikeUnits => "the settings change the size of the units that the goal counts",
         Doubt::Beaten => "it loses to the runner-up",
         Doubt::UnsettledComputing => "unsettled computing could overturn its lead",
+        Doubt::UnrankedLeader => {
+            "a cell that cannot be ranked leads it; to find out, let the work drain with `arrivals_until`"
+        }
     });
     Some(match doubt {
         Some(doubt) => format!("Not confirmed on fresh seeds ({value} in {runs}): {doubt}."),
@@ -46,6 +49,9 @@ pub fn sentences(results: &Results, best: &Best) -> Vec<String> {
             let cell = &results.cells[winner];
             let (name, value) = (named(results, &[winner]), figure(cell, metric));
             match best.ties.len() {
+                0 if !best.unranked.is_empty() => {
+                    format!("{goal}, of the cells that can be ranked: {name}, at {value}.")
+                }
                 0 => format!("{goal}: {name}, at {value}."),
                 _ => format!("{goal}: no cell clearly wins. The first is {name}, at {value}."),
             }

@@ -94,7 +94,10 @@ pub(super) fn of_best(results: &Results, best: &Best) -> Option<String> {
 }
 
 fn more_wrong(cell: &Cell, rival: &Cell) -> String {
-    let [ours, theirs] = [cell, rival].map(|cell| percent(wrong_share(&cell.metrics).unwrap_or(0.0)));
+    let shares = [cell, rival].map(|cell| wrong_share(&cell.metrics).unwrap_or(0.0));
+    let look_alike = percent(shares[0]) == percent(shares[1]);
+    let [ours, theirs] =
+        shares.map(|it| if look_alike { format!("{}%", number(100.0 * it)) } else { percent(it) });
     format!("accepts more wrong answers, {ours} against {theirs}")
 }
 

@@ -108,11 +108,17 @@ fn effects(search: &Search, best: &Best) -> String {
         table.row([format!("  {}", parameter.path), value, range, effect, on_conditions]);
     }
     let effect = |it: &Parameter| it.effect.into_iter().chain(it.effect_on_conditions).fold(0.0, f64::max);
-    let matters_little =
-        |path: &String| search.parameters.iter().any(|it| it.path == *path && effect(it) < EFFECTS.1);
+    // A path may leave the goal alone and still decide whether the work gets done.
+    let is_free = |it: &Parameter| effect(it) < EFFECTS.1 && it.curve.iter().all(|point| point.allowed);
+    let matters_little = |path: &String| search.parameters.iter().any(|it| it.path == *path && is_free(it));
     let sentences = [
         paths(search, |it| effect(it) >= EFFECTS.0).map(|paths| format!("What matters most: {paths}.")),
-        paths(search, |it| effect(it) < EFFECTS.1).map(|paths| format!("What hardly matters: {paths}.")),
+        paths(search, is_free).map(|paths| format!("What hardly matters: {paths}.")),
+        paths(search, |it| effect(it) < EFFECTS.0 && it.curve.iter().any(|point| !point.allowed)).map(
+            |paths| {
+                format!("What matters since some of its values fail a condition or leave work out: {paths}.")
+            },
+        ),
         paths(search, |it| best.edges.contains(&it.path) && !matters_little(&it.path))
             .map(|paths| format!("On the edge of the range, so a better value may lie beyond it: {paths}.")),
     ];

@@ -67,6 +67,9 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
         Verdict::CannotBeRanked if let Some(held_back) = held_back => {
             format!("cannot be ranked by {metric}, which left-out work may flatter ({held_back})")
         }
+        Verdict::NoClearDifference if (difference.mean, difference.ci95) == (Some(0.0), Some(0.0)) => {
+            format!("{metric} is the same in every run")
+        }
         Verdict::NoClearDifference => format!("no clear difference in {metric} ({})", size(difference.mean)),
         Verdict::CannotBeRanked => {
             let ages = [cell, baseline].map(|cell| cell.metrics.get("unfinished_age.mean"));

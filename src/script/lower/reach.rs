@@ -12,6 +12,8 @@ pub struct Reach {
     nodes: HashSet<usize>,
     /// Indexes into the table. A function that is called with several types may reach several.
     entries: HashMap<Location, BTreeSet<usize>>,
+    /// Where one integer is divided by another.
+    pub whole_divisions: HashSet<Location>,
 }
 
 impl Reach {

@@ -59,6 +59,8 @@ pub(super) enum Fact {
     TaskOf(TaskHook),
     /// A quantity that the model gives.
     Measured(Measure),
+    /// What is left of the ratio of two counts that were divided as integers at this place.
+    Quotient(Location),
     List(Box<Fact>),
     /// A map with these keys.
     Keys(Vec<Written>),
@@ -126,6 +128,8 @@ pub(super) struct Evidence {
     pub trait_comparisons: IndexSet<(ImmutableString, Option<Dimension>, Location)>,
     /// Each number without a unit that a quantity is compared with or set to.
     pub bare_numbers: Vec<(Measure, f64, Location)>,
+    /// The divisions of integers whose result is then taken for a fraction.
+    pub lost_fractions: IndexSet<Location>,
     /// Whether it reads traits whose names are known only in the run.
     pub reads_any_trait: bool,
     pub made_classes: Vec<ImmutableString>,

@@ -376,6 +376,9 @@ impl<'a> Flow<'a> {
             self.note_bare_number(left_fact, right_fact, right, location);
             self.note_bare_number(right_fact, left_fact, left, location);
         }
+        if let Some(quotient) = self.quotient(call, &args, location) {
+            return quotient;
+        }
         match (name, &args[..]) {
             ("==" | "!=", [left, right]) => self.evidence.compare(left, right, location),
             ("<" | "<=" | ">" | ">=", [left, right]) => self.evidence.compare_numbers(left, right, location),
@@ -399,6 +402,27 @@ impl<'a> Flow<'a> {
             _ => return self.host_call(Form::Call, position, &args),
         }
         Fact::Unknown
+    }
+
+    /// Follows the ratio of two counts, and notes where it is used as a fraction. Dividing by a fixed number, as in
+    /// `count / 2`, is most often meant to round down.
+    fn quotient(&mut self, call: &FnCallExpr, args: &[Fact], location: Location) -> Option<Fact> {
+        let name = call.name.as_str();
+        let fixed = || call.args.iter().filter_map(|arg| self.fixed_number(arg));
+        let Some(&Fact::Quotient(division)) = args.iter().find(|it| matches!(it, Fact::Quotient(_))) else {
+            let is_ratio = self.reach.whole_divisions.contains(&location) && fixed().count() == 0;
+            return is_ratio.then_some(Fact::Quotient(location));
+        };
+        let is_fraction = match name {
+            "<" | "<=" | ">" | ">=" => fixed().any(|number| number.fract() != 0.0),
+            "*" => fixed().any(|number| number == 100.0),
+            "to_float" | "chance" => true,
+            _ => false,
+        };
+        if is_fraction {
+            self.evidence.lost_fractions.insert(division);
+        }
+        matches!(name, "+" | "-").then_some(Fact::Quotient(division))
     }
 
     /// A use of whichever host functions the type check found at this place.

@@ -70,6 +70,7 @@ impl NameCheck {
             judge
                 .unreported_traits()
                 .chain(judge.mismatched_units())
+                .chain(judge.lost_fractions())
                 .for_each(|problem| problems.push(problem));
         }
         problems.or_ok(check)
@@ -256,6 +257,14 @@ impl<'a> Judge<'a> {
             self.evidence.closed_traits.iter().filter(move |it| !self.is_optional(it) && is_hidden(&it.text));
         hidden.map(|written| {
             self.placed(closed(&written.text).hint("list it in the group's `reported`"), written)
+        })
+    }
+
+    fn lost_fractions(&self) -> impl Iterator<Item = Problem> {
+        self.evidence.lost_fractions.iter().map(|&location| {
+            Problem::new("this divides two integers, which drops the fraction that the script then uses")
+                .at(self.span(location))
+                .hint("write it like `errors.to_float() / sent`")
         })
     }
 

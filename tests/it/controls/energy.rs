@@ -214,3 +214,41 @@ fn no_group_s_electricity_is_free_by_oversight() {
     assert_contains(&project.run(&["scenario.ron"]).error(), "`old` has `power` but no `energy_price`");
     assert_metrics(&project.metrics(&["--set", "workers.old.price=1"]), &[("workers.old.cost", 24.0)]);
 }
+
+#[test]
+fn idle_workers_are_not_billed_while_a_run_waits_for_tasks_that_are_no_longer_needed() {
+    // The work is done after an hour. The slow worker computes its needless copy for ten, and the lost one times out after a week.
+    let run = crate::common::metrics(
+        r#"Scenario(workers: {
+                "quick": (count: 1, price: 1), "slow": (count: 1, speed: "0.1 GFLOPS", price: 1, power: { "core": "1 W" }),
+                "losing": (count: 1, price: 1, scripts: { "failure_rates": { "lost": 1 } }),
+            },
+            workloads: { "a": (initial: 1, replicas: 3, size: "3.6 TFLOP", deadline: "7d") })"#,
+    );
+    assert_metrics(&run, &[("end", 168.0 * HOUR), ("cost", 12.0), ("energy", 10.0 * HOUR)]);
+}
+
+#[test]
+fn the_wait_between_two_submissions_of_a_script_is_billed() {
+    let run = super::with_script(
+        r#"Scenario(workers: { "w": (count: 2, price: 1) }, workloads: { "a": (initial: 1, size: "3.6 TFLOP") }, scheduler: { "s.rhai": {} })"#,
+        r#"fn on_start() { set_timer("again", hours(5)); } fn on_timer(name) { submit("a"); }"#,
+    );
+    assert_metrics(&run, &[("cost", 12.0)]);
+}
+
+#[test]
+fn scripts_that_distort_a_bill_say_so() {
+    let warnings = |workload: &str, scheduler: &str| {
+        let scenario = format!(
+            r#"Scenario(duration: "3d", signals: {{ "carbon": (daily: ["450 g/kWh", "300 g/kWh", "100 g/kWh", "500 g/kWh"]) }},
+                workers: {{ "w": (count: 4, power: {{ "on": "90 W" }}, carbon: Signal("carbon")) }}, scheduler: {{ {scheduler} }},
+                workloads: {{ "a": (every: "1h", size: "1 TFLOP", scripts: {{ {workload} }}) }})"#
+        );
+        crate::common::Project::scenario(&scenario).json(&[])["warnings"].to_string()
+    };
+    let sleep = r#""sleep_when_idle": {}"#;
+    assert_eq!(warnings("", sleep), "[]");
+    assert!(warnings("", &format!(r#"{sleep}, "carbon_deferral": {{}}"#)).contains("is started and kept on"));
+    assert!(warnings(r#""spot_checks": {}"#, "").contains("leave its checks out"));
+}

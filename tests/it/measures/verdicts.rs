@@ -240,3 +240,33 @@ fn expectations_about_links_alone_have_a_warning() {
     );
     assert_eq!(warnings(r#""turnaround.mean < chain_turnaround.mean""#), "[]");
 }
+
+#[test]
+fn a_winner_is_not_confirmed_while_a_cell_that_is_merely_in_doubt_leads_it() {
+    let project = Project::scenario(
+        r#"Scenario(duration: "10d", replications: 4,
+            workers: { "v": (count: 40, speed: "2 GFLOPS", scripts: { "on_off": {}, "failure_rates": { "lost": 0.05 } }) },
+            workloads: { "a": (every: Exponential(mean: "5min"), size: "7.2 TFLOP", deadline: "2d") },
+            variants: { "one": {}, "two": { "workloads.a.replicas": 2 } }, best: (minimise: "wait.mean"))"#,
+    );
+    let best = &project.json(&[])["best"];
+    assert_eq!(
+        (&best["unranked"], &best["confirmation"]["doubt"]),
+        (&json!([0]), &json!("unranked_leader")),
+        "{best}"
+    );
+}
+
+#[test]
+fn a_warm_up_hides_no_backlog() {
+    // One worker gets through 24 of the campaign's 30 hours, and two finish it.
+    let report = Project::scenario(
+        r#"Scenario(duration: "24.5h", warmup: "1s", workers: { "v": (count: 1, price: 1) },
+            workloads: { "live": (every: "1h", size: "1 GFLOP", priority: 1), "campaign": (initial: 30, size: "3.6 TFLOP") },
+            sweep: { "workers.v.count": [1, 2] }, best: (minimise: "cost", subject_to: ["workunits.unfinished < 3"]))"#,
+    )
+    .json(&[]);
+    assert_eq!(report["cells"][0]["metrics"]["workloads"]["campaign"]["workunits"]["unfinished"], 6.0);
+    assert_eq!(report["best"]["winner"], 1);
+    assert_contains(&report["warnings"].to_string(), "no workunit of `campaign` was measured");
+}

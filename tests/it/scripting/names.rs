@@ -277,6 +277,13 @@ fn a_test_that_can_never_come_out_otherwise_is_refused() {
             r#"fn on_verdict(t) { if t.state in ["invalid", "error"] { print(1); } }"#,
             "the task of `on_verdict` is never `error`",
         ),
+        ("fn admit(w) { w.sent == 0 || w.errors / w.sent < 0.1 }", "divides two integers"),
+        (
+            r#"track("worker", "bad", 0); const LEAST = param("least", 0.9);
+            fn good(w) { let bad = w.bad / (w.sent + 1); 1 - bad } fn admit(w) { good(w) >= LEAST }"#,
+            "divides two integers",
+        ),
+        ("fn admit(w) { (w.errors / (w.sent + 1)).to_float() * 100 < 10 }", "divides two integers"),
         ("fn on_send(t) { t.deadline = 2; }", "`hours(2)`"),
         ("fn on_result(t) { if now() - t.sent_at > 3 { print(1); } }", "stands for 3 seconds"),
         ("fn on_create(w) { w.size = 500; }", "stands for 500 FLOP"),
@@ -300,6 +307,7 @@ fn a_test_that_may_come_out_either_way_or_is_only_cautious_is_accepted() {
         r#"fn on_start() { set_timer("t" + 1, 1); } fn on_timer(n) { if n == "t1" { print(1); } }"#,
         r#"fn on_start() { "t".set_timer(1); } fn on_timer(n) { if n == "t" { print(1); } }"#,
         "fn admit(w) { w.speed > 5e8 && w.speed > 0 && w.speed >= 1 && w.speed > 1e-9 && w.speed / 1e9 < 2 }",
+        "fn admit(w) { w.errors.to_float() / (w.sent + 1) < 0.1 || w.sent / w.cores < 3 || w.sent / 2 < 2.5 }",
         "fn on_send(t) { t.deadline = if now() > seconds(3) || now() > 600 { 7200 } else { hours(1) }; }",
         r#"fn admit(w) { w.free("gpu") >= 2 || w.free("disk") >= 8e9 || w.profile.free(now(), 0) > 2 }"#,
     ] {

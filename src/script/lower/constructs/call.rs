@@ -133,6 +133,9 @@ impl<'a> Pass<'a> {
             return self.script_call(function, call, holder, args(first, rest));
         }
         self.frame.operations += 1;
+        if call.name == "/" && types == [Type::Int, Type::Int] {
+            self.reach.whole_divisions.insert(location);
+        }
         if types.contains(&Type::Never) {
             let vague: Vec<_> = types.iter().map(|_| Type::Unknown).collect();
             if call.form == Form::Call || self.tracked_index(Type::Unknown, call.name).is_none() {
