@@ -378,7 +378,7 @@ fn get state(task: Task) -> String;
 /// The worker that it was sent to.
 fn get worker(task: Task) -> Worker;
 
-/// When it was sent.
+/// When it was sent. It is negative if that was before time zero.
 fn get sent_at(task: Task) -> float;
 
 /// When it times out; infinite without a deadline.

@@ -45,10 +45,10 @@ pub mod internals;
 pub use self::{
     diagnostic::{Problem, Problems},
     experiment::{
-        Avoided, Best, Caveat, Cell, Comparison, ConditionChance, Confirmation, Counts, CurvePoint,
-        Difference, Doubt, Expectation, Fit, Input, Metric, Metrics, Observation, Options, Parameter,
-        PrecisionReached, Progress, Results, Run, Search, SecondGoal, Setting, SteppedRun, Study, Trial,
-        Unit, Verdict, run,
+        Avoided, BatchForecast, Best, Caveat, Cell, Comparison, ConditionChance, Confirmation, Counts,
+        CurvePoint, Difference, Doubt, Expectation, Fit, Input, Metric, Metrics, Observation, Options,
+        Parameter, PrecisionReached, Progress, Results, Run, Search, SecondGoal, Setting, SteppedRun, Study,
+        Trial, Unit, Verdict, run,
     },
     report::{csv::write as write_csv, json::write as write_json, text::render as render_text},
     script::{ExternalError, Shortfall},

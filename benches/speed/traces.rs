@@ -52,6 +52,8 @@ fn samples() -> Vec<Sample> {
         sample("simgrid_speed", "", "", |at, random| format!("{} {:.2}", 60 * at, random.random::<f64>()), ""),
         sample("skypilot", "", r#"{"metadata": {"gap_seconds": 10}, "data": ["#, spot_counts, "0]}"),
         sample("jobs", "", "job,arrival,size_tflop,cores", job, ""),
+        sample("arrivals", "", "arrival,count,batch", |at, random| format!("{at},{},{}", random.random_range(1..99), at / 9), ""),
+        sample("in_progress", "", "workunit,age,state,host,sent_ago", |at, random| format!("{},9000,in_progress,{at},{}", at / 2, random.random_range(1..9000)), ""),
         sample("swf", "", "; Version: 2.2", swf_job, ""),
         sample("gwf", "", "# Grid Workloads Format", gwf_job, ""),
         sample("sacct", "", "JobID|Submit|Elapsed|NCPUS|Timelimit|State", slurm_job, ""),

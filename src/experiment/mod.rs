@@ -2,6 +2,7 @@
 //!
 //! Runs go to threads in order and are folded in order, so no result depends on the threads.
 
+mod batch_forecast;
 mod command;
 mod expression;
 mod gather;
@@ -30,6 +31,7 @@ mod warnings;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use batch_forecast::{BatchForecast, LEAST_RUNS_FOR_A_BOUND};
 pub use command::{operand, shell_line};
 pub use hook_costs::HookCosts;
 pub use metrics::{Level, Metric, Metrics, Unit, headline_times};
@@ -85,6 +87,7 @@ struct CheckedCell {
     meter: Arc<metrics::Meter>,
     seed: u64,
     oracle: bool,
+    start: Option<crate::kernel::Time>,
     has_batch_jobs: bool,
 }
 

@@ -9,6 +9,7 @@ use super::ranking::Goal;
 use super::search::{Answer, FoundCell, SearchPlan};
 use super::statistics::Estimator;
 use super::{Cell, Experiment, FORMAT, Input, Metrics, Setting, VERSION};
+use crate::kernel::Time;
 use crate::scenario::{MAX_RUNS, Precision};
 
 /// Part of the stored format: a field that is added needs a default.
@@ -23,6 +24,8 @@ pub(super) struct Plan {
     pub overrides: Vec<String>,
     pub inputs: Vec<Input>,
     pub notes: Vec<String>,
+    #[serde(default)]
+    pub start: Option<f64>,
     /// A precision or a search may add more.
     pub replications: usize,
     #[serde(default)]
@@ -136,6 +139,7 @@ impl Plan {
             text: experiment.text().to_owned(),
             overrides: options.overrides.clone(),
             inputs: experiment.inputs.list(grid.study.folder()),
+            start: experiment.cells.first().and_then(|cell| cell.start).map(Time::seconds),
             notes: experiment.notes.iter().cloned().collect(),
             replications: grid.design.replications,
             precision: grid.design.precision.as_ref().map(|(precision, _)| precision.clone()),

@@ -45,7 +45,7 @@ impl Survey {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(Arc::new(Meter::new(shape, loaded.custom)?)),
         };
-        let Scenario { seed, oracle, .. } = loaded.scenario;
+        let Scenario { seed, oracle, start, .. } = loaded.scenario;
         let has_batch_jobs = loaded.scenario.model.has_batch_jobs();
         self.names.merge(loaded.names);
         self.notes.extend(loaded.scenario.notes);
@@ -55,7 +55,7 @@ impl Survey {
                 self.hooks.push(hook);
             }
         }
-        Ok(CheckedCell { meter: Arc::clone(meter), seed, oracle, has_batch_jobs })
+        Ok(CheckedCell { meter: Arc::clone(meter), seed, oracle, start, has_batch_jobs })
     }
 
     /// A cell that was loaded with several values of a search's paths has the metrics of the one with most.

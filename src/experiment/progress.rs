@@ -75,7 +75,7 @@ impl Monitor for ProgressMonitor {
     fn start(&self, run: &RunInfo) -> RunProgress {
         let model = &run.scenario.model;
         let workunits =
-            model.workloads.iter().map(|workload| workload.count.unwrap_or(workload.initial.into()));
+            model.workloads.iter().map(|workload| workload.count.unwrap_or(workload.listed_workunits()));
         RunProgress {
             monitor: self.clone(),
             steps: 0,

@@ -23,6 +23,8 @@ pub struct Results {
     pub format: u32,
     /// The seed of the first replication, from which the others derive.
     pub seed: u64,
+    /// The date of time zero in Unix seconds, if the first cell has one.
+    pub start: Option<f64>,
     /// How many runs each cell was to have.
     pub replications: usize,
     /// The command line's `--set` arguments.

@@ -29,9 +29,10 @@ pub use self::policy::{
     Acceptance, Amount, Choice, Decided, GroupTraits, Heard, Notice, Policy, Request, Verdict,
 };
 pub use self::spec::{
-    AvailabilityTrace, Column, DEFAULT_CLASS, GroupSpec, Hardware, HostKind, HostTable, Job, JobList,
-    MAX_CORES, MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, MAX_WATTS, NOMINAL_SPEED, Owners, PowerUse,
-    Resource, RunningCosts, Signal, Spec, Supply, Timeline, Timing, TraitSpec, Units, WorkloadSpec,
+    AvailabilityTrace, Column, DEFAULT_CLASS, Delivery, GroupSpec, Hardware, HostKind, HostTable, Job,
+    JobList, MAX_CORES, MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, MAX_WATTS, NOMINAL_SPEED, OpenBatch,
+    OpenWork, OpenWorkunit, Owners, PastState, PowerUse, Resource, RunningCosts, SentTask, Signal, Spec,
+    Supply, Timeline, Timing, TraitSpec, Units, Variation, WorkloadSpec,
 };
 pub use self::work::{
     BATCH_MILESTONES, Batch, BatchId, ChainState, Failure, KeptApart, Outcome, Settings, Status, Task,

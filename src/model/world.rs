@@ -31,6 +31,8 @@ pub struct World {
     pub(super) watchdog: Watchdog,
     pub(super) backlog_limit: BacklogLimit,
     pub(super) checkpoints: Checkpoints,
+    /// By their numbers, how long before time zero the first tasks were sent.
+    pub(super) task_ages: Vec<Time>,
 }
 
 impl World {

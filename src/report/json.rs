@@ -87,6 +87,10 @@ fn cell(cell: &Cell) -> Value {
     if !cell.conditions.is_empty() {
         object["conditions"] = json!(cell.conditions);
     }
+    let forecasts = cell.forecasts();
+    if !forecasts.is_empty() {
+        object["forecasts"] = json!(forecasts);
+    }
     if !cell.observed.is_empty() {
         object["observed"] = json!(cell.observed);
     }

@@ -42,6 +42,8 @@ use tree::{Node, Value};
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub model: model::Spec,
+    /// The date of time zero, if it has one.
+    pub start: Option<crate::kernel::Time>,
     /// The scripts of the worker groups come first, then the workloads' and then the scheduler's, each in the
     /// file's order.
     pub scripts: Vec<Attachment>,

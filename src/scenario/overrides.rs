@@ -315,9 +315,9 @@ impl Scope {
             (Self::Group, "availability") => Self::DataFile(availability::KEYS),
             (Self::Group, "hosts") => Self::DataFile(hosts::KEYS),
             (Self::Workload, "trace") => Self::DataFile(jobs::KEYS),
-            (Self::Group, "history") | (Self::Workload, "workflow" | "etc") | (Self::Link, "trace") => {
-                Self::DataFile(file::KEYS)
-            }
+            (Self::Group, "history")
+            | (Self::Workload, "workflow" | "etc" | "arrivals" | "in_progress")
+            | (Self::Link, "trace") => Self::DataFile(file::KEYS),
             (Self::DataFile(_) | Self::Signal, "columns") => Self::Columns,
             (Self::Group, "resources" | "power") | (Self::Workload, "needs") => Self::Amounts,
             (Self::Top, "signals") => Self::Signals,

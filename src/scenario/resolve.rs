@@ -135,7 +135,7 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
         let runners: Vec<_> =
             workers.iter().filter(|group| group.count > 0 && group.can_run(index)).collect();
         context.widest = context.workers.and(runners.iter().map(|group| group.most_cores()).max());
-        let workload = workloads::read(index, entry, &mut context, problems)?;
+        let workload = workloads::read(index, entry, &workers, &mut context, problems)?;
         if context.are_groups_sound {
             note(
                 resources::check_needs(&entry.node, &workload.needs, &runners, &context.resources),
@@ -159,7 +159,8 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     }
     check_initial_work(&mut top, &workloads);
     // Any script might submit work.
-    let has_work = workloads.iter().any(|it| it.initial > 0 || it.every.is_some() || it.jobs.is_some());
+    let has_work =
+        workloads.iter().any(|it| it.listed_workunits() > 0 || it.every.is_some() || it.jobs.is_some());
     if !has_work && context.scripts.is_empty() && top.problems.is_empty() {
         top.refuse("workloads", "no work ever arrives", "give a workload `initial` or `every`");
     }
@@ -188,13 +189,24 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
             top.refuse(key, message, "shorten the run, or give the signal more data or a `repeat`");
         }
     }
-    problems.or_ok(Scenario { model, scripts: context.scripts, seed, oracle, budget, notes: context.notes })
+    problems.or_ok(Scenario {
+        model,
+        start: context.clock.date,
+        scripts: context.scripts,
+        seed,
+        oracle,
+        budget,
+        notes: context.notes,
+    })
 }
 
 /// Refuses more initial work than a run may hold. The model would notice only after it had taken tens of gigabytes.
 fn check_initial_work(top: &mut Section, workloads: &[WorkloadSpec]) {
     let total = |each: fn(&WorkloadSpec) -> u32| -> u64 {
-        let initial = |it: &WorkloadSpec| it.listed_workunits() - it.replayed_jobs().len() as u64;
+        let initial = |it: &WorkloadSpec| {
+            let delivered: u64 = it.deliveries().iter().map(|delivery| u64::from(delivery.count)).sum();
+            it.listed_workunits() - it.replayed_jobs().len() as u64 - delivered
+        };
         workloads.iter().map(|workload| initial(workload) * u64::from(each(workload))).sum()
     };
     let totals = [

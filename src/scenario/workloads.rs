@@ -1,13 +1,13 @@
 //! One workload.
 
 use super::context::Context;
-use super::data::{jobs, sizes};
+use super::data::{jobs, sizes, timetable};
 use super::section::Section;
 use super::tree::{Entry, Node};
 use super::{distributions, network, resources, signals, traits, workers};
 use crate::diagnostic::Problems;
 use crate::kernel::Time;
-use crate::model::{MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, WorkloadSpec};
+use crate::model::{GroupSpec, MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, WorkloadSpec};
 use crate::quantity::Dimension;
 use crate::script::Role;
 
@@ -36,6 +36,8 @@ pub(super) const KEYS: &[&str] = &[
     "max_successes",
     "max_total",
     "batch",
+    "arrivals",
+    "in_progress",
     "trace",
     "workflow",
     "etc",
@@ -48,6 +50,7 @@ pub(super) const KEYS: &[&str] = &[
 pub(super) fn read(
     index: usize,
     entry: &Entry,
+    groups: &[GroupSpec],
     context: &mut Context,
     problems: &mut Problems,
 ) -> Option<WorkloadSpec> {
@@ -122,6 +125,9 @@ pub(super) fn read(
             .optional("batch", |node| node.whole(1..=MAX_OPEN_WORKUNITS))
             .or(jobs::batch(&workload)),
         jobs,
+        arrivals: timetable::arrivals(&mut workload, context),
+        in_progress: workload
+            .optional("in_progress", |node| timetable::in_progress(node, index, groups, context)),
         traits: workload.optional("traits", |node| traits::traits(node, &[])).unwrap_or_default(),
         data: network::data(&mut workload, &context.network),
         size: size?,

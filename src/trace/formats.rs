@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::availability::{self, avt, intervals, loads, samples, simgrid, spot, time_stats};
 use super::hosts::{self, boinc, cpu_table, history};
-use super::jobs::{self, batsim, etc, job_log, sacct, swf, workflow};
+use super::jobs::{self, batsim, etc, job_log, sacct, swf, timetable, workflow};
 use super::recognise::{Evidence, Opening};
 use super::table::vocabulary::Term;
 use super::text::file::TraceFile;
 use super::{
-    Bandwidth, Designs, EtcMatrix, HostFile, JobLog, Recording, Replay, ResultHistory, Series, Turnarounds,
-    bandwidth, designs, signal, turnarounds,
+    Bandwidth, Designs, EtcMatrix, HostFile, JobLog, ListedWork, Recording, Replay, ResultHistory, Series,
+    Timetable, Turnarounds, bandwidth, designs, signal, turnarounds,
 };
 use crate::diagnostic::Problem;
 use crate::model::JobList;
@@ -52,6 +52,8 @@ pub const FORMATS: &[FileFormat] = &[
     format("boinc_hosts", "BOINC host table", boinc::table_evidence, Parser::Hosts(boinc::parse_table), hosts::table::TERMS),
     format("boinc_cpus", "BOINC CPU table", cpu_table::evidence, Parser::Hosts(cpu_table::parse), cpu_table::TERMS),
     format("bandwidth", "bandwidth of a link", bandwidth::evidence, Parser::Bandwidth(bandwidth::parse), bandwidth::TERMS),
+    format("in_progress", "work in progress", timetable::open_work_evidence, Parser::OpenWork(timetable::parse_open_work), timetable::OPEN_WORK_TERMS),
+    format("arrivals", "table of arrivals", timetable::arrivals_evidence, Parser::Arrivals(timetable::parse_arrivals), timetable::ARRIVAL_TERMS),
     format("jobs", "table of jobs", jobs::table::evidence, Parser::Jobs(jobs::table::parse), jobs::table::TERMS),
     format("designs", "table of designs", designs::evidence, Parser::Designs(designs::parse), &[]),
     format("signal", "values over time", signal::evidence, Parser::Signal(signal::parse), signal::TERMS),
@@ -117,6 +119,8 @@ contents! {
     History(ResultHistory) = "history",
     Availability(Recording) = "availability",
     Jobs(Replay) = "trace",
+    Arrivals(Timetable) = "arrivals",
+    OpenWork(ListedWork) = "in_progress",
     JobLog(JobLog) = "JobLog",
     Workflow(JobList) = "workflow",
     Matrix(EtcMatrix) = "etc",

@@ -26,6 +26,7 @@ pub use hosts::{HostFile, Hosts};
 pub use jobs::etc::EtcMatrix;
 pub use jobs::job_log::JobLog;
 pub use jobs::replay::Replay;
+pub use jobs::timetable::{ListedWork, Timetable};
 pub use options::FileOptions;
 pub use recognise::{inspect, read};
 pub use signal::Series;

@@ -41,6 +41,17 @@ impl Trace {
                     replay.doubts.iter().map(UnreadColumns::describe).chain(replay.notes.iter().cloned()),
                 );
             }
+            Trace::Arrivals(deliveries) => {
+                summary.add("rows", Count(deliveries.len()));
+                summary.add("workunits", Count(deliveries.iter().map(|it| it.count as usize).sum()));
+                summary.span(0.0, deliveries.last().map_or(0.0, |it| it.time.seconds()));
+            }
+            Trace::OpenWork(work) => {
+                summary.add("batches", Count(work.batches.len()));
+                summary.add("workunits", Count(work.workunits.len()));
+                summary.add("tasks_sent", Count(work.tasks.len()));
+                summary.add("mean_age", Seconds(mean(work.workunits.iter().map(|it| it.age.seconds()))));
+            }
             Trace::Workflow(list) => summary.jobs(list),
             Trace::Matrix(EtcMatrix { machines, seconds, notes, .. }) => {
                 summary.notes.clone_from(notes);

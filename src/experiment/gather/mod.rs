@@ -64,6 +64,7 @@ pub(super) fn gather(
         version: plan.version.clone(),
         format: plan.format,
         seed: whole_plan.cells[0].seed,
+        start: plan.start,
         replications,
         overrides: plan.overrides.clone(),
         inputs: plan.inputs.clone(),

@@ -134,6 +134,13 @@ pub static WORK: &[Entry<WorkloadTally>] = &[
         |work| &work.bounded_slowdown),
 ];
 
+/// Of each batch of a workload's `in_progress`.
+#[rustfmt::skip]
+pub static OPEN_BATCH: &[Entry<Option<Time>>] = &[
+    value("finish", Seconds, Completion(Batches), "When it was over, done or failed, counted from time zero",
+        |finish| finish.map(Time::seconds)),
+];
+
 /// Of the whole run only.
 #[rustfmt::skip]
 pub static RUN: &[Entry<Tally>] = &[
@@ -219,6 +226,7 @@ pub fn declaration_of(path: &[String]) -> &'static Declaration {
     let of_work = |path: &[&str]| of_tasks(path).or_else(|| find(WORK, path));
     let found = match &path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["custom", _] => Some(&COUNTER),
+        ["workloads", _, "open_batches", _, rest @ ..] => find(OPEN_BATCH, rest),
         ["workloads", _, rest @ ..] => of_work(rest),
         ["workers", _, rest @ ..] => {
             of_tasks(rest).or_else(|| find(GROUP, rest)).or_else(|| find(BILL, rest))

@@ -5,7 +5,7 @@ use std::mem::{Discriminant, discriminant};
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use super::catalogue::{self, BILL, CPU, GROUP, LINK, NETWORK, RUN, TASKS, WORK};
+use super::catalogue::{self, BILL, CPU, GROUP, LINK, NETWORK, OPEN_BATCH, RUN, TASKS, WORK};
 use super::declaration::{Entry, FLOOR, Source};
 use super::{Metric, Metrics, Schema, Unit};
 use crate::diagnostic::Problem;
@@ -18,6 +18,8 @@ use crate::model::{CustomMetric, GroupTally, Histogram, NetworkTally, Spec, Tall
 pub struct Shape {
     pub workloads: Vec<String>,
     pub groups: Vec<String>,
+    /// For each workload, the batches that are open at time zero.
+    open_batches: Vec<Vec<String>>,
     /// `None` without a network.
     links: Option<Vec<String>>,
     /// A curve comes with its axis and points.
@@ -29,6 +31,9 @@ impl Shape {
         Shape {
             workloads: spec.workloads.iter().map(|workload| workload.name.clone()).collect(),
             groups: spec.workers.iter().map(|group| group.name.clone()).collect(),
+            open_batches: (spec.workloads.iter())
+                .map(|workload| workload.open_batches().iter().map(|batch| batch.name.clone()).collect())
+                .collect(),
             links: spec.network.as_ref().map(|network| network.links.keys().cloned().collect()),
             custom: custom
                 .iter()
@@ -130,6 +135,14 @@ impl<'a> Sheet<'a> {
                 self.values.extend_from_within(whole_run.clone());
             } else {
                 self.under(&["workloads", name], |sheet| sheet.work(workload));
+            }
+        }
+        for ((name, batches), work) in shape.workloads.iter().zip(&shape.open_batches).zip(&tally.workloads) {
+            for (index, batch) in batches.iter().enumerate() {
+                let finish = work.open_batches.get(index).copied().flatten();
+                self.under(&["workloads", name, "open_batches", batch], |sheet| {
+                    sheet.table(OPEN_BATCH, &finish)
+                });
             }
         }
         for (name, group) in shape.groups.iter().zip(&tally.groups) {

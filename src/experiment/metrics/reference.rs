@@ -1,6 +1,6 @@
 //! Keeps `docs/reference/metrics.md` the same as the catalogue.
 
-use super::catalogue::{BILL, CPU, GROUP, LINK, NETWORK, RUN, TASKS, WORK, declaration_of};
+use super::catalogue::{BILL, CPU, GROUP, LINK, NETWORK, OPEN_BATCH, RUN, TASKS, WORK, declaration_of};
 use super::declaration::{Entry, Source};
 use super::{Over, Unit};
 use crate::model::{CpuUse, TaskState};
@@ -67,6 +67,11 @@ fn page() -> String {
             "Tasks and computing",
             "Each workload has these too, and each group under `workers.NAME`, for the tasks sent to it.",
             rows(TASKS) + &rows(CPU),
+        ),
+        (
+            "Batches that are open at time zero",
+            "These are under `workloads.NAME.open_batches.BATCH`.",
+            rows(OPEN_BATCH),
         ),
         ("The whole run", "Those of the network exist only if there is one.", rows(RUN) + &rows(NETWORK)),
         ("Energy, carbon and cost", "Each group has these too, under `workers.NAME`.", rows(BILL)),

@@ -7,7 +7,7 @@ use crate::kernel::Time;
 use crate::model::dispatch::dispatch;
 use crate::model::meters::{Feed, IdleSurvey};
 use crate::model::network::handle_network;
-use crate::model::work::start_arrivals;
+use crate::model::work::{restore_open_work, start_arrivals};
 use crate::model::workers::{change_state, handle_alarm};
 use crate::model::{Decided, Foresight, Notice, Observer, Policy, SensorSpec, Spec, Tally, WorkerId, World};
 
@@ -142,6 +142,7 @@ pub fn rehearse(spec: &Spec, seed: u64, policy: &mut impl Policy) -> Decided<For
     spec.sensor = Some(SensorSpec { period, history: Time::NEVER, retrain });
     for workload in &mut spec.workloads {
         (workload.initial, workload.every, workload.jobs) = (0, None, None);
+        (workload.arrivals, workload.in_progress) = (None, None);
     }
     let mut simulation = Simulation::start(&spec, seed, policy, &mut ())?;
     while simulation.step(policy, &mut ())? {}
@@ -158,7 +159,8 @@ fn start_run(policy: &mut impl Policy) -> Decided<()> {
     // Scripts have now given every worker its class.
     let world = policy.world_mut();
     world.dispatch.open_waiting_list(&world.spec, world.workers.classes());
-    for worker in (0..world.workers.len() as u32).map(WorkerId) {
+    restore_open_work(policy)?;
+    for worker in (0..policy.world().workers.len() as u32).map(WorkerId) {
         change_state(policy, worker)?;
         policy.world_mut().give_turn(worker);
     }

@@ -42,15 +42,15 @@ impl World {
         for (_, workunit) in self.workunits.iter().filter(|(_, workunit)| workunit.status == Status::Open) {
             let tally = &mut tallies[workunit.workload];
             tally.workunits.created += u32::from(!workunit.measured);
-            tally.unfinished_age.record(end - workunit.created);
+            tally.unfinished_age.record(end - workunit.created + workunit.age_at_start());
             tally.chains.created += u32::from(workunit.chain_created < warmup);
-            tally.chains.unfinished_age.record(end - workunit.chain_created);
+            tally.chains.unfinished_age.record(end - workunit.chain_created + workunit.chain_age);
             self.meters.volumes[workunit.workload].unfinished += workunit.total_size();
         }
         for (_, batch) in self.batches.iter().filter(|(_, batch)| !batch.over) {
             let tally = &mut tallies[batch.workload].batches;
             tally.created += u32::from(batch.created < warmup);
-            tally.unfinished_age.record(end - batch.created);
+            tally.unfinished_age.record(end - batch.created + batch.age);
         }
     }
 

@@ -37,9 +37,13 @@ impl Meters {
             group.speed += worker.speed * f64::from(worker.cores);
         }
         let workloads = spec.workloads.len();
+        let tallies = spec.workloads.iter().map(|workload| WorkloadTally {
+            open_batches: vec![None; workload.open_batches().len()],
+            ..WorkloadTally::default()
+        });
         Meters {
             gauges: Gauges::default(),
-            tally: Tally { groups, workloads: vec![WorkloadTally::default(); workloads], ..Tally::default() },
+            tally: Tally { groups, workloads: tallies.collect(), ..Tally::default() },
             bills: Bills::new(spec, workers.len()).map(Box::new),
             journal: keeps_journal.then(Box::default),
             trends: (0..workloads).map(|workload| TrendMeter::new(spec, workload)).collect(),
@@ -134,7 +138,9 @@ impl Meters {
     pub fn task_started(&mut self, workunit: &mut Workunit, now: Time) {
         workunit.starts += 1;
         if workunit.starts == 1 && workunit.measured {
-            self.tally.workloads[workunit.workload].wait.record(now - workunit.created);
+            self.tally.workloads[workunit.workload]
+                .wait
+                .record(now - workunit.created + workunit.age_at_start());
         }
         if workunit.status == Status::Open
             && workunit.starts >= workunit.settings.quorum
@@ -165,7 +171,7 @@ impl Meters {
         }
         let tally = &mut self.tally.workloads[workunit.workload];
         if let Some(canonical) = canonical {
-            let turnaround = now - workunit.created;
+            let turnaround = now - workunit.created + workunit.age_at_start();
             tally.workunits.done += 1;
             if workunit.chain_created >= self.warmup {
                 self.volumes[workunit.workload].done += canonical.work * f64::from(canonical.cores);
@@ -190,14 +196,14 @@ impl Meters {
     }
 
     pub fn chain_ended(&mut self, last_link: &Workunit, is_wrong: bool, now: Time) {
-        let Workunit { workload, chain_created, status, .. } = *last_link;
+        let Workunit { workload, chain_created, chain_age, status, .. } = *last_link;
         let (is_measured, tally) = (chain_created >= self.warmup, &mut self.tally.workloads[workload]);
         tally.completions +=
             u32::from(matches!(status, Status::Done(_)) && (is_measured || now > self.warmup));
         match status {
             _ if !is_measured => {}
             Status::Done(_) => {
-                tally.chain_turnaround.record(now - chain_created);
+                tally.chain_turnaround.record(now - chain_created + chain_age);
                 tally.chains.wrong += u32::from(is_wrong);
                 self.trends[workload].finish_chain(chain_created, now);
             }
@@ -219,7 +225,14 @@ impl Meters {
     /// `milestone` is an index into [`BATCH_MILESTONES`](crate::model::BATCH_MILESTONES).
     pub fn milestone_reached(&mut self, batch: &Batch, milestone: usize, now: Time) {
         if batch.created >= self.warmup {
-            self.tally.workloads[batch.workload].batches.milestones[milestone].record(now - batch.created);
+            self.tally.workloads[batch.workload].batches.milestones[milestone]
+                .record(now - batch.created + batch.age);
+        }
+    }
+
+    pub fn batch_ended(&mut self, batch: &Batch, now: Time) {
+        if let Some(index) = batch.listed {
+            self.tally.workloads[batch.workload].open_batches[index as usize] = Some(now);
         }
     }
 

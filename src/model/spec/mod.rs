@@ -5,6 +5,7 @@ mod host_table;
 mod jobs;
 mod resources;
 mod signal;
+mod timetable;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ pub use self::host_table::{Column, HostTable};
 pub use self::jobs::{Job, JobList, NOMINAL_SPEED, Timing};
 pub use self::resources::{MAX_WATTS, Owners, PowerUse, Resource, RunningCosts, Supply, Units};
 pub use self::signal::Signal;
+pub use self::timetable::{Delivery, OpenBatch, OpenWork, OpenWorkunit, PastState, SentTask, Variation};
 use crate::kernel::Time;
 use crate::model::{Access, DataSpec, NetworkSpec, SensorSpec};
 use crate::quantity::{Dimension, Distribution};
@@ -61,7 +63,8 @@ impl Spec {
             factor.as_ref().map_or(Time::from_seconds(seconds), |it| it.time_to_reach(Time::ZERO, seconds))
         });
         let last_job = self.workloads[workload].replayed_jobs().last().map(|job| job.arrival);
-        [self.duration, self.arrivals_until, counted, last_job].into_iter().flatten().min()
+        let last_delivery = self.workloads[workload].deliveries().last().map(|delivery| delivery.time);
+        [self.duration, self.arrivals_until, counted, last_job, last_delivery].into_iter().flatten().min()
     }
 
     /// The workunits that are there from the start, or come from a file.
@@ -282,6 +285,9 @@ pub struct WorkloadSpec {
     pub batch: Option<u32>,
     /// The workunits to replay, in place of `size` and `cores`.
     pub jobs: Option<Arc<JobList>>,
+    /// How many workunits arrive when, in place of `initial`, `every` and `batch`. In order of time, and then of batch.
+    pub arrivals: Option<Arc<Vec<Delivery>>>,
+    pub in_progress: Option<Arc<OpenWork>>,
     /// Facts about each chain for scripts to read, besides those of its job.
     pub traits: IndexMap<String, TraitSpec>,
     pub data: DataSpec,
@@ -302,7 +308,23 @@ impl WorkloadSpec {
     /// The workunits that are there from the start, or come from a file at the times that it gives.
     pub fn listed_workunits(&self) -> u64 {
         let each = self.repeated_workflow().map_or(1, |list| list.jobs.len() as u64);
-        u64::from(self.initial) * each + self.replayed_jobs().len() as u64
+        let delivered: u64 = self.deliveries().iter().map(|delivery| u64::from(delivery.count)).sum();
+        let open = self.in_progress.as_ref().map_or(0, |work| work.workunits.len());
+        u64::from(self.initial) * each + (self.replayed_jobs().len() + open) as u64 + delivered
+    }
+
+    pub fn deliveries(&self) -> &[Delivery] {
+        self.arrivals.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn open_batches(&self) -> &[OpenBatch] {
+        self.in_progress.as_ref().map_or(&[], |work| &work.batches)
+    }
+
+    /// Whether the scenario itself puts any of its workunits in a batch.
+    pub fn has_batches(&self) -> bool {
+        let is_delivered = self.deliveries().iter().any(|delivery| delivery.batch.is_some());
+        self.batch.is_some() || is_delivered || !self.open_batches().is_empty()
     }
 
     pub fn trait_names(&self) -> impl Iterator<Item = &str> {

@@ -5,8 +5,8 @@ use crate::kernel::{Seed, Stream, Time};
 use crate::model::engine::{Event, Step, run_agenda};
 use crate::model::network::Provenance;
 use crate::model::{
-    BatchId, Decided, Failure, Happening, Job, MAX_CORES, Notice, Policy, Settings, WorkloadSpec, Workunit,
-    WorkunitId, World,
+    BatchId, Decided, Failure, Happening, Job, MAX_CORES, Notice, Policy, Settings, Variation, WorkloadSpec,
+    Workunit, WorkunitId, World,
 };
 
 /// The arrivals of one workload.
@@ -15,9 +15,13 @@ pub(in crate::model) struct Arrivals {
     arriving: Draws,
     /// Scripts draw from streams of their own, so that what they submit changes no arrival.
     submitted: Draws,
+    /// So does the work in progress at time zero.
+    restored: Draws,
     /// The settings that a workunit starts with, before its own draws.
     settings: Settings,
     arrived: u64,
+    /// How many of the workload's deliveries have come.
+    delivered: usize,
     submitted_count: u32,
     next: NextArrival,
     /// For how long after the warm-up `max_unsent` has held arrivals back, apart from a pause that still lasts.
@@ -53,8 +57,10 @@ impl Arrivals {
             gaps,
             arriving,
             submitted,
+            restored: draws(seed.named("in_progress")),
             settings: Settings::of(spec),
             arrived: 0,
+            delivered: 0,
             submitted_count: 0,
             next: NextArrival::Over,
             paused: Time::ZERO,
@@ -146,6 +152,9 @@ impl World {
             return Ok(());
         }
         let spec = &self.spec.workloads[workload];
+        if spec.arrivals.is_some() {
+            return self.deliver(workload);
+        }
         let left = spec.count.map_or(u64::MAX, |count| count - self.arrivals[workload].arrived);
         let is_replayed = !spec.replayed_jobs().is_empty();
         let count = if is_replayed {
@@ -210,6 +219,7 @@ impl World {
     fn schedule_arrival(&mut self, workload: usize) {
         let next_job = self.jobs_to_come(workload).first().map(|job| job.arrival);
         let (spec, arrivals) = (&self.spec.workloads[workload], &mut self.arrivals[workload]);
+        let next_job = next_job.or(spec.deliveries().get(arrivals.delivered).map(|delivery| delivery.time));
         let gaps = spec.every.as_ref().filter(|_| spec.count.is_none_or(|count| arrivals.arrived < count));
         let (now, gap) = (self.events.now(), gaps.map(|gaps| gaps.draw(&mut arrivals.gaps)));
         // Under a `rate_factor` of 2, a gap passes twice as fast.
@@ -254,6 +264,44 @@ impl World {
             self.create_batch(workload, made.into_vec())?;
         }
         Ok(())
+    }
+
+    /// Brings in the deliveries that are due, and schedules the next.
+    fn deliver(&mut self, workload: usize) -> Decided<()> {
+        let (now, timetable) =
+            (self.now(), self.spec.workloads[workload].arrivals.clone().unwrap_or_default());
+        let to_come = &timetable[self.arrivals[workload].delivered..];
+        let due = &to_come[..to_come.partition_point(|delivery| delivery.time <= now)];
+        self.arrivals[workload].delivered += due.len();
+        for together in due.chunk_by(|one, next| one.batch == next.batch) {
+            let each = together.iter().flat_map(|it| std::iter::repeat_n(&it.variation, it.count as usize));
+            let made = each.map(|it| self.admit_varied(workload, it, None)).collect::<Decided<_>>()?;
+            if together[0].batch.is_some() {
+                self.create_batch(workload, made)?;
+            }
+        }
+        self.schedule_arrival(workload);
+        Ok(())
+    }
+
+    /// Brings in a workunit that a table lists. It has an `age` if it was created before time zero.
+    pub(super) fn admit_varied(
+        &mut self,
+        workload: usize,
+        variation: &Variation,
+        age: Option<Time>,
+    ) -> Decided<WorkunitId> {
+        let Arrivals { arriving, restored, settings, arrived, submitted_count, .. } =
+            &mut self.arrivals[workload];
+        let (draws, ordinal) = match age {
+            None => (arriving, std::mem::replace(arrived, *arrived + 1) as u32),
+            Some(_) => (restored, u32::MAX - std::mem::replace(submitted_count, *submitted_count + 1)),
+        };
+        let settings = variation.apply(draws.settings(&self.spec.workloads[workload], *settings, None));
+        let id = self.begin_chain(workload, settings)?;
+        (self.workunits[id].ordinal, self.workunits[id].chain_age) = (ordinal, age.unwrap_or_default());
+        self.assign_files(id, Provenance::Arrival(None));
+        Ok(id)
     }
 
     fn begin_chain(&mut self, workload: usize, settings: Settings) -> Decided<WorkunitId> {

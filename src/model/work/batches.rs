@@ -14,6 +14,9 @@ pub const BATCH_MILESTONES: [u32; 4] = [50, 90, 99, 100];
 pub struct Batch {
     pub workload: usize,
     pub created: Time,
+    /// If it was open at time zero: how long before that it was created, and its place in its workload's list.
+    pub age: Time,
+    pub(in crate::model) listed: Option<u32>,
     /// The latest link of each chain. A finished one may have been freed already.
     pub members: Vec<WorkunitId>,
     /// It is done once this many chains are, and the rest are then surplus.
@@ -26,6 +29,8 @@ pub struct Batch {
     milestones_passed: usize,
     /// How many of its workunits have not been freed. It is freed with the last of them.
     kept: u32,
+    /// How many of a listed batch's places are filled. The others are waiting for their workunits to be restored.
+    filled: u32,
 }
 
 impl World {
@@ -34,10 +39,53 @@ impl World {
         workload: usize,
         members: Vec<WorkunitId>,
     ) -> Decided<BatchId> {
+        let count = members.len();
+        let id = self.open_batch(workload, members)?;
+        for member in 0..count {
+            self.join_batch(self.batches[id].members[member], id, member as u32);
+        }
+        Ok(id)
+    }
+
+    /// Makes the batches of a workload's `in_progress`, for its workunits to rejoin.
+    pub(super) fn reopen_batches(&mut self, workload: usize) -> Decided<Vec<BatchId>> {
+        let Some(work) = self.spec.workloads[workload].in_progress.clone() else { return Ok(Vec::new()) };
+        let mut open = vec![(0, Time::ZERO); work.batches.len()];
+        for (batch, age) in work.workunits.iter().filter_map(|it| Some((it.batch? as usize, it.age))) {
+            open[batch] = (open[batch].0 + 1, open[batch].1.max(age));
+        }
+        let forgotten = WorkunitId::from_bits(u64::MAX);
+        let reopen = |(index, (count, age)): (usize, (u32, Time))| {
+            let finished = work.batches[index].finished;
+            let id = self.open_batch(workload, vec![forgotten; (finished + count) as usize])?;
+            let batch = &mut self.batches[id];
+            (batch.age, batch.listed, batch.done, batch.filled) =
+                (age, Some(index as u32), finished, finished);
+            // The places still to be filled keep the batch from being freed.
+            batch.kept = count;
+            // Nobody knows when the earlier milestones were passed.
+            let passed =
+                |&&percent: &&u32| u64::from(finished) * 100 >= u64::from(batch.needed) * u64::from(percent);
+            batch.milestones_passed = BATCH_MILESTONES.iter().take_while(passed).count();
+            Ok(id)
+        };
+        open.into_iter().enumerate().map(reopen).collect()
+    }
+
+    pub(super) fn rejoin_batch(&mut self, workunit: WorkunitId, id: BatchId) {
+        self.join_batch(workunit, id, self.batches[id].filled);
+        self.batches[id].filled += 1;
+        self.batches[id].kept -= 1;
+    }
+
+    fn open_batch(&mut self, workload: usize, members: Vec<WorkunitId>) -> Decided<BatchId> {
         let (created, needed) = (self.now(), members.len() as u32);
         let batch = Batch {
             workload,
             created,
+            age: Time::ZERO,
+            listed: None,
+            filled: 0,
             members,
             needed,
             done: 0,
@@ -48,9 +96,6 @@ impl World {
             kept: 0,
         };
         let id = self.batches.insert(batch).ok_or_else(|| out_of_numbers("batches"))?;
-        for member in 0..needed {
-            self.join_batch(self.batches[id].members[member as usize], id, member);
-        }
         if self.accepts_arrivals() {
             self.meters.batch_created(&self.batches[id]);
         }
@@ -124,6 +169,9 @@ impl World {
         }
         let complete = batch.done >= batch.needed;
         batch.over = complete || (batch.done + batch.failed) as usize == batch.members.len();
+        if batch.over {
+            self.meters.batch_ended(batch, now);
+        }
         if batch.over && !complete {
             self.meters.batch_failed(batch);
         }

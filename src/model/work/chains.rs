@@ -9,8 +9,9 @@ impl World {
     /// Makes the next link of a chain, or with `again` the same link once more. It takes over the
     /// settings, the place in a batch and the children of the one that has just finished.
     pub fn follow(&mut self, previous: WorkunitId, again: bool) -> Decided<WorkunitId> {
-        let Workunit { workload, settings, link, chain_created, chain, job, ordinal, batch, .. } =
-            self.workunits[previous];
+        let Workunit {
+            workload, settings, link, chain_created, chain_age, chain, job, ordinal, batch, ..
+        } = self.workunits[previous];
         if chain != ChainState::Deciding {
             let number = previous.number();
             return Err(Problem::new(match chain {
@@ -36,6 +37,7 @@ impl World {
         let children = std::mem::take(&mut self.workunits[previous].children);
         let next = &mut self.workunits[id];
         (next.link, next.chain_created, next.origin) = (link + u32::from(!again), chain_created, origin);
+        next.chain_age = chain_age;
         (next.job, next.ordinal, next.children, next.follows_wrong) = (job, ordinal, children, follows_wrong);
         if let Some((batch, member)) = batch {
             self.join_batch(id, batch, member);

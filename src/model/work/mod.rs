@@ -3,6 +3,7 @@
 mod arrivals;
 mod batches;
 mod chains;
+mod open_work;
 mod outcome;
 mod task;
 mod task_lifecycle;
@@ -13,6 +14,7 @@ mod workunit_lifecycle;
 pub(in crate::model) use self::arrivals::{Arrivals, start_arrivals};
 pub use self::batches::{BATCH_MILESTONES, Batch, BatchId};
 pub(in crate::model) use self::chains::conclude;
+pub(in crate::model) use self::open_work::restore_open_work;
 pub use self::outcome::Outcome;
 pub(in crate::model) use self::task::{Carried, Leg};
 pub use self::task::{Task, TaskId, TaskState, Whereabouts};

@@ -48,6 +48,7 @@ impl World {
         (task.worker, task.sent, task.due, task.watched) = (None, Time::NEVER, Time::NEVER, false);
         task.overhead_waived = false;
         let workunit = task.workunit;
+        self.task_ages.get_mut(id.number() as usize).map(std::mem::take);
         // Scripts that have not heard of its sending yet never do.
         self.agenda.withdraw(Notice::Sent(id));
         self.enqueue(id);
@@ -57,7 +58,8 @@ impl World {
     /// Gives a task that is in progress a deadline of its own, counted from its sending. One that has passed
     /// times it out now.
     pub fn set_deadline(&mut self, id: TaskId, deadline: Time) {
-        let (now, task) = (self.now(), &mut self.tasks[id]);
+        let spent = if deadline == Time::NEVER { Time::ZERO } else { self.age_at_start(id).min(deadline) };
+        let (now, deadline, task) = (self.now(), deadline - spent, &mut self.tasks[id]);
         if task.due != Time::NEVER {
             self.watchdog.deadline_lifted();
         }
@@ -152,11 +154,8 @@ impl World {
         let Task { workunit, worker, sent, .. } = self.tasks[id];
         self.workunits[workunit].returned += 1;
         if let Some(worker) = worker {
-            self.meters.answer_returned(
-                &self.workunits[workunit],
-                &self.workers[worker],
-                self.events.now() - sent,
-            );
+            let since_sent = self.now() - sent + self.age_at_start(id);
+            self.meters.answer_returned(&self.workunits[workunit], &self.workers[worker], since_sent);
         }
         self.agenda.notify(Notice::Result(id));
         self.agenda.push(Step::Validate(id));

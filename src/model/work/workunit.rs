@@ -166,6 +166,8 @@ pub struct Workunit {
     /// Its place in its chain, from zero.
     pub link: u32,
     pub chain_created: Time,
+    /// How long before time zero its chain was created, if the run started with that in progress.
+    pub chain_age: Time,
     pub(in crate::model) chain: ChainState,
     /// The worker whose answer its chain continues from.
     pub origin: Option<WorkerId>,
@@ -206,6 +208,7 @@ impl Workunit {
             extra: 0,
             link: 0,
             chain_created: now,
+            chain_age: Time::ZERO,
             chain: ChainState::Unknown,
             origin: None,
             batch: None,
@@ -219,6 +222,11 @@ impl Workunit {
             follows_wrong: false,
             late: false,
         }
+    }
+
+    /// How long before time zero it was created. It is zero for every workunit that the run itself created.
+    pub fn age_at_start(&self) -> Time {
+        if self.created == Time::ZERO && self.link == 0 { self.chain_age } else { Time::ZERO }
     }
 
     /// How many tasks it starts with.

@@ -50,6 +50,19 @@ impl World {
         self.meters.task_started(&mut self.workunits[task.workunit], now);
     }
 
+    /// Gives a queued task this share of its run time, as computing from before time zero.
+    pub(in crate::model) fn begin_part_way(
+        &mut self,
+        id: TaskId,
+        worker: WorkerId,
+        outcome: Outcome,
+        share: f64,
+    ) {
+        self.begin(id, worker, outcome, 0.0);
+        let task = &mut self.tasks[id];
+        task.progress = Time::from_seconds(task.run_time.seconds() * share).min(task.run_time - Time::TICK);
+    }
+
     fn take_cores(&mut self, id: TaskId, worker_id: WorkerId, is_restart: bool) {
         let length = self.begin_stint(id, is_restart);
         let (now, task, worker) = (self.now(), &mut self.tasks[id], &mut self.workers[worker_id]);

@@ -13,9 +13,18 @@ use super::stocks::Stock;
 use super::{ClassId, Worker};
 use crate::kernel::{Seed, Stream, Time};
 use crate::model::{
-    Column, GroupSpec, Hardware, HostKind, MAX_CORES, NOMINAL_SPEED, Owners, Resource, Supply, TraitSpec,
+    Column, GroupSpec, Hardware, HostKind, MAX_CORES, NOMINAL_SPEED, Owners, Resource, Supply, TaskState,
+    TraitSpec,
 };
 use crate::quantity::Distribution;
+
+/// These columns of a table of hosts count a worker's tasks from before time zero.
+const PAST_RECORD: [(&str, TaskState); 4] = [
+    ("past_valid", TaskState::Valid),
+    ("past_invalid", TaskState::Invalid),
+    ("past_errors", TaskState::Error),
+    ("past_timeouts", TaskState::TimedOut),
+];
 
 /// Adds the group's workers to `workers`, and returns their traits.
 pub(super) fn draw_group(
@@ -37,6 +46,8 @@ pub(super) fn draw_group(
     let classes = given("class").unwrap_or_else(|| draws.texts("class", &spec.class));
     let (joins, leaves) = (column("joins", spec.joins.as_ref()), given("leaves"));
     let lifespans = column("lifespan", spec.lifespan.as_ref()).filter(|_| spec.lifespan.is_some());
+    let (chances_gone, mut departures) = (given("chance_gone"), seed.named("chance_gone").stream());
+    let past = PAST_RECORD.map(|(name, state)| (state, given(name)));
 
     for row in 0..spec.count as usize {
         let number = |column: &Option<Arc<Column>>| column.as_ref().and_then(|column| column.number(row));
@@ -49,9 +60,14 @@ pub(super) fn draw_group(
         let mut worker = Worker::new(group, ClassId(class as u32), speed, cores, layers);
         let joins = number(&joins).unwrap_or(0.0);
         let leaves = number(&leaves).or(number(&lifespans).map(|span| joins + span)).unwrap_or(f64::INFINITY);
+        let is_gone = number(&chances_gone).is_some_and(|chance| departures.random::<f64>() < chance);
+        let leaves = if is_gone { 0.0 } else { leaves };
         (worker.joins, worker.leaves) =
             (Time::from_seconds(joins.max(0.0)), Time::from_seconds(leaves.max(0.0)));
         worker.is_time_shared = spec.time_shared;
+        for (state, counts) in &past {
+            worker.record[*state] = number(counts).unwrap_or(0.0) as u32;
+        }
         workers.push(worker);
     }
 

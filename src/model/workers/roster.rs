@@ -21,7 +21,8 @@ pub struct Workers {
     groups: Vec<Group>,
     classes: IndexSet<String>,
     workloads: usize,
-    /// With several workloads, each worker's tasks by state for each of them. They sum to its `record`.
+    /// With several workloads, each worker's tasks by state for each of them. They sum to its `record`,
+    /// less what that held at time zero.
     records: Vec<TaskCounts>,
     /// By [`Workers::record_index`], what expected times are multiplied by, once a script has set any.
     time_factors: Vec<f64>,

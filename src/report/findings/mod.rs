@@ -4,6 +4,7 @@ pub mod best;
 mod caveats;
 pub mod cells;
 pub mod expectations;
+pub mod forecasts;
 pub mod observed;
 pub mod search;
 pub mod verdicts;

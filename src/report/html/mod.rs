@@ -164,9 +164,10 @@ impl Page<'_> {
         self.only_cell().map(|_| text::render(self.results))
     }
 
-    /// The tables of a search and of what was observed, as the terminal has them.
+    /// The tables of forecasts, of a search and of what was observed, as the terminal has them.
     fn tables(&self) -> Vec<String> {
-        let tables = [findings::search::render(self.results), findings::observed::render(self.results)];
+        let tables = [findings::forecasts::render, findings::search::render, findings::observed::render]
+            .map(|render| render(self.results));
         tables.into_iter().filter(|table| !table.is_empty()).collect()
     }
 

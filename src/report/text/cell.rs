@@ -170,10 +170,13 @@ impl Report<'_> {
     }
 
     fn batch_times(&self) -> String {
+        let missing = match self.mean("batches.t100") {
+            Some(_) => "passed by some before time zero",
+            None => "not reached by every batch",
+        };
         let rows = BATCH_MILESTONES.iter().filter(|_| Level::Batches.applies(self.0)).map(|share| {
             let metric = format!("batches.t{share}");
-            let time =
-                self.mean(&metric).map_or("not reached by every batch".to_owned(), |_| self.show(&metric));
+            let time = self.mean(&metric).map_or(missing.to_owned(), |_| self.show(&metric));
             (format!("{share}%"), vec![time])
         });
         let has_failures = self.amount("batches.failed") > 0.0 && self.has("chains.wrong");

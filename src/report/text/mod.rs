@@ -5,7 +5,7 @@ mod members;
 
 use self::cell::Report;
 pub(super) use self::cell::was_sent;
-use super::findings::{best, cells, expectations, lines, observed, precision, search, verdicts};
+use super::findings::{best, cells, expectations, forecasts, lines, observed, precision, search, verdicts};
 use crate::experiment::Results;
 
 /// One cell in full, or several side by side.
@@ -27,6 +27,7 @@ pub fn render(results: &Results) -> String {
         lines(precision(results)),
         lines(results.comparisons.iter().map(|comparison| verdicts::sentence(results, comparison))),
         lines(verdicts::identical_cells(results)),
+        forecasts::render(results),
         observed::render(results),
         search::render(results),
         lines(of_sweep.flat_map(|it| best::sentences(results, it))),

@@ -84,7 +84,7 @@ impl<'a> Extent<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Clock {
     /// The date of time zero, if any file shares one.
-    date: Option<Time>,
+    pub date: Option<Time>,
     /// The last date in the files that set time zero, which shows whether another file overlaps a run with no
     /// `duration`. It is `None` if the scenario chose time zero itself.
     pub horizon: Option<Time>,
@@ -131,11 +131,15 @@ impl Clock {
         let mut clock =
             Self { undated_jobs: [tables, cluster_logs].map(Option::unwrap_or_default), ..Self::default() };
         extents.retain(Extent::is_shared);
-        clock.set_date(top, &extents, context);
+        let has_timetables = workloads
+            .iter()
+            .any(|it| ["arrivals", "in_progress"].iter().any(|key| it.node.get(key).is_some()));
+        clock.set_date(top, &extents, has_timetables, context);
         clock
     }
 
-    fn set_date(&mut self, top: &mut Section, dated: &[Extent], context: &mut Context) {
+    /// Timetables have no dates of their own, but `start` gives them some.
+    fn set_date(&mut self, top: &mut Section, dated: &[Extent], has_timetables: bool, context: &mut Context) {
         let date = |node: &Node| {
             let seconds = parse_date(node.text()?).filter(|&seconds| seconds >= 0.0);
             seconds
@@ -145,7 +149,7 @@ impl Clock {
         if top.mentions("start") {
             self.date = top.optional("start", date);
             // A file that could not be read may well have dates.
-            if dated.is_empty() && !context.files.has_failures() {
+            if dated.is_empty() && !has_timetables && !context.files.has_failures() {
                 top.refuse("start", "no file of this scenario has dates to start at", "remove `start`");
             }
             return;

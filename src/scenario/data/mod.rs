@@ -10,3 +10,4 @@ pub mod jobs;
 pub mod population;
 pub mod series;
 pub mod sizes;
+pub mod timetable;

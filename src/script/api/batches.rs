@@ -39,7 +39,7 @@ pub fn declare(t: &mut Table) {
     })
     .gives(Vocabulary::Workload);
     t.getter("created", "When it was created.", |h: &mut Host, b: BatchRef| {
-        Ok(h.batch(b)?.created.seconds())
+        h.batch(b).map(|batch| batch.created.seconds() - batch.age.seconds())
     });
     t.getter(
         "chains",

@@ -35,14 +35,19 @@ pub fn declare(t: &mut Table) {
     t.getter("worker", "The worker that it was sent to.", |h: &mut Host, task: TaskRef| {
         Ok(WorkerRef::from(sent(h, task)?.1))
     });
-    t.getter("sent_at", "When it was sent.", |h: &mut Host, task: TaskRef| {
-        Ok(sent(h, task)?.0.sent.seconds())
-    });
+    t.getter(
+        "sent_at",
+        "When it was sent. It is negative if that was before time zero.",
+        |h: &mut Host, task: TaskRef| {
+            Ok(sent(h, task)?.0.sent.seconds() - h.world.age_at_start(task.into()).seconds())
+        },
+    );
     t.getter("due", "When it times out; infinite without a deadline.", |h: &mut Host, task: TaskRef| {
         Ok(sent(h, task)?.0.due.seconds())
     });
     t.getter("deadline", "The seconds from its sending until then.", |h: &mut Host, task: TaskRef| {
-        sent(h, task).map(|(task, _)| task.due.seconds() - task.sent.seconds())
+        let age = h.world.age_at_start(task.into()).seconds();
+        sent(h, task).map(|(task, _)| task.due.seconds() - task.sent.seconds() + age)
     });
     t.setter(
         "deadline",

@@ -22,7 +22,7 @@ pub fn declare(t: &mut Table) {
     })
     .gives(Vocabulary::Workload);
     t.getter("created", "When it was created.", |h: &mut Host, w: WorkunitRef| {
-        Ok(h.workunit(w)?.created.seconds())
+        h.workunit(w).map(|workunit| workunit.created.seconds() - workunit.age_at_start().seconds())
     });
     t.getter("link", "Its place in its chain, from 0.", |h: &mut Host, w: WorkunitRef| {
         Ok(i64::from(h.workunit(w)?.link))
@@ -71,7 +71,9 @@ pub fn declare(t: &mut Table) {
     t.getter(
         "chain_created",
         "When the first link of its chain was created.",
-        |h: &mut Host, w: WorkunitRef| Ok(h.workunit(w)?.chain_created.seconds()),
+        |h: &mut Host, w: WorkunitRef| {
+            h.workunit(w).map(|it| it.chain_created.seconds() - it.chain_age.seconds())
+        },
     );
     t.getter(
         "resumes",

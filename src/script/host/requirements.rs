@@ -53,7 +53,7 @@ impl Feature {
 
     fn is_in(self, workload: &WorkloadSpec) -> bool {
         match self {
-            Feature::Batch => workload.batch.is_some(),
+            Feature::Batch => workload.has_batches(),
             Feature::Deadline => workload.deadline.is_some(),
         }
     }

@@ -7,4 +7,5 @@ pub mod replay;
 pub mod sacct;
 pub mod swf;
 pub mod table;
+pub mod timetable;
 pub mod workflow;

@@ -76,6 +76,25 @@ terms! {
     ELAPSED: SECONDS, ["Elapsed", "ElapsedRaw"];
     SUSPENDED: SECONDS, ["Suspended"];
 
+    COUNT: PLAIN, ["count"];
+    BATCH: PLAIN, ["batch"];
+    RELATIVE_SIZE: PLAIN, ["relative_size"];
+    RELATIVE_ESTIMATE: PLAIN, ["relative_estimate"];
+    DEADLINE: SECONDS, ["deadline"];
+    PRIORITY: PLAIN, ["priority"];
+    QUORUM: PLAIN, ["quorum"];
+    REPLICAS: PLAIN, ["replicas"];
+    MAX_ERRORS: PLAIN, ["max_errors"];
+    MAX_SUCCESSES: PLAIN, ["max_successes"];
+    MAX_TOTAL: PLAIN, ["max_total"];
+    WORKUNIT: PLAIN, ["workunit"];
+    AGE: SECONDS, ["age"];
+    BATCH_FINISHED: PLAIN, ["batch_finished"];
+    SENT_AGO: SECONDS, ["sent_ago"];
+    ENDED_AGO: SECONDS, ["ended_ago"];
+    TIME_LEFT: SECONDS, ["time_left"];
+    FRACTION_DONE: PLAIN, ["fraction_done"];
+
     TURNAROUND: SECONDS, ["turnaround", "turnaround_time"];
     CREATED: SECONDS, ["created", "created_at"];
     FINISHED: SECONDS, ["finished", "finished_at"];
@@ -90,6 +109,14 @@ const UNRELATED: &[&str] = &[
     "timeout_rate",
     "unsuccessful_rate",
     "memory",
+    "available",
+    "absence",
+    "chance_on",
+    "chance_gone",
+    "past_valid",
+    "past_invalid",
+    "past_errors",
+    "past_timeouts",
     "delay_mean",
     "delay_stddev",
     "app_version",

@@ -38,6 +38,8 @@ pub fn examples() -> Vec<(&'static str, String, &'static str, usize)> {
             3,
         ),
         ("bandwidth", "time,bandwidth\n0,8 Mbit/s\n90min,1 MB/s\n".into(), "90", 3),
+        ("in_progress", "workunit,age\na,5\nb,77\n".into(), "77", 3),
+        ("arrivals", "arrival,count\n0,5\n1,77\n".into(), "77", 3),
         ("jobs", "arrival,run_time\n0,5\n1,77\n".into(), "77", 3),
         ("designs", "workers.a.count,workers.a.cores\n1,2\n3,77\n".into(), "77", 3),
         ("turnarounds", format!("job,turnaround\na,5\nb,77\n{}", "c,6\n".repeat(9)), "77", 3),
