@@ -29,6 +29,8 @@ mod cli;
 mod diagnostic;
 mod experiment;
 mod forecast;
+#[cfg(feature = "cli")]
+mod import;
 mod kernel;
 mod model;
 #[cfg(feature = "cli")]

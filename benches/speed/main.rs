@@ -9,6 +9,7 @@ mod experiments;
 mod fitting;
 mod forecasting;
 mod harness;
+mod import;
 mod network;
 mod queues;
 mod reference;
@@ -28,6 +29,7 @@ const SUBJECTS: &[Subject] = &[
     ("boinc", boinc::run),
     ("experiments", experiments::run),
     ("traces", traces::run),
+    ("import", import::run),
     ("chains", chains::run),
     ("network", network::run),
     ("forecasting", forecasting::run),

@@ -183,6 +183,9 @@ pub enum Command {
         #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
         folder: PathBuf,
     },
+    /// Write a study of a real project from its own records
+    #[command(subcommand)]
+    Import(super::import::Command),
     /// List the library's scripts, or print one
     Stdlib {
         /// The script to print

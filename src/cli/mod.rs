@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod console;
+mod import;
 mod interrupt;
 mod new;
 mod outputs;
@@ -73,6 +74,7 @@ fn dispatch(cli: Cli) -> Result<ExitStatus, Problems> {
         Command::Merge(args) => return run::merge(&args),
         Command::Slurm(args) => slurm::submit(args)?,
         Command::New { folder } => new::create(&folder)?,
+        Command::Import(command) => import::run(command)?,
         Command::Stdlib { name } => console::print(&library(name.as_deref())?)?,
         Command::Explain { scenario, workunit, worker, choices } => {
             let subject = workunit.map(Subject::Workunit).or(worker.map(Subject::Worker));

@@ -8,6 +8,7 @@ mod formats;
 mod hosts;
 mod jobs;
 mod options;
+pub mod project;
 mod recognise;
 mod signal;
 mod summary;

@@ -6,11 +6,12 @@ use std::path::Path;
 use crate::common::{files_in, repository};
 
 /// What a layer's code may not name, outside its tests.
-const UNKNOWN_TO: [(&str, &[&str]); 5] = [
+const UNKNOWN_TO: [(&str, &[&str]); 6] = [
     ("kernel", &["rhai::", "fs::", "Instant"]),
     ("model", &["rhai::", "fs::", "Instant"]),
     ("forecast", &["rhai::", "fs::", "World"]),
     ("script", &["ron::"]),
+    ("import", &["fs::", "World"]),
     ("report", &["clap::"]),
 ];
 

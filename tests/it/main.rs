@@ -12,6 +12,7 @@ mod experiments;
 mod explain;
 mod hooks;
 mod html;
+mod import;
 mod library;
 mod manual;
 mod measures;

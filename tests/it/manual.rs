@@ -26,7 +26,13 @@ fn follow(page: &str) -> usize {
             let (command, shown) = session.split_once('\n').unwrap_or((session, ""));
             let words = command.split_whitespace().take_while(|word| *word != "#");
             let args: Vec<_> = words
-                .map(|word| if word.starts_with("scripts/") { repository(word) } else { word.into() })
+                .map(|word| {
+                    if word.starts_with("scripts/") || word.starts_with("traces/") {
+                        repository(word)
+                    } else {
+                        word.into()
+                    }
+                })
                 .collect();
             let output = project.run(&args.iter().map(String::as_str).collect::<Vec<_>>()).success();
             let mut printed = output.lines();
@@ -50,6 +56,11 @@ fn the_tutorial_works_as_written() {
 #[test]
 fn the_page_on_searching_works_as_written() {
     assert_eq!(follow("docs/search.md"), 2);
+}
+
+#[test]
+fn the_page_on_importing_works_as_written() {
+    assert_eq!(follow("docs/your_boinc_project.md"), 5);
 }
 
 #[test]

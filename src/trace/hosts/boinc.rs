@@ -49,7 +49,7 @@ const VENDORS: [(&str, &str); 6] = [
     ("Macintosh", "powerpc"),
 ];
 /// No real core is near either bound, but broken benchmarks do report such speeds.
-const BELIEVABLE_SPEEDS: RangeInclusive<f64> = 1e5..=1e14;
+pub const BELIEVABLE_SPEEDS: RangeInclusive<f64> = 1e5..=1e14;
 
 pub fn export_evidence(opening: &Opening) -> Evidence {
     Evidence::of(
@@ -156,7 +156,7 @@ fn derived(table: &HostTable) -> Vec<(&'static str, Arc<Column>)> {
     if let Some((systems, vendors)) = table.columns.get("os_name").zip(table.columns.get("p_vendor")) {
         let [mut os, mut vendor, mut class] = [(); 3].map(|()| Texts::default());
         for row in 0..table.rows {
-            let pair = [family(systems.text(row), &SYSTEMS), family(vendors.text(row), &VENDORS)];
+            let pair = platform(systems.text(row), vendors.text(row));
             os.push(pair[0]);
             vendor.push(pair[1]);
             class.push(&pair.join("-"));
@@ -167,6 +167,11 @@ fn derived(table: &HostTable) -> Vec<(&'static str, Arc<Column>)> {
         );
     }
     columns
+}
+
+/// The traits `os` and `vendor` of a host with this `os_name` and `p_vendor`.
+pub fn platform(system: Option<&str>, vendor: Option<&str>) -> [&'static str; 2] {
+    [family(system, &SYSTEMS), family(vendor, &VENDORS)]
 }
 
 fn family(name: Option<&str>, families: &[(&str, &'static str)]) -> &'static str {

@@ -4,6 +4,7 @@
 use indexmap::IndexMap;
 
 use crate::diagnostic::Problem;
+use crate::trace::project::{Fate, MAX_OUTCOME, MAX_VALIDATE_STATE};
 use crate::trace::recognise::{Evidence, Opening};
 use crate::trace::table::Table;
 use crate::trace::table::vocabulary::{EXIT_STATUS, HOST_NUMBER, OUTCOME, Term, VALIDATE_STATE};
@@ -14,12 +15,8 @@ use crate::trace::text::xml::{self, RecordFault};
 pub const TERMS: &[&Term] = &[HOST_NUMBER, OUTCOME, VALIDATE_STATE, EXIT_STATUS];
 /// The traits that a history gives each worker, in the order of [`Fates::rates`].
 pub const RATES: [&str; 4] = ["error_rate", "timeout_rate", "lost_rate", "valid_rate"];
-/// The greatest host number, outcome and state of validation, by BOINC's `boinc_db_types.h`.
-const MAX_CODES: [u32; 3] = [u32::MAX, 7, 5];
-/// These exit statuses, from BOINC's `error_numbers.h`, mark a task that was aborted: as its client exited, for
-/// being unstarted at its deadline, by the server, by the volunteer, or for being overdue. Older clients report the
-/// negative ones, which BOINC's `result.inc` still names.
-const ABORTS: [f64; 9] = [199.0, 200.0, 202.0, 203.0, 209.0, -232.0, -233.0, -221.0, -197.0];
+/// The greatest host number, outcome and state of validation.
+const MAX_CODES: [u32; 3] = [u32::MAX, MAX_OUTCOME, MAX_VALIDATE_STATE];
 const ARCHIVE_ELEMENTS: &[&str] = &["archive", "result_archive"];
 /// A host with less than this share of the mean number of results has too few to give it rates of its own.
 const FEW: f64 = 0.1;
@@ -120,15 +117,16 @@ impl ResultHistory {
         Ok(whole.sorted())
     }
 
-    /// Counts one result, by the codes of BOINC's `boinc_db_types.h`.
+    /// Counts one result.
     fn add(&mut self, [host, outcome, validation]: [u32; 3], exit_status: f64) -> Result<(), &'static str> {
         self.rows += 1;
-        let left_out = match outcome {
-            0 | 2 | 5 if host == 0 => Some(0),
-            0 => Some(1),
-            2 | 5 => Some(2),
+        let fate = Fate::of(outcome, validation, exit_status);
+        let left_out = match fate {
+            Fate::Outstanding | Fate::Unneeded if host == 0 => Some(0),
+            Fate::Outstanding => Some(1),
+            Fate::Unneeded => Some(2),
             _ if host == 0 => return Err("this result has an outcome, but no host"),
-            3 if ABORTS.contains(&exit_status) => Some(3),
+            Fate::Overdue | Fate::ServerAbort | Fate::VolunteerAbort => Some(3),
             _ => None,
         };
         if let Some(reason) = left_out {
@@ -136,12 +134,11 @@ impl ResultHistory {
             return Ok(());
         }
         for fates in [self.hosts.entry(host).or_default(), &mut self.total] {
-            *match (outcome, validation) {
-                (1, 1) => &mut fates.valid,
-                (1, 2) | (6, _) => &mut fates.invalid,
-                (3, _) => &mut fates.errors,
-                // These are no reply, a host that detached, and a success too late to count.
-                (4 | 7, _) | (1, 5) => &mut fates.timeouts,
+            *match fate {
+                Fate::Valid => &mut fates.valid,
+                Fate::Invalid => &mut fates.invalid,
+                Fate::Error => &mut fates.errors,
+                Fate::NoReply | Fate::Detached | Fate::TooLate => &mut fates.timeouts,
                 _ => &mut fates.unjudged,
             } += 1.0;
         }

@@ -97,6 +97,13 @@ impl Table<'_> {
         self.header.titles.iter().any(|title| title.keys[0] == wanted)
     }
 
+    /// The column with exactly this title, but for case, spaces and punctuation.
+    pub fn with_title(&self, title: &str) -> Result<Option<Field>, Problem> {
+        let wanted = key(title);
+        let found = self.fields().filter(|&field| self.title(field).keys[0] == wanted);
+        Ok(self.only(found, title)?.map(|field| Field { unit: None, ..field }))
+    }
+
     /// The column that the user named for this term, or else the one with the first of its names that any has.
     pub fn find(&self, term: &Term) -> Result<Option<Field>, Problem> {
         if let Some(&(name, field)) = self.named.iter().find(|(name, _)| term.is_named(name)) {

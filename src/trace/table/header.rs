@@ -35,8 +35,8 @@ pub fn first_rows(file: &TraceFile, layout: &RowLayout) -> Vec<(usize, Vec<Strin
 }
 
 impl Header {
-    /// The first row with the most titles that the vocabulary or the user knows, and then with the most cells.
-    pub fn find(file: &TraceFile) -> Option<Self> {
+    /// The first row with the most titles that the vocabulary, the user or the reader knows, and then with the most cells.
+    pub fn find(file: &TraceFile, titles: &[&str]) -> Option<Self> {
         let ruled = file.head.lines().take(MAX_TITLE_ROWS).find_map(RowLayout::under);
         let layouts: Vec<RowLayout> = match ruled {
             Some(boxed @ RowLayout::Ruled { is_boxed: true, .. }) => vec![boxed],
@@ -46,7 +46,12 @@ impl Header {
                 .chain([RowLayout::Words(None)])
                 .collect(),
         };
-        let named = file.options.columns.iter().filter_map(|(_, title)| title.as_deref());
+        let named = file
+            .options
+            .columns
+            .iter()
+            .filter_map(|(_, title)| title.as_deref())
+            .chain(titles.iter().copied());
         let named: Vec<String> =
             named.flat_map(|title| Title::new(title).keys).filter(|key| !key.is_empty()).collect();
         let is_known = |cell: &&String| {

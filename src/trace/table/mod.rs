@@ -47,7 +47,12 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn open(file: &'a TraceFile) -> Result<Self, Problem> {
-        let mut table = Self::new(file, Header::find(file).ok_or_else(|| file.problem("is empty"))?);
+        Self::open_with(file, &[])
+    }
+
+    /// `titles` are those that the reader knows besides the vocabulary's.
+    fn open_with(file: &'a TraceFile, titles: &[&str]) -> Result<Self, Problem> {
+        let mut table = Self::new(file, Header::find(file, titles).ok_or_else(|| file.problem("is empty"))?);
         for (name, title) in &file.options.columns {
             let field = title.as_deref().map(|title| table.titled(title)).transpose()?;
             table.named.push((name, field));
@@ -57,7 +62,11 @@ impl<'a> Table<'a> {
 
     /// A table that `mysql` or `sacct` may have written. They quote no cell, and escape no carriage return.
     pub fn open_dump(file: &'a TraceFile) -> Result<Self, Problem> {
-        let mut table = Self { is_dump: true, ..Self::open(file)? };
+        Self::open_dump_with(file, &[])
+    }
+
+    pub fn open_dump_with(file: &'a TraceFile, titles: &[&str]) -> Result<Self, Problem> {
+        let mut table = Self { is_dump: true, ..Self::open_with(file, titles)? };
         let is_quoted =
             file.head.lines().nth(table.header.line - 1).is_some_and(|header| header.contains('"'));
         if let (RowLayout::Quoted(separator @ (b'\t' | b'|')), false) = (&table.header.layout, is_quoted) {

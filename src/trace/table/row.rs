@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use csv::StringRecord;
 
-use super::{Field, Measure, Table, number};
+use super::{Field, Measure, RowLayout, Table, number};
 use crate::diagnostic::Problem;
 use crate::quantity::{self, Dimension};
 use crate::trace::text::date;
@@ -89,6 +89,16 @@ impl Row<'_> {
         valid: impl Fn(f64) -> bool,
     ) -> Result<f64, Problem> {
         self.digits(field, self.cell(field), valid)?.ok_or_else(|| self.refusal(field, expected))
+    }
+
+    /// A number with no unit, or `None` for anything else.
+    pub fn bare_number(&self, field: Field) -> Option<f64> {
+        let cell = self.cell(field);
+        // A program that writes a table with no quotes groups no digits, so the table need not be searched for commas.
+        let is_ungrouped =
+            matches!(self.table.header.layout, RowLayout::Bare(_)) && cell.as_bytes().contains(&b'.');
+        let plain = is_ungrouped.then(|| cell.parse().ok()).flatten();
+        plain.or_else(|| self.digits(field, cell, |_| true).ok()?).filter(|number: &f64| number.is_finite())
     }
 
     pub fn whole(&self, field: Field, least: u32, most: u32) -> Result<u32, Problem> {

@@ -155,7 +155,7 @@ fn line_at(file: &TraceFile, offset: u64) -> usize {
 }
 
 /// Only XML's own entities are known, so nothing that a file declares is ever loaded or expanded.
-fn entity(name: &BytesRef) -> Result<String, String> {
+pub fn entity(name: &BytesRef) -> Result<String, String> {
     let character = name.resolve_char_ref().ok().flatten().map(String::from);
     character
         .or_else(|| resolve_predefined_entity(name).map(String::from))

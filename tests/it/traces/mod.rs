@@ -42,7 +42,7 @@ fn sample(name: &str) -> String {
     std::fs::read_to_string(repository(&format!("traces/generated-{name}"))).unwrap()
 }
 
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes.as_ref()).unwrap();
     encoder.finish().unwrap()

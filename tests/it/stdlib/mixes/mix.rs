@@ -99,7 +99,7 @@ impl Mix {
                 r#""{name}": (count: {count}, class: "{class}", cores: {cores}, {site} {lifespan} {joins} {gpus}
                     speed: LogNormal(median: "{speed} GFLOPS", sigma: 0.2), scripts: {{ {scripts} }},
                     traits: {{ "os": "linux", "vendor": {{ "intel": 1, "amd": 1 }}, "app_version": "{class}",
-                        "memory": "{memory} GB", "error_rate": 0.1 }},
+                        "memory": "{memory} GB", "error_rate": 0.1, "available": 0.7, "absence": "1h" }},
                     reported: ["os", "vendor", "app_version", "memory"]),
                 "#,
                 gpus = with("gpus", r#"resources: { "gpu": 1 },"#),

@@ -1,0 +1,303 @@
+//! When hosts compute for the project, and which of them have left it.
+//!
+//! The server sees a host only when it calls. But a host that holds tasks computes whenever it can, so the run times
+//! that it reports, over the time for which it held them, are the share of time in which it was available. And it calls
+//! when a task ends, so a silence longer than a task is an absence.
+
+use super::history::{DAY, HOUR};
+use super::pooling::{Estimate, Pool, ratio};
+use crate::trace::project::{Host, Task, UnixTime};
+
+/// BOINC's client forgets its past with this time constant.
+const MEMORY: f64 = 10.0 * DAY;
+/// It keeps a result back for up to an hour, unless the deadline is within a day.
+const MEAN_REPORT_DELAY: f64 = 0.5 * HOUR;
+/// However often it has found no work, it asks again within this long.
+const MAX_BACK_OFF: f64 = 1.5 * DAY;
+/// Shorter absences act as a loss of speed, and longer ones as leaving.
+const ABSENCES: (f64, f64) = (0.5 * HOUR, 7.0 * DAY);
+/// Everyone's absences count for between so many of a host's own.
+const BORROWED_SPELLS: (f64, f64) = (2.0, 50.0);
+const SHARES: (f64, f64) = (0.01, 0.99);
+/// A processor that reports more than this many times the computing that it has room for runs more tasks at once.
+const OVERFULL: f64 = 1.15;
+/// A silence is out of the ordinary if one so long has less than this chance.
+const UNLIKELY_SILENCE: f64 = 0.02;
+const ROUNDS: usize = 20;
+
+/// Lengths of time, of which the long ones matter most.
+#[derive(Clone, Copy, Default)]
+struct Spells {
+    total: f64,
+    squares: f64,
+}
+
+impl Spells {
+    fn add(&mut self, seconds: f64) {
+        let seconds = seconds.clamp(0.0, ABSENCES.1);
+        (self.total, self.squares) = (self.total + seconds, self.squares + seconds * seconds);
+    }
+
+    /// The mean of exponential spells that would keep a task waiting as long as these did.
+    fn mean(self) -> Option<f64> {
+        ratio(self.squares, 2.0 * self.total)
+    }
+
+    /// How many spells they come to, if none is taken to be shorter than usual.
+    fn count(self, usual: f64) -> f64 {
+        self.total / self.mean().unwrap_or(usual).max(usual)
+    }
+
+    /// Its mean with that of everyone mixed in, and the number of spells on which that rests.
+    fn borrowing(self, usual: UsualSpell) -> (f64, f64) {
+        let count = self.count(usual.mean);
+        let total = count * self.mean().unwrap_or(0.0) + usual.weight * usual.mean;
+        ((total / (count + usual.weight)).max(ABSENCES.0), count + usual.weight)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct UsualSpell {
+    mean: f64,
+    /// The number of a host's own spells that this is worth, which is higher the more alike the hosts are.
+    weight: f64,
+}
+
+impl UsualSpell {
+    fn of(each: impl Iterator<Item = Spells> + Clone, least: f64) -> UsualSpell {
+        let all = Spells {
+            total: each.clone().map(|it| it.total).sum(),
+            squares: each.clone().map(|it| it.squares).sum(),
+        };
+        let mean = all.mean().unwrap_or(0.0).max(least);
+        // A mean that leans on the long spells has twice the variance of a plain one.
+        let relative = |it: Spells| Estimate {
+            value: it.mean().unwrap_or(0.0) / mean,
+            precision: it.total / mean / 2.0,
+        };
+        let weight =
+            Pool::of(each.map(relative)).variance.recip().clamp(BORROWED_SPELLS.0, BORROWED_SPELLS.1);
+        UsualSpell { mean, weight }
+    }
+}
+
+/// What one processor's tasks show.
+#[derive(Clone, Default)]
+pub struct Sightings {
+    /// How many tasks it runs at once.
+    pub slots: u32,
+    /// Its computing, and the time for which it had work. Both are for each slot.
+    computing: f64,
+    stocked: f64,
+    absences: Spells,
+    /// For each gap in which it held no task, for how long there was work to be had.
+    pauses: Spells,
+    /// For how much of the time since it was last heard from it should have been, if it held no task.
+    last_pause: f64,
+    reports: f64,
+    /// When the study starts or the host joins, and when the host was last heard from.
+    first: f64,
+    last: f64,
+    /// If it still holds tasks, how long it would take to report one.
+    time_to_report: Option<f64>,
+    /// The share of time in which its client has been able to compute, by its own account.
+    uptime: Option<f64>,
+}
+
+impl Sightings {
+    /// `seconds` gives the time that a task is expected to take, and `time_with_work` for how long between two times the
+    /// server had work for it.
+    pub fn of(
+        host: &Host,
+        tasks: &[&Task],
+        slots: u32,
+        [first, last, end]: [UnixTime; 3],
+        seconds: impl Fn(&Task) -> f64,
+        time_with_work: impl Fn(f64, f64) -> f64,
+    ) -> Sightings {
+        let delay = |task: &Task, time: UnixTime| match f64::from(task.deadline) - f64::from(time) > DAY {
+            true => MEAN_REPORT_DELAY,
+            false => 0.0,
+        };
+        // Each is a time, a change in the cores that are wanted, and the silence that would be no absence.
+        let (mut events, mut computing) = (Vec::new(), 0.0);
+        for task in tasks.iter().filter(|task| task.received > 0) {
+            let (sent, elapsed, threads) =
+                (f64::from(task.sent), f64::from(task.elapsed), f64::from(task.threads));
+            let delay = delay(task, task.received);
+            let ended = (f64::from(task.received) - delay).max(sent + elapsed).min(task.received.into());
+            let expected = if elapsed > 0.0 { elapsed } else { seconds(task) / 2.0 };
+            events.extend([(sent, threads, None), (ended, -threads, Some(expected + delay))]);
+            computing += elapsed.min(ended - sent) * threads;
+        }
+        events.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let usual = ratio(computing, events.len() as f64 / 2.0).unwrap_or(0.0);
+        let held = tasks.iter().filter(|task| task.received == 0 && task.deadline > last);
+        // A call that brings no work shows only in the host's own row.
+        let overdue = if host.last_call > 0 { f64::from(end - last) - MAX_BACK_OFF } else { 0.0 };
+        let mut seen = Sightings {
+            last_pause: time_with_work(last.into(), end.into()).max(overdue),
+            slots,
+            reports: events.len() as f64 / 2.0,
+            first: first.into(),
+            last: last.into(),
+            time_to_report: held.map(|task| seconds(task) + delay(task, last)).reduce(f64::min),
+            uptime: uptime(host),
+            ..Sightings::default()
+        };
+        let (mut wanted, mut time, mut stocks) = (0.0, None, Vec::new());
+        for instant in events.chunk_by(|one, next| one.0 == next.0) {
+            let gap = instant[0].0 - time.replace(instant[0].0).unwrap_or(instant[0].0);
+            if wanted > 0.0 {
+                stocks.push((wanted, gap));
+                seen.absences.add(
+                    gap - instant.iter().filter_map(|event| event.2).reduce(f64::max).unwrap_or(usual / 2.0),
+                );
+            } else {
+                seen.pauses.add(time_with_work(instant[0].0 - gap, instant[0].0));
+            }
+            wanted += instant.iter().map(|event| event.1).sum::<f64>();
+        }
+        let room = |slots: u32| {
+            stocks.iter().map(|&(wanted, gap)| f64::min(wanted, slots.into()) * gap).sum::<f64>()
+        };
+        if let Some(load) = ratio(computing, room(slots)).filter(|&load| load > OVERFULL) {
+            seen.slots = (f64::from(slots) * load / OVERFULL).ceil() as u32;
+        }
+        (seen.computing, seen.stocked) =
+            (computing / f64::from(seen.slots), room(seen.slots) / f64::from(seen.slots));
+        seen
+    }
+}
+
+/// A client's `on_frac` starts at 1 and moves slowly, so that of a young host has that start taken out again. One that
+/// is lower than its age allows comes from a client that ran for other projects before.
+fn uptime(host: &Host) -> Option<f64> {
+    let remembered = remembered(f64::from(host.last_call) - f64::from(host.created));
+    let settled =
+        |share: f64| if share > remembered { (share - remembered) / (1.0 - remembered) } else { share };
+    Some(settled(host.on_frac?) * settled(host.active_frac.unwrap_or(1.0)))
+}
+
+fn remembered(age: f64) -> f64 {
+    (-age.max(0.0) / MEMORY).exp()
+}
+
+#[derive(Clone, Copy)]
+pub struct Presence {
+    /// The share of time in which it computes for the project, when it has work.
+    pub available: f64,
+    /// The mean length of its absences, in seconds.
+    pub absence: f64,
+    /// The chances that, at the end of the study, it has left for good, and that if not it is on.
+    pub gone: f64,
+    pub on: f64,
+    /// Whether it has most likely left, or else has been away for longer than the model would have it.
+    pub has_fallen_silent: bool,
+}
+
+impl Presence {
+    /// What the client takes for its availability at this time.
+    pub fn on_frac(&self, host: &Host, time: UnixTime) -> f64 {
+        let was_new = host
+            .on_frac
+            .is_none_or(|it| it > remembered(f64::from(host.last_call) - f64::from(host.created)));
+        let start = if was_new { remembered(f64::from(time) - f64::from(host.created)) } else { 0.0 };
+        start + (1.0 - start) * self.available
+    }
+}
+
+/// Gives each processor's presence, and the mean time for which one that does the project's work stays with it.
+pub fn estimate(all: &[Sightings], end: UnixTime) -> (Vec<Presence>, f64) {
+    let sum = |term: &dyn Fn(&Sightings) -> f64| all.iter().map(term).sum::<f64>();
+    let usual_share =
+        ratio(sum(&|it| it.computing), sum(&|it| it.stocked)).unwrap_or(1.0).clamp(SHARES.0, SHARES.1);
+    let absences = UsualSpell::of(all.iter().map(|it| it.absences), ABSENCES.0);
+    let (pauses, usual_absence) =
+        (UsualSpell::of(all.iter().map(|it| it.pauses), absences.mean), absences.mean);
+    let silence = |it: &Sightings| (f64::from(end) - it.last).max(0.0);
+    let unexplained = |it: &Sightings| it.time_to_report.map_or(0.0, |time| (silence(it) - time).max(0.0));
+
+    // For each: the time in which it could have left unseen, and the chance of so long a silence if it has not. That has a
+    // long tail, since the mean silence is itself in doubt.
+    let silences = Vec::from_iter(all.iter().map(|it| {
+        let (length, (mean, count)) = match it.time_to_report {
+            Some(_) => (unexplained(it), it.absences.borrowing(absences)),
+            None => (it.last_pause, it.pauses.borrowing(pauses)),
+        };
+        let unseen = match it.time_to_report {
+            Some(_) => silence(it).min(mean / (1.0 - usual_share)),
+            None => silence(it) * mean / length.max(mean),
+        };
+        (unseen, (1.0 + length / (count * mean)).powf(-count).max(f64::EPSILON))
+    }));
+    // The odds that a host has left are the rate of leaving times this.
+    let evidence = Vec::from_iter(silences.iter().map(|(unseen, chance)| unseen / chance));
+    let chance = |rate: f64, evidence: f64| rate * evidence / (1.0 + rate * evidence);
+    let exposure = sum(&|it| (it.last - it.first).max(0.0)).max(usual_absence);
+    // Half a departure is added, since to have seen none does not show that there are none.
+    let next_rate = |rate, _| {
+        let gone = || evidence.iter().map(|&it| chance(rate, it));
+        let stayed = all.iter().zip(gone()).map(|(it, gone)| (1.0 - gone) * silence(it));
+        (0.5 + gone().sum::<f64>()) / (exposure + stayed.sum::<f64>())
+    };
+    let rate = (0..ROUNDS).fold(0.0, next_rate);
+    let gone = Vec::from_iter(evidence.iter().map(|&it| chance(rate, it)));
+    // Many hosts leave before they have done much, so for a forecast each counts by its rate of work.
+    let pace = |it: &Sightings| it.reports / (it.last - it.first).max(usual_absence);
+    let lost_pace = all.iter().zip(&gone).map(|(it, gone)| gone * pace(it)).sum::<f64>();
+    let lifespan =
+        ratio(sum(&|it| it.reports), lost_pace + 0.5 * sum(&pace) / all.len() as f64).unwrap_or(exposure);
+
+    // The silence of a host that has not left is an absence that still lasts.
+    let lasting = Vec::from_iter(all.iter().zip(&gone).map(|(it, gone)| (1.0 - gone) * unexplained(it)));
+    let shares = shares(all, &lasting, usual_share, usual_absence);
+    let presences = (0..all.len()).map(|at| {
+        let (it, available) = (&all[at], shares[at]);
+        let (mean, count) = it.absences.borrowing(absences);
+        let absence = mean + lasting[at].min(ABSENCES.1) / count;
+        let unconditional = available + (1.0 - available) * (-silence(it) / (available * absence)).exp();
+        // A host that is overdue with a report is on only if it has just come back.
+        let overdue =
+            it.time_to_report.filter(|_| unexplained(it) > 0.0).map(|time| time / (time + 2.0 * absence));
+        Presence {
+            available,
+            absence,
+            gone: gone[at],
+            has_fallen_silent: gone[at] > 0.5 || silences[at].1 < UNLIKELY_SILENCE,
+            on: overdue.map_or(unconditional, |it| it.min(unconditional)),
+        }
+    });
+    (presences.collect(), lifespan)
+}
+
+/// A host is expected to be as available as its client says, less the part that clients in general give to other
+/// projects. Its own results then correct that.
+fn shares(all: &[Sightings], lasting: &[f64], usual_share: f64, usual_absence: f64) -> Vec<f64> {
+    let stocked = |at: usize| all[at].stocked + lasting[at];
+    let sum = |term: &dyn Fn(usize) -> Option<f64>| (0..all.len()).filter_map(term).sum::<f64>();
+    let age = |at: usize| (all[at].last - all[at].first).max(0.0);
+    let usual_uptime = ratio(
+        sum(&|at| Some(all[at].uptime? * age(at))),
+        sum(&|at| all[at].uptime.map(|_| age(at) + lasting[at])),
+    );
+    let uptime = |at: usize| {
+        let usual = usual_uptime.unwrap_or(1.0);
+        all[at].uptime.map_or(usual, |own| {
+            (own * age(at) + usual * usual_absence) / (age(at) + lasting[at] + usual_absence)
+        })
+    };
+    let given =
+        ratio(sum(&|at| Some(all[at].computing)), sum(&|at| Some(stocked(at) * uptime(at)))).unwrap_or(1.0);
+    // This is the variance of the share of time for which an alternating process is on, times the time observed.
+    let typical = usual_share.clamp(0.2, 0.8);
+    let noise = 2.0 * typical * typical * (1.0 - typical) * usual_absence;
+    let surprise = |at: usize| Estimate {
+        value: ratio(all[at].computing, stocked(at)).map_or(0.0, |own| own - given * uptime(at)),
+        precision: stocked(at) / noise,
+    };
+    let pool = Pool::of((0..all.len()).map(surprise));
+    (0..all.len())
+        .map(|at| (given * uptime(at) + pool.shrink(surprise(at))).clamp(SHARES.0, SHARES.1))
+        .collect()
+}
