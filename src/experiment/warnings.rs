@@ -59,7 +59,7 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         asked.filter(|_| !goals.is_empty()).into_iter().flat_map(Goal::condition_metrics).collect();
     let leading = goals.iter().copied().chain(limited.iter().copied()).chain(headline_times(cells));
     let leading: Vec<&str> = leading.chain(["makespan"]).collect();
-    let checks: [Check; 12] = [
+    let checks: [Check; 13] = [
         &stuck,
         &unmeasured,
         &overloaded,
@@ -71,6 +71,7 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         &|cell| goals.iter().find_map(|goal| counts_links(cell, "`best` ranks by", goal)),
         &|cell| limited.iter().find_map(|metric| limits_links(cell, "a condition of `best` reads", metric)),
         &expects_of_links,
+        &|cell| hides_late_reports(cell, &leading),
         &|cell| limited.iter().find_map(|metric| limits_unlike_units([cell, &cells[0]], metric)),
     ];
     warnings.extend(checks.into_iter().filter_map(|check| once(cells, check)));
@@ -306,6 +307,17 @@ fn expects_of_links(cell: &Cell) -> Option<String> {
     let read = || cell.expectations.iter().flat_map(|it| &it.observed).map(|(name, _)| name);
     let reads_chains = read().any(|name| name.contains("chain_turnaround.") || name.contains("chains."));
     read().find_map(|name| limits_links(cell, "`expect` reads", name)).filter(|_| !reads_chains)
+}
+
+/// A late report takes a task out of `tasks.timed_out`, so that is no count of missed deadlines.
+fn hides_late_reports(cell: &Cell, leading: &[&str]) -> Option<String> {
+    let expected = cell.expectations.iter().flat_map(|it| &it.observed).map(|(name, _)| name.as_str());
+    let read = || leading.iter().copied().chain(expected.clone());
+    let name = read().find(|name| name.ends_with("tasks.timed_out"))?;
+    let has_late = cell.metrics.get("missed_deadlines") > cell.metrics.get("tasks.timed_out");
+    (has_late && !read().any(|name| name.ends_with("missed_deadlines"))).then(|| {
+        format!("`{name}` leaves out the tasks that were reported after their deadline; `missed_deadlines` counts them too")
+    })
 }
 
 /// One limit on throughput asks for different amounts of work of cells whose workunits differ in size.

@@ -92,7 +92,12 @@ impl Scale {
                 // Enough decimals that the interval never rounds to nothing, and few beyond it.
                 let decimals = decimals(mean, SIGNIFICANT_DIGITS)
                     .clamp(decimals(half_width, 1), decimals(half_width, 2));
-                format!("{} ± {}", fixed(mean, decimals), fixed(half_width, decimals))
+                let half_width = if mean.abs() < PLAIN_RANGE.end {
+                    fixed(half_width, decimals)
+                } else {
+                    format!("{half_width:.1e}")
+                };
+                format!("{} ± {half_width}", fixed(mean, decimals))
             }
         }
     }

@@ -11,7 +11,9 @@ use super::{
 };
 use crate::diagnostic::{Problem, Problems, Span};
 use crate::kernel::Time;
-use crate::model::{GroupSpec, MAX_OPEN_WORKUNITS, PowerUse, Spec, WorkloadSpec};
+use crate::model::{
+    GroupSpec, Hardware, MAX_OPEN_WORKUNITS, NOMINAL_SPEED, PowerUse, Spec, Timing, WorkloadSpec,
+};
 use crate::script::Role;
 
 pub(super) const OUTLINE: &str = "a scenario is written `Scenario(workers: { ... }, workloads: { ... })`";
@@ -157,6 +159,7 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
             top.refuse("workloads", message, "add it to some group's `runs`");
         }
     }
+    context.notes.extend(unused_speed(&workers, &workloads));
     check_initial_work(&mut top, &workloads);
     // Any script might submit work.
     let has_work =
@@ -197,6 +200,23 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
         oracle,
         budget,
         notes: context.notes,
+    })
+}
+
+/// A log gives run times, so a faster machine would otherwise seem to be of no use.
+fn unused_speed(groups: &[GroupSpec], workloads: &[WorkloadSpec]) -> Option<String> {
+    let has_speed = |group: &GroupSpec| match &group.hardware {
+        Hardware::Drawn { speed, .. } => speed.bounds() != (NOMINAL_SPEED, NOMINAL_SPEED),
+        Hardware::Table(_) => true,
+    };
+    workloads.iter().enumerate().find_map(|(index, WorkloadSpec { name, jobs, .. })| {
+        jobs.as_ref().filter(|list| list.timing != Timing::Scaled)?;
+        let group = groups.iter().find(|group| group.can_run(index) && (has_speed(group) || group.speedup(index) != 1.0))?;
+        Some(format!(
+            "the speed of `{}` changes nothing for `{name}`, whose file gives run times; a table of jobs with a `size` \
+             column follows it",
+            group.name
+        ))
     })
 }
 

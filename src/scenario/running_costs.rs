@@ -50,7 +50,12 @@ fn power(node: &Node, spec: &GroupSpec, context: &Context) -> Result<Vec<f64>, P
 
 /// Refuses a group whose electricity would count as clean or free only because a key was forgotten.
 pub(super) fn check_groups(top: &mut Section, groups: &[GroupSpec]) {
-    let powered = || groups.iter().filter(|group| group.costs.has_power());
+    let powered = || groups.iter().filter(|group| group.costs.power.iter().any(|&watts| watts > 0.0));
+    let unpowered = groups.iter().find(|group| group.count > 0 && !group.costs.has_power());
+    if let Some(GroupSpec { name, .. }) = unpowered.filter(|_| powered().next().is_some()) {
+        let hint = r#"to leave it out of the energy and the carbon, write `power: { "on": "0 W" }`"#;
+        top.refuse("workers", format!("`{name}` has no `power`, which another group has"), hint);
+    }
     let mut refuse = |group: Option<&GroupSpec>, key: &str, hint: &str| {
         if let Some(GroupSpec { name, .. }) = group {
             top.refuse(

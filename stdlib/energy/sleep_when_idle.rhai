@@ -68,7 +68,7 @@ private fn review(worker) {
             review_in(worker, left);
         } else if !worker.waiting(1).is_empty() {
             // It would only be switched on again for the work that it is being refused.
-            require(false, "a scheduler that holds no work back, since a worker that is refused waiting work is started and kept on");
+            require(false, "a scheduler that holds no work back (a worker that is refused waiting work is started and kept on)");
             review_in(worker, RECHECK);
         } else {
             worker.switch_off();

@@ -24,5 +24,5 @@ fn on_end() {
     let is_billed = false;
     try { is_billed = run.energy > 0.0; } catch {}
     try { is_billed = is_billed || run.cost > 0.0; } catch {}
-    require(RATE == 0.0 || !is_billed, "workers without `power` or `price`, since energy, carbon and cost leave its checks out");
+    require(RATE == 0.0 || !is_billed, "a scenario without `power` or `price` (energy, carbon and cost leave its checks out)");
 }

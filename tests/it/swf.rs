@@ -27,10 +27,10 @@ fn project(contents: impl AsRef<[u8]>) -> Project {
     cluster(4, "log.swf", EASY, "").file("log.swf", contents)
 }
 
-/// Each without its file's name.
+/// Those about the file, each without its name.
 fn notes(report: &Value) -> Vec<&str> {
     let notes = report["notes"].as_array().unwrap().iter();
-    notes.map(|note| note.as_str().unwrap().split_once("`: ").unwrap().1).collect()
+    notes.filter_map(|note| Some(note.as_str().unwrap().split_once("`: ")?.1)).collect()
 }
 
 #[test]

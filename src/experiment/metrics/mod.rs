@@ -139,9 +139,10 @@ impl Metrics {
         self.schema.iter().enumerate().map(|(index, (name, metric))| (name.as_str(), metric, self.at(index)))
     }
 
-    /// Whether the metrics that both have are all the same.
+    /// Whether the metrics that both have are all the same. Those that only repeat the scenario show no effect.
     pub(super) fn agree(&self, other: &Metrics) -> bool {
-        self.iter().all(|(name, _, value)| !other.schema.contains_key(name) || value == other.get(name))
+        let mut outcomes = self.iter().filter(|(_, metric, _)| metric.over() != Over::Scenario);
+        outcomes.all(|(name, _, value)| !other.schema.contains_key(name) || value == other.get(name))
     }
 
     pub(super) fn at(&self, index: usize) -> Option<f64> {

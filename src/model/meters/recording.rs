@@ -108,6 +108,10 @@ impl Meters {
         }
     }
 
+    pub fn deadline_missed(&mut self, workunit: &Workunit) {
+        self.tally.workloads[workunit.workload].missed_deadlines += u32::from(workunit.measured);
+    }
+
     pub fn answer_returned(&mut self, workunit: &Workunit, worker: &Worker, since_sent: Time) {
         if workunit.measured {
             self.tally.groups[worker.group as usize].task_turnaround.record(since_sent);

@@ -60,6 +60,8 @@ pub struct Volume {
 pub struct WorkloadTally {
     pub tasks: TaskCounts,
     pub cpu: Cpu,
+    /// Tasks that timed out, even if they were reported afterwards.
+    pub missed_deadlines: u32,
     pub workunits: WorkunitCounts,
     /// Chains done after the warm-up, whenever they were created.
     pub completions: u32,
@@ -89,6 +91,7 @@ impl WorkloadTally {
         self.tasks.merge(&other.tasks);
         self.cpu.merge(&other.cpu);
         self.workunits.merge(&other.workunits);
+        self.missed_deadlines += other.missed_deadlines;
         self.completions += other.completions;
         self.working_time = self.working_time.max(other.working_time);
         self.turnaround.merge(&other.turnaround);

@@ -176,6 +176,7 @@ impl World {
         if due != self.now() {
             return;
         }
+        self.meters.deadline_missed(&self.workunits[self.tasks[id].workunit]);
         self.set_state(id, TaskState::TimedOut);
         self.agenda.notify(Notice::Result(id));
         self.after_failure(id, TaskState::InProgress);

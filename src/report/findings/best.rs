@@ -57,6 +57,11 @@ pub fn sentences(results: &Results, best: &Best) -> Vec<String> {
             }
         }
         None if !best.front.is_empty() => format!("{goal}: no other cell beats these on both."),
+        None if results.cells.iter().all(|cell| cell.metrics.get(metric).is_none()) => {
+            format!(
+                "{goal}: no cell qualifies, since none has {metric} in every run, as when work is left unfinished."
+            )
+        }
         None if best.unranked.is_empty() => format!("{goal}: no cell qualifies."),
         None => format!("{goal}: no cell can be named."),
     }];

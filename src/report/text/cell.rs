@@ -104,6 +104,12 @@ impl Report<'_> {
         if self.0.has_batch_jobs {
             table.row(["Utilisation", &self.show("utilisation")]);
         }
+        if self.amount("missed_deadlines") > self.amount("tasks.timed_out") {
+            table.row([
+                "Deadlines missed",
+                &format!("{}, late reports included", self.show("missed_deadlines")),
+            ]);
+        }
         table.row(["Computing wasted", &self.waste()]);
         table.row(["Wrong answers accepted", &self.wrong_answers(counted)]);
         for (name, metric, _) in self.0.metrics.iter().filter(|(name, ..)| self.amount(name) != 0.0) {

@@ -220,8 +220,8 @@ fn idle_workers_are_not_billed_while_a_run_waits_for_tasks_that_are_no_longer_ne
     // The work is done after an hour. The slow worker computes its needless copy for ten, and the lost one times out after a week.
     let run = crate::common::metrics(
         r#"Scenario(workers: {
-                "quick": (count: 1, price: 1), "slow": (count: 1, speed: "0.1 GFLOPS", price: 1, power: { "core": "1 W" }),
-                "losing": (count: 1, price: 1, scripts: { "failure_rates": { "lost": 1 } }),
+                "quick": (count: 1, price: 1, power: { "on": "0 W" }), "slow": (count: 1, speed: "0.1 GFLOPS", price: 1, power: { "core": "1 W" }),
+                "losing": (count: 1, price: 1, power: { "on": "0 W" }, scripts: { "failure_rates": { "lost": 1 } }),
             },
             workloads: { "a": (initial: 1, replicas: 3, size: "3.6 TFLOP", deadline: "7d") })"#,
     );
@@ -251,4 +251,13 @@ fn scripts_that_distort_a_bill_say_so() {
     assert_eq!(warnings("", sleep), "[]");
     assert!(warnings("", &format!(r#"{sleep}, "carbon_deferral": {{}}"#)).contains("is started and kept on"));
     assert!(warnings(r#""spot_checks": {}"#, "").contains("leave its checks out"));
+}
+
+#[test]
+fn no_group_computes_on_no_power_by_omission() {
+    super::assert_refusals(
+        r#"Scenario(workers: { "own": (count: 1, power: { "on": "90 W" }), "rented": (count: 0, price: 1) },
+            workloads: { "a": (initial: 2, size: "1 TFLOP") })"#,
+        &[("workers.rented.count=1", "`rented` has no `power`")],
+    );
 }

@@ -270,3 +270,24 @@ fn a_warm_up_hides_no_backlog() {
     assert_eq!(report["best"]["winner"], 1);
     assert_contains(&report["warnings"].to_string(), "no workunit of `campaign` was measured");
 }
+
+#[test]
+fn a_deadline_that_was_missed_stays_missed() {
+    // Each takes two hours of its one, and is accepted all the same.
+    let project = Project::scenario(
+        r#"Scenario(workers: { "w": (count: 10) }, workloads: { "a": (initial: 10, size: "7.2 TFLOP", deadline: "1h") },
+            expect: ["tasks.timed_out == 0"])"#,
+    );
+    let report = project.json(&[]);
+    assert_eq!(report["cells"][0]["metrics"]["missed_deadlines"], 10.0);
+    assert_contains(&report["warnings"].to_string(), "`missed_deadlines` counts them too");
+    assert_contains(&project.run(&["scenario.ron"]).success(), "10, late reports included");
+}
+
+#[test]
+fn a_speed_that_a_log_ignores_is_said_to_change_nothing() {
+    let report = cluster(r#""faster": { "workers.c.speed": "4 GFLOPS" }"#, "None").json(&[]);
+    assert_eq!(report["comparisons"][0]["verdict"], "identical");
+    assert_contains(&report["notes"].to_string(), "the speed of `c` changes nothing for `log`");
+    assert!(!cluster(SMALL, "None").json(&[])["notes"].to_string().contains("speed"));
+}
