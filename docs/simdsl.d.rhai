@@ -66,8 +66,14 @@ fn get uptime(worker: Worker) -> float;
 /// The tasks that it has, running and then queued.
 fn get tasks(worker: Worker) -> Array;
 
+/// The tasks on its cores, oldest first.
+fn get running_tasks(worker: Worker) -> Array;
+
 /// The tasks that it has not started, in the order that they came.
 fn get queue(worker: Worker) -> Array;
+
+/// The same with the earliest `due` first.
+fn get queue_by_due(worker: Worker) -> Array;
 
 /// Tasks sent to it.
 fn get sent(worker: Worker) -> int;
@@ -132,7 +138,7 @@ fn workers(group: String) -> Array;
 /// The worker with this `id`.
 fn worker(id: int) -> Worker;
 
-/// The same as `sample(workers(), count)`, at a cost that does not depend on how many workers there are.
+/// The same as `sample(workers(), count)`.
 fn sample_workers(count: int) -> Array;
 
 /// The same for a group.
@@ -141,7 +147,7 @@ fn sample_workers(group: String, count: int) -> Array;
 /// Idle workers that wait for work, for a free core or a buffer, longest idle first. With `plan`, only those that it pushes to.
 fn idle_workers() -> Array;
 
-/// The first `limit` of them. The cost does not depend on how many more there are.
+/// The first `limit` of them.
 fn idle_workers(limit: int) -> Array;
 
 /// Whether it has a value for this trait.
@@ -435,8 +441,11 @@ fn abort(task: Task) -> ();
 /// The server's queue: higher priority first, then older first.
 fn unsent() -> Array;
 
-/// The first `limit` of them. The cost does not depend on how many more there are.
+/// The first `limit` of them.
 fn unsent(limit: int) -> Array;
+
+/// The tasks on the cores of all workers, oldest first.
+fn running_tasks() -> Array;
 
 /// Whether `send` would allow it.
 fn can_send(task: Task, worker: Worker) -> bool;
@@ -714,8 +723,11 @@ fn get workunits(batch: Batch) -> Array;
 /// The unsent tasks that it may be sent, in the queue's order.
 fn waiting(worker: Worker) -> Array;
 
-/// The first `limit` of them. The cost does not depend on how many more there are.
+/// The first `limit` of them.
 fn waiting(worker: Worker, limit: int) -> Array;
+
+/// The first of them that takes at most so many cores and would end by then if it started now, in a list that may be empty.
+fn first_waiting(worker: Worker, cores: int, end: float) -> Array;
 
 /// The seconds to allow for it: its requested time, or without one its expected time.
 fn planned_time(worker: Worker, workunit: Workunit) -> float;

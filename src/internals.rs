@@ -9,7 +9,9 @@ pub use crate::report::events::EventLog;
 
 /// For tests that check every event of a run.
 pub mod model {
-    pub use crate::model::{Activity, Entry, Gauges, Happening, Observer, Tally, TaskState, simulate};
+    pub use crate::model::{
+        Activity, Entry, Gauges, Happening, Observer, Simulation, Tally, TaskState, simulate,
+    };
 }
 
 pub mod scenario {

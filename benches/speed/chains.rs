@@ -38,6 +38,20 @@ pub fn run(bench: &Bench) {
 
 /// Writes a scenario with layers of 500 tasks, each waiting for three of the layer before.
 fn workflow(bench: &Bench, tasks: usize) -> String {
+    bench.file(&format!("{tasks}.json"), layered_workflow(tasks));
+    let scenario = format!(
+        r#"Scenario(
+            workers: {{ "lab": (count: 200) }},
+            workloads: {{ "flow": (workflow: "{tasks}.json") }},
+            scheduler: {{ "critical_path": {{}} }},
+            expect: ["workunits.done == {tasks}"],
+        )"#
+    );
+    bench.file(&format!("{tasks}.ron"), scenario)
+}
+
+/// A WfFormat file whose tasks each wait for three of the layer before.
+pub fn layered_workflow(tasks: usize) -> String {
     const WIDTH: usize = 500;
     let id = |task: usize| format!("task{task}");
     let specified = (0..tasks).map(|task| {
@@ -52,14 +66,5 @@ fn workflow(bench: &Bench, tasks: usize) -> String {
         "specification": { "tasks": Vec::from_iter(specified) },
         "execution": { "tasks": Vec::from_iter(runs) },
     } });
-    bench.file(&format!("{tasks}.json"), file.to_string());
-    let scenario = format!(
-        r#"Scenario(
-            workers: {{ "lab": (count: 200) }},
-            workloads: {{ "flow": (workflow: "{tasks}.json") }},
-            scheduler: {{ "critical_path": {{}} }},
-            expect: ["workunits.done == {tasks}"],
-        )"#
-    );
-    bench.file(&format!("{tasks}.ron"), scenario)
+    file.to_string()
 }

@@ -14,6 +14,7 @@ mod network;
 mod queues;
 mod reference;
 mod resources;
+mod scaling;
 mod seti;
 mod studies;
 mod traces;
@@ -35,6 +36,8 @@ const SUBJECTS: &[Subject] = &[
     ("forecasting", forecasting::run),
     ("queues", queues::run),
     ("resources", resources::run),
+    ("scaling", scaling::run),
+    ("cliffs", scaling::cases),
     ("studies", studies::run),
     ("tuning", tuning::run),
     ("fitting", fitting::run),

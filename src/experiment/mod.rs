@@ -20,6 +20,7 @@ mod ranking;
 mod results;
 mod run;
 mod search;
+mod spare_scripts;
 mod statistics;
 mod stepping;
 #[cfg(feature = "cli")]

@@ -5,14 +5,13 @@ use super::grid::run_seed;
 use super::metrics::{Meter, Shape};
 use super::plan::{Plan, Purpose, Request, RunId};
 use super::prepare::script_options;
-use super::search;
 use super::{
     Detail, Experiment, FailedRun, Metrics, Monitor, Options, ProgressMonitor, Results, Run, RunInfo,
     Setting, Study, shell_line,
 };
+use super::{search, spare_scripts};
 use crate::diagnostic::{Problem, Problems};
 use crate::model::{self, Policy, Simulation, Spec, Tally};
-use crate::script::Scripts;
 
 pub(super) const CANCELLED: &str = "the run was cancelled";
 
@@ -116,7 +115,7 @@ impl Experiment {
     ) -> Result<(Run, Option<Detail>), Problems> {
         let spec = &run.scenario.model;
         let options = script_options(run.scenario, run.seed, &self.options);
-        let mut scripts = Scripts::load(spec, &run.scenario.scripts, options)?;
+        let mut scripts = spare_scripts::take_or_load(&request.id, run.scenario, options)?;
         scripts.sources().try_for_each(|source| self.inputs.check_unchanged(source))?;
         let mut instants = 0;
         let tally = Simulation::start(spec, run.seed, &mut scripts, observer).and_then(|mut simulation| {
@@ -141,6 +140,7 @@ impl Experiment {
         let tally = tally?;
         let (metrics, detail) = self.measure(request, spec, &tally)?;
         let (replication, seed, shortfalls) = (run.replication, run.seed, scripts.shortfalls());
+        spare_scripts::keep(&request.id, scripts);
         let Tally { stuck, symptoms, .. } = tally;
         Ok((
             Run { replication, seed, metrics, stuck, shortfalls, settings: Vec::new(), symptoms, instants },

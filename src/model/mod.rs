@@ -9,6 +9,7 @@ mod engine;
 mod meters;
 mod network;
 mod policy;
+mod snapshot;
 mod spec;
 mod work;
 mod workers;
@@ -26,8 +27,10 @@ pub use self::network::{
     SiteId, WorkunitFiles,
 };
 pub use self::policy::{
-    Acceptance, Amount, Choice, Decided, GroupTraits, Heard, Notice, Policy, Request, Verdict,
+    Acceptance, Amount, Choice, Decided, GroupTraits, Heard, Kind, Notice, Policy, Request, Selection,
+    Verdict,
 };
+pub use self::snapshot::{SharedList, Snapshot};
 pub use self::spec::{
     AvailabilityTrace, Column, DEFAULT_CLASS, Delivery, GroupSpec, Hardware, HostKind, HostTable, Job,
     JobList, MAX_CORES, MAX_OPEN_WORKUNITS, MAX_TASKS_PER_WORKUNIT, MAX_WATTS, NOMINAL_SPEED, OpenBatch,

@@ -1,6 +1,7 @@
 //! The decisions that the model asks for. It makes none of them itself.
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use super::{BatchId, CustomMetric, Outcome, Period, TaskId, WorkerId, WorkunitId, World};
 use crate::diagnostic::Problem;
@@ -121,6 +122,21 @@ pub struct GroupTraits {
     pub pushed: bool,
 }
 
+/// All that a policy's answers depend on of a task. Tasks of one kind get the same answers.
+pub type Kind = SmallVec<[u64; 4]>;
+
+/// What a policy promises about the hooks that match tasks with workers, so that the model can ask them less often.
+/// The promises hold while [`Policy::note_changes`] finds no change.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Selection {
+    /// A task has the same score for every worker and at every time, and tasks may be asked about in any order.
+    pub scores_tasks_alone: bool,
+    /// Asking about a second task of the same [`Kind`] in one search gives the same answers, and has no effect.
+    pub has_kinds: bool,
+    /// The same holds from one request of a worker to its next, unless the worker has had a turn.
+    pub is_steady: bool,
+}
+
 /// The decisions of a run. The policy owns the [`World`], so that a script can use it without a `RefCell`.
 ///
 /// A policy may change the world while it decides. It hears of the consequences only after it has returned, so
@@ -140,6 +156,13 @@ pub trait Policy {
     fn plan(&mut self) -> Decided<()>;
     /// Unsent tasks enter the cache from the lowest rank up.
     fn feed_rank(&mut self, task: TaskId) -> Decided<f64>;
+
+    fn selection(&self) -> Selection;
+    /// As far as `accept` can tell, or `for_score` as far as either it or `score` can.
+    fn kind(&mut self, task: TaskId, for_score: bool) -> Kind;
+    /// Has the world reconsider whatever depends on state that the policy has changed since the last call, and says
+    /// whether there was any.
+    fn note_changes(&mut self) -> bool;
 
     fn validate(&mut self, workunit: WorkunitId) -> Decided<Verdict>;
 
@@ -161,6 +184,8 @@ pub trait Policy {
     fn heard(&self) -> Heard;
     /// Whether every request is [`Request::USUAL`], so that a worker with no free core wants nothing.
     fn has_usual_requests(&self) -> bool;
+    /// Whether workers ask for work, and no script has a say in which task they get.
+    fn takes_first_task(&self) -> bool;
     /// These prefetch the policy's own state for a worker or a workunit that it will soon be asked about.
     fn prefetch_worker(&self, worker: WorkerId);
     fn prefetch_workunit(&self, workunit: WorkunitId);

@@ -6,7 +6,7 @@ use super::dispatch::{Dispatch, ServerQueue};
 use super::engine::{Agenda, BacklogLimit, Event, Watchdog};
 use super::meters::Meters;
 use super::work::Arrivals;
-use super::workers::Checkpoints;
+use super::workers::{Checkpoints, HeldLists};
 use super::{Arena, Batch, Gauges, Network, Policy, Spec, Task, Workers, Workunit};
 use crate::kernel::{EventQueue, Seed, Time};
 
@@ -33,6 +33,7 @@ pub struct World {
     pub(super) checkpoints: Checkpoints,
     /// By their numbers, how long before time zero the first tasks were sent.
     pub(super) task_ages: Vec<Time>,
+    pub(super) held: HeldLists,
 }
 
 impl World {

@@ -16,7 +16,7 @@ mod source;
 mod table;
 mod values;
 
-pub use hooks::call::Usage;
+pub use hooks::usage::Usage;
 pub use host::externals::{ExternalError, Externals};
 pub use host::requirements::Shortfall;
 pub use limits::STACK_BYTES;

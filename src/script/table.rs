@@ -43,6 +43,15 @@ pub enum Permit {
     WithHook(&'static str, &'static [&'static str]),
 }
 
+/// How the result of a function that only reads may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constancy {
+    /// Only in ways that the model takes note of.
+    Steady,
+    /// At any time, as the clock does.
+    Changing,
+}
+
 pub struct Entry {
     pub form: Form,
     pub name: &'static str,
@@ -59,6 +68,8 @@ pub struct Entry {
     /// Whether it tells what a real scheduler could not know.
     pub is_truth: bool,
     pub permit: Permit,
+    /// `None` if it may have an effect.
+    pub constancy: Option<Constancy>,
     pub naming: Option<Naming>,
     /// The dimension of its result, from which `param` learns that of a default.
     pub dimension: Option<Dimension>,
@@ -121,7 +132,11 @@ impl Entry {
         }
         Code::new(move |cx| {
             call.run(cx)?;
-            cx.spend(cx.acc.items().len() as u64);
+            match &cx.acc {
+                Value::List(items) => cx.spend(items.len() as u64),
+                // A view costs next to nothing, unless the script goes on to use all of it.
+                _ => cx.glance_soon(),
+            }
             Ok(0)
         })
     }
@@ -187,6 +202,17 @@ impl Table {
     pub fn entry_mut(&mut self, form: Form, name: &str) -> &mut Entry {
         let mut entries = self.entries.iter_mut();
         entries.rfind(|entry| entry.form == form && entry.name == name).expect("it has been declared")
+    }
+
+    /// Marks the entries of this name whose first parameter is `receiver`, or if that is `Unit`, is no handle.
+    pub fn set_constancy(&mut self, receiver: Type, name: &str, constancy: Constancy) {
+        let is_meant = |entry: &&mut Entry| {
+            let handle = entry.params.first().filter(|first| Type::HANDLES.contains(first));
+            entry.name == name && entry.form != Form::Set && *handle.unwrap_or(&Type::Unit) == receiver
+        };
+        let marked =
+            self.entries.iter_mut().filter(is_meant).map(|entry| entry.constancy = Some(constancy)).count();
+        debug_assert!(marked > 0, "`{receiver}` has no `{name}`");
     }
 
     /// The overload that a call reaches: the first exact one, or else the first that widening allows.
@@ -262,6 +288,7 @@ impl Table {
             has_receiver,
             is_truth: false,
             permit: Permit::Anywhere,
+            constancy: None,
             naming: None,
             dimension: None,
             param_names,

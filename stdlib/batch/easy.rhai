@@ -7,6 +7,7 @@ import "fcfs" as fcfs;
 
 const SHORTEST_FIRST = param("shortest_first", false);
 const HAS_RESOURCES = !resources().is_empty();
+const TRIES_ALL = SHORTEST_FIRST || HAS_RESOURCES;
 
 fn plan() {
     loop {
@@ -20,31 +21,49 @@ fn plan() {
 
 fn backfill(cluster) {
     if !fcfs::start_in_order(cluster) { return; }
-    let queue = cluster.waiting();
-    let free = cluster.free_cores;
-    let candidates = queue.filter(|task| task.workunit.cores <= free);
-    if candidates.is_empty() { return; }
-    if SHORTEST_FIRST { candidates.sort_by_key(|task| cluster.planned_time(task.workunit)); }
+    if cluster.first_waiting(cluster.free_cores, forever()).is_empty() { return; }
 
     // The head is promised a start, and leaves some cores spare then.
-    let head = queue[0].workunit;
+    let head = cluster.waiting(1)[0].workunit;
     let profile = cluster.profile;
     let promised = profile.earliest(head, now(), cluster.planned_time(head));
     let spare = profile.free(promised, 0) - head.cores;
     if HAS_RESOURCES { profile = profile.minus(head, promised, cluster.planned_time(head)); }
 
-    for task in candidates {
-        let job = task.workunit;
-        let overlap = if now() + cluster.planned_time(job) > promised { job.cores } else { 0 };
-        // A cluster takes only one copy of a workunit.
-        if overlap <= spare && cluster.has_room(job) && can_send(task, cluster) {
-            if HAS_RESOURCES {
-                if !profile.fits(job, now(), cluster.planned_time(job)) { continue; }
-                profile = profile.minus(job, now(), cluster.planned_time(job));
+    loop {
+        let before = run.unsent_tasks;
+        for task in candidates(cluster, promised, spare) {
+            let job = task.workunit;
+            let overlap = if now() + cluster.planned_time(job) > promised { job.cores } else { 0 };
+            // A cluster takes only one copy of a workunit.
+            if overlap <= spare && cluster.has_room(job) && can_send(task, cluster) {
+                if HAS_RESOURCES {
+                    if !profile.fits(job, now(), cluster.planned_time(job)) { continue; }
+                    profile = profile.minus(job, now(), cluster.planned_time(job));
+                }
+                spare -= overlap;
+                send(task, cluster);
+                if cluster.free_cores == 0 { return; }
             }
-            spare -= overlap;
-            send(task, cluster);
-            if cluster.free_cores == 0 { return; }
         }
+        if TRIES_ALL || run.unsent_tasks == before { return; }
     }
+}
+
+// The jobs to try next. In the queue's order and with cores alone, that is just the first that can start.
+private fn candidates(cluster, promised, spare) {
+    let free = cluster.free_cores;
+    if TRIES_ALL {
+        let narrow = cluster.waiting().filter(|task| task.workunit.cores <= free);
+        if SHORTEST_FIRST { narrow.sort_by_key(|task| cluster.planned_time(task.workunit)); }
+        return narrow;
+    }
+    let short = cluster.first_waiting(free, promised);
+    let narrow = cluster.first_waiting(min(free, spare), forever());
+    if short.is_empty() || !narrow.is_empty() && is_ahead(narrow[0], short[0]) { narrow } else { short }
+}
+
+private fn is_ahead(task, other) {
+    let lead = task.workunit.priority - other.workunit.priority;
+    lead > 0.0 || !(lead < 0.0) && task.id < other.id
 }

@@ -17,6 +17,7 @@ fn start_everywhere() {
         let blocked = [];
         for cluster in open {
             if start_in_order(cluster) && cluster.free_cores > 0 { blocked.push(cluster); }
+            if run.unsent_tasks == 0 { return []; }
         }
         if blocked.is_empty() || run.unsent_tasks == before { return blocked; }
         open = blocked;

@@ -10,7 +10,7 @@ fn pick_instead(worker, blocked) {
     if blocked.lacks_resources { return fitting[0]; }
     let wait = wait_for(worker, blocked.workunit.cores);
     let spare = worker.unused_cores - blocked.workunit.cores;
-    for task in running_tasks(worker) {
+    for task in worker.running_tasks {
         if time_left(task) <= wait { spare += task.workunit.cores; }
     }
     for task in fitting {
@@ -24,13 +24,11 @@ fn fitting_tasks(worker) {
     worker.queue.filter(|task| task.workunit.cores <= worker.unused_cores && task.has_inputs && !task.lacks_resources)
 }
 
-fn running_tasks(worker) {
-    worker.tasks.filter(|task| task.running)
-}
+fn running_tasks(worker) { worker.running_tasks }
 
 // The seconds of computing until so many cores are expected to be unused.
 fn wait_for(worker, cores) {
-    let running = running_tasks(worker);
+    let running = worker.running_tasks;
     running.sort_by_key(|task| time_left(task));
     let unused = worker.unused_cores;
     let wait = 0.0;

@@ -13,10 +13,9 @@ track("run", "picked", false);
 track("run", "waited", false);
 
 fn pick(worker) {
-    let queue = worker.queue;
-    let first = queue[0];
-    for task in queue {
-        if !task.lacks_resources && (task.due < first.due || first.lacks_resources) { first = task; }
+    let first = worker.queue[0];
+    for task in worker.queue_by_due {
+        if !task.lacks_resources { first = task; break; }
     }
     run.picked = true;
     if first.sent_at < now() { run.waited = true; }
@@ -26,19 +25,22 @@ fn pick(worker) {
 fn on_send(task) {
     if !PREEMPT || task.lacks_resources { return; }
     let worker = task.worker;
-    let wanted = 0;
     let later = [];
     let later_cores = 0;
-    for other in worker.tasks {
-        if !other.running {
-            if other.due <= task.due && !other.lacks_resources { wanted += other.workunit.cores; }
-        } else if other.due > task.due {
+    for other in worker.running_tasks {
+        if other.due > task.due {
             later.push(other);
             later_cores += other.workunit.cores;
         }
     }
+    if later.is_empty() { return; }
+    let wanted = 0;
+    for other in worker.queue_by_due {
+        if other.due > task.due || wanted > worker.cores { break; }
+        if !other.lacks_resources { wanted += other.workunit.cores; }
+    }
+    if wanted <= worker.unused_cores { return; }
     // Checkpoints are not given up for a task that would still lack cores.
-    if wanted <= worker.unused_cores || later.is_empty() { return; }
     if worker.unused_cores + later_cores < task.workunit.cores { return; }
     if now() + backfill::wait_for(worker, wanted) + worker.expected_time(task) <= task.due { return; }
     later.sort_by_key(|other| -other.due);

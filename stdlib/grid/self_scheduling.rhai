@@ -39,8 +39,25 @@ track("run", "room", 0);
 fn plan() {
     if run.unsent_tasks == 0 { run.total = 0; }
     if run.unsent_tasks == 0 || idle_workers(1).is_empty() { return; }
-    if run.total == 0 { begin(workers()); }
+    if run.total == 0 { begin(crew_to_count()); }
     deal(idle_workers());
+}
+
+// With a free worker for each task, every chunk is one task, however many other workers there are.
+private fn crew_to_count() {
+    let tasks = unsent();
+    let first = tasks[0].workunit;
+    let free = [];
+    for worker in idle_workers() {
+        if worker.has_room(first) && can_send(tasks[0], worker) { free.push(worker); }
+        if free.len() == run.unsent_tasks { break; }
+    }
+    let is_plenty = min(free.len(), tasks.len()) == run.unsent_tasks && tasks.all(|task| is_alike(task.workunit, first));
+    if is_plenty { free } else { workers() }
+}
+
+private fn is_alike(workunit, other) {
+    workunit.workload == other.workload && workunit.class == other.class && workunit.cores == other.cores
 }
 
 // Takes the tasks that wait now as the N to share among these workers.
@@ -66,6 +83,7 @@ fn deal(hungry) {
         let blocked = [];
         for worker in hungry {
             if feed(worker) { blocked.push(worker); }
+            if run.unsent_tasks == 0 { break; }
         }
         hungry = if run.unsent_tasks < before { blocked } else { [] };
     }

@@ -19,6 +19,8 @@ const FEW = param("few", 20);
 const ANSWERS = param("answers", 100);
 const WORKERS = param("workers", 100);
 const FAST = param("fast", 0.25);
+// Leads are counted in whole billionths of a median, so that they can be taken off again exactly.
+const MEDIAN = 1_000_000_000;
 
 require_share("after", AFTER);
 require_share("fast", FAST);
@@ -31,10 +33,18 @@ track("run", "workload", []);
 track("run", "times", []);
 track("run", "answerers", []);
 track("run", "defaulters", []);
+// What each batch has added to the ratings: the workers, the lead that each gained, and how many of them answered.
+track("run", "rated", []);
+track("run", "leads", []);
+track("run", "rated_answers", []);
+// The batches whose results have changed since then, those that may be open, and the first that is not old.
+track("run", "changed", dictionary());
+track("run", "open", []);
+track("run", "first_recent", 0);
 track("batch", "median", 0.0);
-track("worker", "lead", 0.0);
-track("worker", "counted", false);
-track("worker", "rated", false);
+track("worker", "lead", 0);
+// Its answers that count in the ratings, for each workload.
+track("worker", "answers", workloads().map(|workload| 0));
 track("chain", "rushed", false);
 track("chain", "reserved", false);
 // As of the last review: the fast workers, and whether they are enough for each kind of workunit.
@@ -51,10 +61,14 @@ fn on_create(workunit) {
     if workunit.in_batch && workunit.batch.id == run.batches.len() {
         run.batches.push(workunit.batch);
         run.created.push(now());
-        run.workload.push(workunit.workload);
+        run.open.push(workunit.batch);
+        run.workload.push(workloads().index_of(workunit.workload));
         run.times.push([]);
         run.answerers.push([]);
         run.defaulters.push([]);
+        run.rated.push([]);
+        run.leads.push([]);
+        run.rated_answers.push(0);
     }
 }
 
@@ -62,6 +76,7 @@ fn on_result(task) {
     if !task.workunit.in_batch { return; }
     let id = task.workunit.batch.id;
     if is_old(id) { return; }
+    run.changed[id] = true;
     if task.state == "timed_out" {
         run.defaulters[id].push(task.worker);
     } else if task.state == "pending" {
@@ -72,31 +87,31 @@ fn on_result(task) {
     }
 }
 
-fn accept(worker, task) { !task.workunit.reserved || worker.lead > 0.0 }
+fn accept(worker, task) { !task.workunit.reserved || worker.lead > 0 }
 
 fn on_timer(name) {
     set_timer(name, PERIOD);
-    for id in 0..run.batches.len() {
-        if is_old(id) && !run.times[id].is_empty() {
-            run.times[id] = [];
-            run.answerers[id] = [];
-            run.defaulters[id] = [];
-        }
+    while run.first_recent < run.batches.len() && is_old(run.first_recent) {
+        let id = run.first_recent;
+        run.times[id] = [];
+        run.answerers[id] = [];
+        run.defaulters[id] = [];
+        run.changed[id] = true;
+        run.first_recent += 1;
     }
-    // By workload. Rating reads a month of results, so it is done once for all of a workload's batches.
+    // By workload. Rating looks at every worker, so it is done once for all of a workload's batches.
     let possible = #{};
     run.enough.clear();
     run.released = false;
-    for batch in run.batches {
-        if batch.exists && batch.open {
-            let left = batch.chains - batch.done - batch.failed;
-            if batch.chains - left > AFTER * batch.chains || left < FEW {
-                if !(batch.workload in possible) { possible[batch.workload] = rate_workers(batch.workload); }
-                for workunit in batch.workunits { rush(workunit, possible[batch.workload]); }
-            }
+    run.open.retain(|batch| batch.exists && batch.open);
+    for batch in run.open {
+        let left = batch.chains - batch.done - batch.failed;
+        if batch.chains - left > AFTER * batch.chains || left < FEW {
+            if !(batch.workload in possible) { possible[batch.workload] = rate_workers(batch.workload); }
+            for workunit in batch.workunits { rush(workunit, possible[batch.workload]); }
         }
     }
-    for worker in idle_workers() { if worker.lead > 0.0 || run.released { wake(worker); } }
+    for worker in idle_workers() { if worker.lead > 0 || run.released { wake(worker); } }
 }
 
 fn on_end() {
@@ -107,24 +122,12 @@ fn is_old(id) { now() - run.created[id] >= days(30) }
 
 // Gives each worker its lead on the medians, and says whether the workload has enough fast ones.
 fn rate_workers(workload) {
-    for worker in workers() { worker.lead = 0.0; worker.counted = false; worker.rated = false; }
-    let known = [];
-    for id in 0..run.batches.len() {
-        let times = run.times[id];
-        if times.len() < max(ANSWERS, 1) { continue; }
-        let median = quantile(times, 0.5);
-        if run.batches[id].exists { run.batches[id].median = median; }
-        for index in 0..times.len() {
-            let worker = run.answerers[id][index];
-            worker.lead += 1.0 - times[index] / median;
-            worker.rated = true;
-            if run.workload[id] == workload && !worker.counted { worker.counted = true; known.push(worker); }
-        }
-        for worker in run.defaulters[id] { worker.lead += 1.0 - 10.0; }
-    }
-    let fast = 0;
-    for worker in known { if worker.lead > 0.0 { fast += 1; } }
-    run.fast = workers().filter(|worker| worker.lead > 0.0 && worker.member);
+    for id in run.changed.keys() { rate_batch(id); }
+    run.changed.clear();
+    let place = workloads().index_of(workload);
+    let known = workers().filter(|worker| worker.answers[place] > 0);
+    let fast = known.filter(|worker| worker.lead > 0).len();
+    run.fast = workers().filter(|worker| worker.lead > 0 && worker.member);
     run.lacking = if known.is_empty() && worker_count() > WORKERS {
         "a batch with its `answers` of " + ANSWERS
     } else if known.len() <= WORKERS {
@@ -135,11 +138,36 @@ fn rate_workers(workload) {
     known.len() > WORKERS && fast > FAST * known.len()
 }
 
+// Replaces what a batch has added to the ratings.
+fn rate_batch(id) {
+    count_batch(id, -1);
+    let times = run.times[id];
+    if times.len() < max(ANSWERS, 1) {
+        run.rated[id] = [];
+        run.leads[id] = [];
+        return;
+    }
+    let median = quantile(times, 0.5);
+    if run.batches[id].exists { run.batches[id].median = median; }
+    run.rated[id] = run.answerers[id] + run.defaulters[id];
+    run.rated_answers[id] = times.len();
+    run.leads[id] = times.map(|time| (max(1.0 - time / median, -1e6) * MEDIAN).round().to_int());
+    run.leads[id].pad(run.rated[id].len(), (1 - 10) * MEDIAN);
+    count_batch(id, 1);
+}
+
+fn count_batch(id, sign) {
+    for (worker, index) in run.rated[id] {
+        worker.lead += sign * run.leads[id][index];
+        if index < run.rated_answers[id] { worker.answers[run.workload[id]] += sign; }
+    }
+}
+
 fn suits_fast_workers(workunit) {
     let kind = `${workunit.workload} ${workunit.class} ${workunit.cores}`;
     if !(kind in run.enough) {
-        let able = workers().filter(|worker| worker.rated && worker.member && meets_needs(worker, workunit));
-        run.enough[kind] = able.filter(|worker| worker.lead > 0.0).len() > FAST * able.len();
+        let able = workers().filter(|worker| worker.answers.sum() > 0 && worker.member && meets_needs(worker, workunit));
+        run.enough[kind] = able.filter(|worker| worker.lead > 0).len() > FAST * able.len();
     }
     if !run.enough[kind] { return false; }
     // Those that have had a task of it may not have another.

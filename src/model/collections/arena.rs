@@ -75,12 +75,23 @@ impl<T> Arena<T> {
     pub(in crate::model) fn insert(&mut self, item: T) -> Option<Id<T>> {
         let number = self.created;
         self.created = number.checked_add(1).filter(|_| self.len() < 1 << SLOT_BITS)?;
+        Some(self.insert_as(number, item))
+    }
+
+    /// Sets aside so many numbers for [`Arena::insert_as`], and gives the first.
+    pub(in crate::model) fn reserve_numbers(&mut self, count: u32) -> Option<u32> {
+        let next =
+            self.created.checked_add(count).filter(|_| self.len() + (count as usize) < 1 << SLOT_BITS)?;
+        Some(std::mem::replace(&mut self.created, next))
+    }
+
+    pub(in crate::model) fn insert_as(&mut self, number: u32, item: T) -> Id<T> {
         let slot = self.taken.insert(());
         match self.slots.get_mut(slot) {
             Some(reused) => *reused = (number, item),
             None => self.slots.push((number, item)),
         }
-        Some(Self::id(number, slot))
+        Self::id(number, slot)
     }
 
     pub(in crate::model) fn remove(&mut self, id: Id<T>) {

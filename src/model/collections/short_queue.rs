@@ -1,15 +1,15 @@
 //! A queue that needs no allocation for its first item.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use crate::kernel::prefetch;
 
-/// Suits the many queues that seldom hold more than one item.
-#[derive(Debug)]
+/// Suits the many queues that seldom hold more than one item. A copy shares its items until either changes.
+#[derive(Clone, Debug)]
 pub struct ShortQueue<T> {
     first: Option<T>,
-    #[expect(clippy::box_collection, reason = "it keeps a worker small")]
-    rest: Option<Box<VecDeque<T>>>,
+    rest: Option<Rc<VecDeque<T>>>,
 }
 
 impl<T> Default for ShortQueue<T> {
@@ -23,8 +23,16 @@ impl<T: Copy + PartialEq> ShortQueue<T> {
         self.first
     }
 
+    pub(in crate::model) fn len(&self) -> usize {
+        usize::from(self.first.is_some()) + self.rest.as_ref().map_or(0, |rest| rest.len())
+    }
+
+    pub(in crate::model) fn get(&self, index: usize) -> T {
+        *self.iter().nth(index).expect("the index is below the length")
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.first.iter().chain(self.rest.iter().flat_map(|rest| rest.iter()))
+        self.first.iter().chain(self.rest.as_deref().map(VecDeque::iter).unwrap_or_default())
     }
 
     pub(in crate::model) fn prefetch(&self) {
@@ -33,21 +41,21 @@ impl<T: Copy + PartialEq> ShortQueue<T> {
 
     pub(in crate::model) fn push_back(&mut self, item: T) {
         match self.first {
-            Some(_) => self.rest.get_or_insert_default().push_back(item),
+            Some(_) => Rc::make_mut(self.rest.get_or_insert_default()).push_back(item),
             None => self.first = Some(item),
         }
     }
 
     pub(in crate::model) fn push_front(&mut self, item: T) {
         if let Some(second) = self.first.replace(item) {
-            self.rest.get_or_insert_default().push_front(second);
+            Rc::make_mut(self.rest.get_or_insert_default()).push_front(second);
         }
     }
 
     pub(in crate::model) fn pop_front(&mut self) -> Option<T> {
         let first = self.first.take()?;
         if let Some(rest) = &mut self.rest {
-            self.first = rest.pop_front();
+            self.first = Rc::make_mut(rest).pop_front();
         }
         Some(first)
     }
@@ -58,7 +66,7 @@ impl<T: Copy + PartialEq> ShortQueue<T> {
         } else if let Some(rest) = &mut self.rest
             && let Some(place) = rest.iter().position(|&queued| queued == item)
         {
-            rest.remove(place);
+            Rc::make_mut(rest).remove(place);
         }
     }
 }

@@ -13,16 +13,20 @@ pub(super) struct Appetite {
 }
 
 impl Appetite {
-    pub fn new(world: &World, id: WorkerId, scripted: Option<Request>) -> Appetite {
-        let (Request { amount, workload, .. }, worker) =
-            (scripted.unwrap_or(Request::USUAL), &world.workers[id]);
+    pub fn new(world: &mut World, id: WorkerId, scripted: Option<Request>) -> Appetite {
+        let Request { amount, workload, .. } = scripted.unwrap_or(Request::USUAL);
         let horizon = match amount {
             Amount::Seconds(seconds @ 1..) if world.has_resources() => {
-                (world.backlog(id) + f64::from(seconds)) / f64::from(worker.cores)
+                (world.backlog(id) + f64::from(seconds)) / f64::from(world.workers[id].cores)
             }
             _ => 0.0,
         };
-        Appetite { left: amount, workload, takes_all: worker.is_time_shared && scripted.is_none(), horizon }
+        Appetite {
+            left: amount,
+            workload,
+            takes_all: world.workers[id].is_time_shared && scripted.is_none(),
+            horizon,
+        }
     }
 
     pub fn is_met(&self, worker: &Worker) -> bool {

@@ -9,25 +9,32 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::lanes::{Lane, Rank};
 use crate::model::WorkerId;
 
-/// Every task of the lane that ranks before a bookmark is ruled out for its worker.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reader {
+    /// Every worker with this many cores, for the tasks that are too wide for it.
+    Cores(u32),
+    Worker(WorkerId),
+}
+
+/// Every task of the lane that ranks before a bookmark is ruled out for its reader.
 #[derive(Default)]
 pub(super) struct Bookmarks {
-    by_worker: BTreeMap<(WorkerId, Lane), Rank>,
-    by_rank: BTreeSet<(Lane, Rank, WorkerId)>,
+    by_reader: BTreeMap<(Reader, Lane), Rank>,
+    by_rank: BTreeSet<(Lane, Rank, Reader)>,
     /// No bookmark is beyond this rank.
     furthest: Option<Rank>,
 }
 
 impl Bookmarks {
-    pub fn get(&self, worker: WorkerId, lane: Lane) -> Option<Rank> {
-        self.by_worker.get(&(worker, lane)).copied()
+    pub fn get(&self, reader: Reader, lane: Lane) -> Option<Rank> {
+        self.by_reader.get(&(reader, lane)).copied()
     }
 
-    pub fn set(&mut self, worker: WorkerId, lane: Lane, rank: Rank) {
-        if let Some(old) = self.by_worker.insert((worker, lane), rank) {
-            self.by_rank.remove(&(lane, old, worker));
+    pub fn set(&mut self, reader: Reader, lane: Lane, rank: Rank) {
+        if let Some(old) = self.by_reader.insert((reader, lane), rank) {
+            self.by_rank.remove(&(lane, old, reader));
         }
-        self.by_rank.insert((lane, rank, worker));
+        self.by_rank.insert((lane, rank, reader));
         self.furthest = self.furthest.max(Some(rank));
     }
 
@@ -43,8 +50,8 @@ impl Bookmarks {
     }
 
     fn move_back(&mut self, lane: Lane, filed: Rank) {
-        let beyond = self.by_rank.range((lane, filed.next(), WorkerId(0))..);
-        let workers: Vec<_> = beyond.take_while(|mark| mark.0 == lane).map(|mark| mark.2).collect();
-        workers.into_iter().for_each(|worker| self.set(worker, lane, filed));
+        let beyond = self.by_rank.range((lane, filed.next(), Reader::Cores(0))..);
+        let readers: Vec<_> = beyond.take_while(|mark| mark.0 == lane).map(|mark| mark.2).collect();
+        readers.into_iter().for_each(|reader| self.set(reader, lane, filed));
     }
 }

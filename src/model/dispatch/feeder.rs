@@ -74,6 +74,7 @@ impl ServerQueue {
 impl World {
     /// Gives the cache so many slots: one number for all workloads together, or one for each.
     pub fn set_cache(&mut self, slots: &[usize]) {
+        self.make_all_deferred();
         let workloads = self.spec.workloads.len();
         self.queue.feeder.get_or_insert_with(|| Feeder::new(workloads, false));
         self.queue.slots = Some(slots.iter().sum());
@@ -94,6 +95,7 @@ impl World {
 
     /// Has the request that is being heard start its search this share of the way through the cache.
     pub fn scan_from(&mut self, share: f64) {
+        self.make_all_deferred();
         let cached = self.queue.cached();
         self.queue.scan_start = cached.nth((share * cached.len() as f64) as usize);
     }

@@ -12,16 +12,25 @@ pub(in crate::model) struct Rank {
     age: u64,
 }
 
+/// A number that is lower for a higher float.
+pub(super) fn descending(number: f64) -> u64 {
+    // The bits of floats sort as the floats do once the negative ones are flipped. Adding zero makes -0 into 0.
+    let bits = (number + 0.0).to_bits();
+    if number < 0.0 { bits } else { !(bits | 1 << 63) }
+}
+
 impl Rank {
     pub fn new(priority: f64, task: TaskId) -> Rank {
-        // The bits of floats sort as the floats do once the negative ones are flipped. Adding zero makes -0 into 0.
-        let bits = (priority + 0.0).to_bits();
-        let ascending = if priority < 0.0 { !bits } else { bits | 1 << 63 };
-        Rank { tier: !ascending, age: task.bits() + 1 }
+        Rank { tier: descending(priority), age: task.bits() + 1 }
     }
 
     pub fn task(self) -> TaskId {
         TaskId::from_bits(self.age - 1)
+    }
+
+    /// The rank of another task with the same priority.
+    pub fn of_peer(self, task: TaskId) -> Rank {
+        Rank { age: task.bits() + 1, ..self }
     }
 
     pub fn last_of_tier(self) -> Rank {
@@ -38,7 +47,7 @@ impl Rank {
 }
 
 /// The tasks of one workload that are bound to one class, or to none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(in crate::model) struct Lane {
     pub workload: usize,
     pub class: Option<ClassId>,
@@ -47,6 +56,11 @@ pub(in crate::model) struct Lane {
 impl Lane {
     pub fn of(workunit: &Workunit) -> Lane {
         Lane { workload: workunit.workload, class: workunit.settings.class }
+    }
+
+    /// A number that no other lane has.
+    pub fn number(self) -> u64 {
+        (self.workload as u64) << 32 | self.class.map_or(0, |class| u64::from(class.0) + 1)
     }
 }
 
@@ -196,6 +210,15 @@ impl Lanes {
 
     pub fn lane(&self, lane: Lane) -> impl Iterator<Item = (Rank, TaskId)> {
         self.lanes[self.index(lane)].iter().map(|(rank, ())| (rank, rank.task()))
+    }
+
+    /// Lane by lane.
+    pub fn tasks(&self) -> impl Iterator<Item = TaskId> {
+        self.occupied.iter().flat_map(|&lane| self.lane(lane)).map(|(_, task)| task)
+    }
+
+    pub fn contains(&self, Spot { lane, rank }: Spot) -> bool {
+        self.len > 0 && self.next(lane, Some(rank.previous())).is_some_and(|(found, _)| found == rank)
     }
 
     /// The first `limit` tasks that are `wanted`, of the `open` lanes together.

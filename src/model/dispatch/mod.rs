@@ -2,10 +2,13 @@
 
 mod appetite;
 mod bookmarks;
+mod declines;
 mod eligibility;
 mod feeder;
 mod lanes;
 mod matching;
+mod preferences;
+mod queue_lists;
 mod request;
 mod rounds;
 mod server_queue;

@@ -12,7 +12,7 @@ use crate::model::{Decided, Happening, Notice, Policy, WorkerId, World};
 
 pub(super) fn serve(policy: &mut impl Policy, id: WorkerId, offer: Offer) -> Decided<()> {
     let scripted = policy.request(id)?;
-    let mut request = Appetite::new(policy.world(), id, scripted);
+    let mut request = Appetite::new(policy.world_mut(), id, scripted);
     let (mut sent, mut allowed) = (0, 0);
     let is_asking = !request.is_met(&policy.world().workers[id]);
     let is_calling = is_asking || scripted.is_some_and(|it| it.only_reports);
@@ -116,6 +116,7 @@ fn send_tasks(
         if is_extra
             && world.workunits[world.tasks[task].workunit].settings.cores > world.workers[id].free_cores()
         {
+            world.dispatch.declines.passed_over.extend((offer == Offer::Fresh).then_some(task));
             break;
         }
         request.take(world, task, id);

@@ -2,6 +2,7 @@
 //! that have just asked, and last through `plan`.
 
 use super::Demand;
+use super::declines::FreshSorts;
 use super::feeder::feed;
 use super::matching::Offer;
 use super::request::serve;
@@ -29,12 +30,12 @@ pub(in crate::model) fn dispatch(policy: &mut impl Policy) -> Decided<bool> {
 }
 
 fn offer_fresh_tasks(policy: &mut impl Policy) -> Decided<()> {
-    let mut last_served = None;
+    let (mut last_served, mut sorts) = (None, None::<FreshSorts>);
     loop {
         let World { queue, dispatch, workers, .. } = policy.world_mut();
         // If a new task was queued during this loop, start again from the head of the waiting list.
         if queue.take_fresh_grew() {
-            last_served = None;
+            (last_served, sorts) = (None, None);
         }
         let lanes = queue.fresh().occupied().iter();
         let Some((position, id)) =
@@ -45,10 +46,16 @@ fn offer_fresh_tasks(policy: &mut impl Policy) -> Decided<()> {
         };
         last_served = Some(position);
         let offer = if std::mem::take(&mut workers[id].reconsider) { Offer::All } else { Offer::Fresh };
+        dispatch.declines.passed_over.clear();
         serve(policy, id, offer)?;
         run_agenda(policy)?;
-        if !matches!(policy.world().workers[id].demand, Demand::Waiting(_)) {
-            policy.world_mut().give_turn(id);
+        let world = policy.world_mut();
+        match world.workers[id].demand {
+            Demand::Waiting(ticket) if ticket.position() == position && !world.queue.fresh_grew() => {
+                last_served = Some(sorts.get_or_insert_default().skip(policy, (position, id)));
+            }
+            Demand::Waiting(_) => {}
+            _ => world.give_turn(id),
         }
     }
 }

@@ -5,8 +5,10 @@ use smallvec::SmallVec;
 use super::bookmarks::Bookmarks;
 use super::feeder::Feeder;
 use super::lanes::{Lanes, Spot};
+use super::queue_lists::Order;
+use crate::model::collections::Listings;
 use crate::model::engine::Step;
-use crate::model::{Settings, Spec, TaskId, TaskState, WorkerId, WorkunitId, World};
+use crate::model::{Settings, Spec, TaskId, TaskState, WorkunitId, World};
 
 /// Every unsent task is either `cached` or `uncached`, and the `fresh` ones are among the cached. Without a
 /// cache, all count as cached.
@@ -28,6 +30,11 @@ pub(in crate::model) struct ServerQueue {
     pub(super) feeder: Option<Box<Feeder>>,
     /// The task at which the present request's search of each priority starts, if not at the oldest.
     pub(super) scan_start: Option<TaskId>,
+    pub(super) listings: Listings<Order>,
+    /// It rises whenever something that a policy may read of a workunit changes.
+    pub(super) revision: u64,
+    /// No task has had more cores than this.
+    pub(super) widest: u32,
 }
 
 /// Whether a task that comes into the cache is to be offered to workers on the waiting list.
@@ -77,6 +84,10 @@ impl ServerQueue {
         std::mem::take(&mut self.cache_grew)
     }
 
+    pub(super) fn fresh_grew(&self) -> bool {
+        self.fresh_grew
+    }
+
     pub(super) fn take_fresh_grew(&mut self) -> bool {
         std::mem::take(&mut self.fresh_grew)
     }
@@ -84,6 +95,9 @@ impl ServerQueue {
     #[inline(always)]
     pub(super) fn insert(&mut self, spot: Spot, is_cached: bool, takers: Takers) {
         self.lengths[spot.lane.workload] += 1;
+        if !self.listings.is_empty() {
+            self.listings.touch_all(spot.rank.task().bits());
+        }
         if !is_cached {
             self.feeder.iter_mut().for_each(|feeder| feeder.add(spot));
             return self.uncached.insert(spot);
@@ -121,20 +135,6 @@ impl ServerQueue {
 }
 
 impl World {
-    /// The first tasks of the queue, or of its cache: higher priority first, then older first.
-    pub fn unsent_tasks(&self, limit: usize) -> Vec<TaskId> {
-        self.queue.cached.first(limit, |_| true, |_| true)
-    }
-
-    /// The first of those that a worker may be sent.
-    pub fn unsent_for(&self, worker: WorkerId, limit: usize) -> Vec<TaskId> {
-        let abilities = self.abilities(worker);
-        let is_open = |lane| abilities.lack_for_lane(&self.workers, lane).is_none();
-        self.queue
-            .cached
-            .first(limit, is_open, |task| self.obstacle(self.tasks[task].workunit, worker).is_none())
-    }
-
     /// Changes a workunit's settings. Tasks already sent keep their deadlines and cores.
     #[inline(always)]
     pub fn configure(&mut self, id: WorkunitId, change: impl FnOnce(&mut Settings)) {
@@ -145,6 +145,8 @@ impl World {
         if (before.priority, before.class) != (after.priority, after.class) {
             self.requeue(id, &before);
         }
+        self.reconsider_workunit(id);
+        self.queue.widest = self.queue.widest.max(after.cores);
         self.checkpoints.matter |= after.loses_work();
         if after.cores < before.cores || after.kept_apart != before.kept_apart {
             self.rewind_bookmarks(id);
@@ -152,6 +154,24 @@ impl World {
         if (before.quorum, before.replicas) != (after.quorum, after.replicas) {
             self.agenda.push(Step::TopUp(id));
             self.rewind_bookmarks(id);
+        }
+    }
+
+    /// Call when something that a policy may read of a workunit has changed. It may be gone by now.
+    pub fn reconsider_workunit(&mut self, id: WorkunitId) {
+        self.queue.revision += 1;
+        if !self.queue.listings.is_empty() || self.lists_held_tasks() {
+            self.relist(id);
+        }
+    }
+
+    fn relist(&mut self, id: WorkunitId) {
+        for index in 0..self.workunits.get(id).map_or(0, |workunit| workunit.tasks.len()) {
+            let task = self.workunits[id].tasks[index];
+            match self.tasks[task].state {
+                TaskState::Unsent => self.queue.listings.touch_all(task.bits()),
+                _ => self.note_held(task),
+            }
         }
     }
 
@@ -178,7 +198,9 @@ impl World {
 
     #[inline(always)]
     pub(in crate::model) fn enqueue(&mut self, task: TaskId) {
-        let spot = Spot::of(&self.workunits[self.tasks[task].workunit], task);
+        let workunit = &self.workunits[self.tasks[task].workunit];
+        let spot = Spot::of(workunit, task);
+        self.queue.widest = self.queue.widest.max(workunit.settings.cores);
         self.queue.insert(spot, self.queue.slots.is_none(), self.dispatch.takers());
     }
 
@@ -186,7 +208,27 @@ impl World {
     pub(in crate::model) fn dequeue(&mut self, task: TaskId) {
         let spot = Spot::of(&self.workunits[self.tasks[task].workunit], task);
         self.queue.remove(spot);
+        if !self.queue.listings.is_empty() {
+            self.note_dequeued(task);
+        }
+        if self.has_deferred(spot.lane.workload) {
+            self.make_deferred(spot.lane.workload);
+        }
         self.resume_arrivals(spot.lane.workload);
+    }
+
+    /// Queues a task that has in effect been there all along, so that it is not offered as a new one.
+    pub(in crate::model) fn enqueue_unannounced(&mut self, task: TaskId) {
+        self.queue.insert(Spot::of(&self.workunits[self.tasks[task].workunit], task), true, Takers::None);
+    }
+
+    fn note_dequeued(&mut self, task: TaskId) {
+        self.queue.listings.touch_all(task.bits());
+        if self.queue.listings.has(Order::Contested) {
+            for other in &self.workunits[self.tasks[task].workunit].tasks {
+                self.queue.listings.touch(Order::Contested, other.bits());
+            }
+        }
     }
 
     /// Fills the cache's free slots with the highest-ranked uncached tasks. A request for `only` one workload

@@ -1,11 +1,14 @@
 //! Where each worker stands in getting work, and whose turn it is in this instant.
 
+use super::declines::Declines;
+use super::preferences::Preferences;
+use super::queue_lists::Order;
 use super::server_queue::Takers;
 use super::waiting_list::{Ticket, WaitingList, Workloads};
 use crate::kernel::{Seed, Stream, Time};
-use crate::model::collections::ShortQueue;
+use crate::model::collections::{Item, ShortQueue};
 use crate::model::engine::Event;
-use crate::model::{GroupSpec, Policy, Spec, Worker, WorkerId, World};
+use crate::model::{GroupSpec, Policy, Snapshot, Spec, Worker, WorkerId, World};
 use crate::quantity::Distribution;
 
 /// When a worker will next ask for work.
@@ -28,6 +31,8 @@ pub(in crate::model) enum Demand {
 #[derive(Default)]
 pub(in crate::model) struct Dispatch {
     pub(super) waiting: WaitingList,
+    pub(super) declines: Declines,
+    pub(super) preferences: Preferences,
     /// The workers to which something has happened in this instant. Each then acts and sets its alarm once.
     pub(super) turns: ShortQueue<WorkerId>,
     groups: Vec<GroupRules>,
@@ -105,6 +110,7 @@ impl Dispatch {
     pub fn give_turn(&mut self, id: WorkerId, worker: &mut Worker) {
         if !std::mem::replace(&mut worker.has_turn, true) {
             self.turns.push_back(id);
+            self.declines.reopen(id, worker.demand);
         }
     }
 
@@ -158,6 +164,9 @@ impl Dispatch {
     pub(super) fn wait(&mut self, id: WorkerId, worker: &mut Worker, wanted: Option<Workloads>) {
         let held = if let Demand::Waiting(ticket) = worker.demand { Some(ticket) } else { None };
         worker.demand = Demand::Waiting(self.waiting.join(id, worker, held, wanted));
+        if held.is_some_and(|held| worker.demand != Demand::Waiting(held)) {
+            self.declines.reopen(id, worker.demand);
+        }
     }
 
     /// Puts a worker with room for a task at the back of the list. Any other is satisfied.
@@ -196,8 +205,38 @@ impl World {
     }
 
     /// The first workers on the waiting list, longest idle first. If any group is pushed, only those of such groups.
-    pub fn idle_workers(&self, limit: usize) -> Vec<WorkerId> {
-        self.dispatch.waiting.first(self.dispatch.is_any_pushed, limit)
+    pub fn idle_workers(&mut self, limit: Option<usize>) -> Snapshot {
+        let (is_pushed, waiting) = (self.dispatch.is_any_pushed, &mut self.dispatch.waiting);
+        let length = waiting.len(is_pushed);
+        let Some(mut listing) = limit.map_or_else(|| waiting.listings.take((), length), |_| None) else {
+            return Snapshot::Copied(waiting.first(is_pushed, limit.unwrap_or(length)).collect());
+        };
+        if listing.is_new() {
+            listing.fill(waiting.first(is_pushed, length));
+        }
+        listing.refresh(|id| match self.workers[WorkerId(id as u32)].demand {
+            Demand::Waiting(ticket) if waiting.is_pushed(ticket) == is_pushed => {
+                Some(Item::new([ticket.position(), 0, 0], id))
+            }
+            _ => None,
+        });
+        Snapshot::of_sorted(&waiting.listings.put((), listing).list)
+    }
+
+    /// Has a waiting worker offered tasks like those that it has declined.
+    pub fn reconsider_worker(&mut self, id: WorkerId) {
+        self.dispatch.declines.reopen(id, self.workers[id].demand);
+    }
+
+    pub fn reconsider_all_workers(&mut self) {
+        self.dispatch.declines.reopen_all();
+    }
+
+    /// Drops all that has been kept of the policy's answers.
+    pub fn forget_answers(&mut self) {
+        self.reconsider_all_workers();
+        self.queue.listings.forget(Order::Preferred);
+        self.queue.revision += 1;
     }
 
     /// Takes the server down for a while. It hears no report and no request until then.

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::lanes::Lane;
-use crate::model::collections::ChunkedMap;
+use crate::model::collections::{ChunkedMap, Listings};
 use crate::model::{ClassId, Spec, Worker, WorkerId};
 
 /// A worker's place on the list. A later worker has a higher one.
@@ -15,6 +15,12 @@ pub(super) type Position = u64;
 pub(in crate::model) struct Ticket {
     position: Position,
     interest: u32,
+}
+
+impl Ticket {
+    pub(super) fn position(self) -> Position {
+        self.position
+    }
 }
 
 /// A flag for each workload.
@@ -35,8 +41,10 @@ pub(super) struct WaitingList {
     interest_of_group: Vec<usize>,
     classes: usize,
     last_position: Position,
-    /// How many of the workers ask for work, rather than wait for `plan`.
-    pulling: usize,
+    /// How many of the workers ask for work, and how many wait for `plan`.
+    lengths: [usize; 2],
+    /// The list that scripts see.
+    pub listings: Listings<()>,
 }
 
 impl WaitingList {
@@ -49,11 +57,23 @@ impl WaitingList {
         });
         let interest_of_group = interest_of_group.collect();
         let lists = vec![ChunkedMap::default(); interests.len() * (classes + 1)];
-        WaitingList { lists, interests, interest_of_group, classes, last_position: 0, pulling: 0 }
+        WaitingList { lists, interests, interest_of_group, classes, ..WaitingList::default() }
     }
 
     pub fn has_pulling(&self) -> bool {
-        self.pulling > 0
+        self.len(false) > 0
+    }
+
+    pub fn len(&self, is_pushed: bool) -> usize {
+        self.lengths[usize::from(is_pushed)]
+    }
+
+    pub fn is_pushed(&self, ticket: Ticket) -> bool {
+        self.interests[ticket.interest as usize].is_pushed
+    }
+
+    pub fn last_position(&self) -> Position {
+        self.last_position
     }
 
     /// A worker that `holds` a ticket already keeps its position.
@@ -77,7 +97,10 @@ impl WaitingList {
                 self.last_position
             }
         };
-        self.pulling += usize::from(!self.interests[interest].is_pushed);
+        self.lengths[usize::from(self.interests[interest].is_pushed)] += 1;
+        if !self.listings.is_empty() {
+            self.listings.touch_all(id.0.into());
+        }
         for list in self.lists_of(interest, worker.class) {
             self.lists[list].insert(position, id);
         }
@@ -85,7 +108,12 @@ impl WaitingList {
     }
 
     pub fn leave(&mut self, Ticket { position, interest }: Ticket, worker: &Worker) {
-        self.pulling -= usize::from(!self.interests[interest as usize].is_pushed);
+        self.lengths[usize::from(self.interests[interest as usize].is_pushed)] -= 1;
+        if !self.listings.is_empty()
+            && let Some((_, id)) = self.lists[self.index(interest as usize, None)].next(Some(position - 1))
+        {
+            self.listings.touch_all(id.0.into());
+        }
         for list in self.lists_of(interest as usize, worker.class) {
             self.lists[list].remove(position);
         }
@@ -104,13 +132,13 @@ impl WaitingList {
         takers.filter_map(|(interest, _)| self.lists[self.index(interest, lane.class)].next(after)).min()
     }
 
-    /// The first of the workers that are pushed, or of those that are not.
-    pub fn first(&self, is_pushed: bool, limit: usize) -> Vec<WorkerId> {
+    /// The numbers of the first of the workers that are pushed, or of those that are not.
+    pub fn first(&self, is_pushed: bool, limit: usize) -> impl Iterator<Item = u64> + use<> {
         let interests = (0..self.interests.len()).filter(|&it| self.interests[it].is_pushed == is_pushed);
-        let mut workers: Vec<_> =
+        let mut workers: SmallVec<[_; 4]> =
             interests.flat_map(|it| self.lists[self.index(it, None)].iter().take(limit)).collect();
         workers.sort();
-        workers.into_iter().take(limit).map(|(_, worker)| worker).collect()
+        workers.into_iter().take(limit).map(|(_, worker)| worker.0.into())
     }
 
     fn lists_of(&self, interest: usize, class: ClassId) -> impl Iterator<Item = usize> + use<> {

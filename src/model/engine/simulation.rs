@@ -100,6 +100,7 @@ impl Simulation {
         policy.world_mut().give_up_on_late_answers();
         run_agenda(policy)?;
         let world = policy.world_mut();
+        world.make_all_deferred();
         if let Some((name, ends)) = world.spec.signal_ended_by(world.now()) {
             let message =
                 format!("the signal `{name}` ends at {ends}, but the run went on until {}", world.now());

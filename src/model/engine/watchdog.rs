@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnostic::Problem;
 use crate::kernel::Time;
-use crate::model::{Decided, World};
+use crate::model::{Decided, TaskState, World};
 
 /// Steps allowed at one instant, besides `STEPS_PER_ITEM` for each worker and for each task at its start.
 const STEPS_PER_INSTANT: u64 = 10_000_000;
@@ -116,8 +116,8 @@ impl World {
 
     pub(super) fn begin_instant(&mut self, now: Time) {
         self.events.advance(now);
-        self.watchdog.steps_left =
-            STEPS_PER_INSTANT + STEPS_PER_ITEM * (self.workers.len() + self.tasks.len()) as u64;
+        let tasks = self.tasks.len().max(self.meters.gauges().tasks[TaskState::Unsent] as usize);
+        self.watchdog.steps_left = STEPS_PER_INSTANT + STEPS_PER_ITEM * (self.workers.len() + tasks) as u64;
     }
 
     pub(super) fn count_step(&mut self) -> Decided<()> {

@@ -64,6 +64,10 @@ pub enum Happening {
 }
 
 impl World {
+    pub(in crate::model) fn keeps_journal(&self) -> bool {
+        self.meters.journal.is_some()
+    }
+
     /// Names who is deciding, for the entries that follow from the decision.
     pub fn attribute(&mut self, author: impl FnOnce() -> String) {
         if let Some(journal) = &mut self.meters.journal {

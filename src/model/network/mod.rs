@@ -8,6 +8,7 @@ mod ports;
 mod route_flows;
 mod routes;
 mod spec;
+mod star;
 mod task_data;
 mod transfers;
 mod workunit_files;

@@ -166,16 +166,25 @@ impl RouteFlows {
 
     /// The id of the flow that ends first at the present rates, and the seconds until it does.
     pub fn next_end(&self) -> Option<(f64, u32)> {
-        let first = |side: usize, pace: f64| {
-            let Side { groups, reading } = &self.sides[side];
-            let group = groups.first()?;
-            let left = f64::from_bits(group.due) - reading;
-            Some((if left > 0.0 { left / pace } else { 0.0 }, group.first.id))
-        };
-        match (first(SHARING, self.level), first(CAPPED, 1.0)) {
+        let [sharing, capped] = self.first_ends();
+        match (sharing.map(|(left, id)| (if left > 0.0 { left / self.level } else { 0.0 }, id)), capped) {
             (Some(sharing), Some(capped)) => Some(if capped.0 < sharing.0 { capped } else { sharing }),
             (sharing, capped) => sharing.or(capped),
         }
+    }
+
+    /// The first sharing flow to end with the bytes that it has left, and the first capped one with its seconds.
+    pub fn first_ends(&self) -> [Option<(f64, u32)>; 2] {
+        self.sides.each_ref().map(|Side { groups, reading }| {
+            groups.first().map(|group| ((f64::from_bits(group.due) - reading).max(0.0), group.first.id))
+        })
+    }
+
+    /// The highest cap among the capped flows, and the lowest among the sharing ones.
+    pub fn edge_caps(&self) -> (f64, f64) {
+        let [sharing, capped] =
+            [SHARING, CAPPED].map(|side| self.sides[side].groups.extreme_cap(side == CAPPED));
+        (capped.map_or(0.0, f64::from_bits), sharing.map_or(f64::INFINITY, f64::from_bits))
     }
 
     /// Checks whether a group would be on the wrong side at this `level`. If `capped`, returns how far the

@@ -1,5 +1,6 @@
 //! Where workunits come from: a workload's own arrivals, a list of jobs, and scripts.
 
+use super::deferred::{Deferred, defer_initial};
 use super::out_of_numbers;
 use crate::kernel::{Seed, Stream, Time};
 use crate::model::engine::{Event, Step, run_agenda};
@@ -18,7 +19,8 @@ pub(in crate::model) struct Arrivals {
     /// So does the work in progress at time zero.
     restored: Draws,
     /// The settings that a workunit starts with, before its own draws.
-    settings: Settings,
+    pub(super) settings: Settings,
+    pub(super) deferred: Deferred,
     arrived: u64,
     /// How many of the workload's deliveries have come.
     delivered: usize,
@@ -59,6 +61,7 @@ impl Arrivals {
             submitted,
             restored: draws(seed.named("in_progress")),
             settings: Settings::of(spec),
+            deferred: Deferred::default(),
             arrived: 0,
             delivered: 0,
             submitted_count: 0,
@@ -66,6 +69,12 @@ impl Arrivals {
             paused: Time::ZERO,
             submissions: None,
         }
+    }
+
+    /// The settings and the ordinal of the next arrival, which is not replayed from a list.
+    pub(super) fn draw_next(&mut self, spec: &WorkloadSpec) -> (Settings, u32) {
+        self.arrived += 1;
+        (self.arriving.settings(spec, self.settings, None), self.arrived as u32 - 1)
     }
 }
 
@@ -330,6 +339,7 @@ impl World {
 /// Brings in a workload's work of time zero, and schedules its first arrival.
 pub(in crate::model) fn start_arrivals(policy: &mut impl Policy, workload: usize) -> Decided<()> {
     let WorkloadSpec { initial, batch, .. } = policy.world().spec.workloads[workload];
+    let initial = if defer_initial(policy, workload) { 0 } else { initial };
     for first in (0..initial).step_by(batch.unwrap_or(1) as usize) {
         policy.world_mut().admit_arrivals(workload, batch.unwrap_or(1).min(initial - first))?;
         run_agenda(policy)?;

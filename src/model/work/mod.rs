@@ -3,6 +3,7 @@
 mod arrivals;
 mod batches;
 mod chains;
+mod deferred;
 mod open_work;
 mod outcome;
 mod task;

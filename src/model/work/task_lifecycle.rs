@@ -68,6 +68,7 @@ impl World {
             self.watchdog.deadline_set();
         }
         self.watch_deadline(id);
+        self.note_held(id);
     }
 
     /// Cancels an unsent task, or stops a sent one at once. An open workunit replaces it.

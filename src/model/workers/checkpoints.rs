@@ -16,6 +16,11 @@ impl Checkpoints {
         let take_time = spec.workloads.iter().any(|it| it.checkpoint_cost + it.restart_cost > Time::ZERO);
         Checkpoints { matter: take_time, stints: take_time.then(Vec::new) }
     }
+
+    /// Whether any checkpoint or restart takes time.
+    pub fn take_time(&self) -> bool {
+        self.stints.is_some()
+    }
 }
 
 /// The course of a task from a start or a restart to its end, if nothing interrupts it: first the restart, and
@@ -127,6 +132,7 @@ impl World {
             self.fall_back(task, saved);
             let end = clock + self.begin_stint(task, true);
             self.workers[id].running.insert(end, task);
+            self.note_held(task);
         }
     }
 

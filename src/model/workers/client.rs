@@ -17,6 +17,7 @@ impl World {
         worker.first_due = if holds_others { due.min(worker.first_due) } else { due };
         worker.queued.push_back(task);
         (worker.starving, worker.empty_replies) = (false, 0);
+        self.note_queued(task, id, false);
         self.update_claims(id, cores.into());
         self.dispatch.task_received(id, &mut self.workers[id]);
     }
@@ -33,6 +34,7 @@ impl World {
                 self.stop(task);
             } else {
                 self.workers[id].queued.remove(task);
+                self.note_held(task);
             }
             self.tasks[task].run_time = self.tasks[task].progress;
             self.update_claims(id, -i64::from(self.tasks[task].cores));

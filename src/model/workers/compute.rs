@@ -15,6 +15,7 @@ impl World {
         self.fall_back(id, saved);
         self.tasks[id].whereabouts = Whereabouts::Queued;
         self.workers[worker].queued.push_front(id);
+        self.note_queued(id, worker, true);
         self.update_claims(worker, 0);
         self.give_turn(worker);
     }
@@ -74,6 +75,7 @@ impl World {
             self.hold_resources(id, worker_id, true);
             self.update_claims(worker_id, 0);
         }
+        self.note_held(id);
         self.note_task(Happening::TaskStarted, id);
         self.end_attribution();
     }
@@ -84,6 +86,7 @@ impl World {
         if self.has_resources() {
             self.hold_resources(id, worker_id, false);
         }
+        self.note_held(id);
         self.note_task(Happening::TaskStopped, id);
         let (now, worker) = (self.now(), &mut self.workers[worker_id]);
         worker.set_cores_running(worker.cores_running - self.tasks[id].cores, now);

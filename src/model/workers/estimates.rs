@@ -76,17 +76,21 @@ impl World {
     pub(in crate::model) fn seconds_left_on(&self, id: WorkerId) -> impl Iterator<Item = (TaskId, f64)> {
         let running = self.running_on(id).map(|(task, left)| (task, self.headway(task, left).progress));
         let queued = self.workers[id].queued.iter().map(|&task| (task, self.tasks[task].progress));
-        running.chain(queued).map(move |(task, progress)| {
-            (task, (self.expected_task_seconds(&self.tasks[task], id) - progress.seconds()).max(0.0))
-        })
+        running.chain(queued).map(move |(task, progress)| (task, self.seconds_left(task, id, progress)))
     }
 
-    /// The core-seconds that a worker's tasks are expected to need still.
-    pub fn backlog(&self, id: WorkerId) -> f64 {
-        self.seconds_left_on(id).fold(0.0, |sum, (task, left)| sum + left * f64::from(self.tasks[task].cores))
+    pub(super) fn seconds_left(&self, task: TaskId, worker: WorkerId, progress: Time) -> f64 {
+        (self.expected_task_seconds(&self.tasks[task], worker) - progress.seconds()).max(0.0)
     }
 
-    /// The seconds for which they are expected to hold all that the worker has of a resource.
+    /// Excuses a task that has not started from its workunit's overhead.
+    pub fn waive_overhead(&mut self, id: TaskId) {
+        let task = &mut self.tasks[id];
+        task.overhead_waived |= !task.started;
+        self.note_held(id);
+    }
+
+    /// The seconds for which a worker's tasks are expected to hold all that it has of a resource.
     pub fn resource_backlog(&self, id: WorkerId, resource: usize) -> f64 {
         let held = self.seconds_left_on(id).map(|(task, left)| left * self.needs_of(task)[resource] as f64);
         held.fold(0.0, |sum, held| sum + held) / self.workers.stocks(id)[resource].total.max(1) as f64

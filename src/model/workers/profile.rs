@@ -88,7 +88,8 @@ impl World {
 
     /// What is left free if each task that the worker holds takes its planned time. One that has
     /// outrun it is taken to be about to end.
-    pub fn profile(&self, id: WorkerId) -> FreeProfile {
+    pub fn profile(&mut self, id: WorkerId) -> FreeProfile {
+        let mut kept = (!self.has_resources()).then(|| self.planned_ends(id)).flatten();
         let (now, worker) = (self.now(), &self.workers[id]);
         let left = |task: TaskId, progress: Time| {
             let workunit = &self.workunits[self.tasks[task].workunit];
@@ -98,7 +99,8 @@ impl World {
         let ends = self
             .running_on(id)
             .map(|(task, until)| (task, now + left(task, self.headway(task, until).progress)));
-        let ends: Vec<_> = ends.collect();
+        let ends: Vec<_> = if kept.is_some() { Vec::new() } else { ends.collect() };
+        kept.iter_mut().flatten().for_each(|(end, _)| *end = now + Time::TICK.max(*end));
         let free = |total: i64, held: &dyn Fn(TaskId) -> i64| {
             StepFunction::new(
                 now,
@@ -108,7 +110,10 @@ impl World {
         };
         let stocks = self.workers.stocks(id).iter().enumerate();
         let mut profile = FreeProfile {
-            cores: free(worker.cores.into(), &|task| self.tasks[task].cores.into()),
+            cores: match kept {
+                Some(held) => StepFunction::new(now, worker.cores.into(), held),
+                None => free(worker.cores.into(), &|task| self.tasks[task].cores.into()),
+            },
             resources: stocks
                 .map(|(at, it)| free(it.total as i64, &|task| self.needs_of(task)[at] as i64))
                 .collect(),

@@ -1,17 +1,20 @@
 //! The tasks on a worker's cores.
 
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
 use crate::kernel::Time;
 use crate::model::TaskId;
 
 /// Each task is kept with the reading of the worker's clock at which it ends. That
 /// clock stops with the worker, so an interruption costs the same for any number of cores.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::model) struct RunningTasks {
     /// The next to end, or [`NONE`].
     first: (Time, TaskId),
-    /// The others, with the soonest to end last.
-    #[expect(clippy::box_collection, reason = "it keeps a worker small")]
-    later: Option<Box<Vec<(Time, TaskId)>>>,
+    /// The others, with the soonest to end last. A copy shares them until either changes.
+    later: Option<Rc<Vec<(Time, TaskId)>>>,
 }
 
 /// Stands for no task. Since it never ends, a search for the next end needs no special case.
@@ -35,6 +38,17 @@ impl RunningTasks {
         later.iter().copied().chain((self.first.1 != TaskId::NONE).then_some(self.first))
     }
 
+    pub fn len(&self) -> usize {
+        usize::from(self.first.1 != TaskId::NONE) + self.later.as_ref().map_or(0, |later| later.len())
+    }
+
+    /// The order for scripts, since the order in which the tasks end would reveal their true sizes.
+    pub fn oldest_first(&self) -> SmallVec<[TaskId; 8]> {
+        let mut tasks: SmallVec<_> = self.iter().map(|(_, task)| task).collect();
+        tasks.sort_unstable_by_key(|task: &TaskId| task.number());
+        tasks
+    }
+
     /// Of tasks that end together, the first to come is the first to leave.
     pub fn insert(&mut self, end: Time, task: TaskId) {
         if self.first.1 != TaskId::NONE {
@@ -45,7 +59,7 @@ impl RunningTasks {
     }
 
     fn insert_another(&mut self, end: Time, task: TaskId) {
-        let later = self.later.get_or_insert_default();
+        let later = Rc::make_mut(self.later.get_or_insert_default());
         if end < self.first.0 {
             later.push(std::mem::replace(&mut self.first, (end, task)));
         } else {
@@ -60,13 +74,13 @@ impl RunningTasks {
         }
         let (end, _) = std::mem::replace(&mut self.first, NONE);
         if let Some(later) = &mut self.later {
-            self.first = later.pop().unwrap_or(NONE);
+            self.first = Rc::make_mut(later).pop().unwrap_or(NONE);
         }
         end
     }
 
     fn remove_later(&mut self, task: TaskId) -> Time {
-        let later = self.later.get_or_insert_default();
+        let later = Rc::make_mut(self.later.get_or_insert_default());
         later.remove(later.iter().rposition(|&(_, other)| other == task).expect("the task is running")).0
     }
 }

@@ -17,9 +17,10 @@ impl StepFunction {
         let mut free = cores - held.iter().map(|(_, cores)| cores).sum::<i64>();
         let mut steps = Vec::with_capacity(held.len() + 1);
         steps.push((now, free));
-        for lots in held.chunk_by(|one, other| one.0 == other.0).filter(|lots| lots[0].0 != Time::NEVER) {
-            free += lots.iter().map(|(_, cores)| cores).sum::<i64>();
-            steps.push((lots[0].0, free));
+        for (end, cores) in held.into_iter().take_while(|&(end, _)| end != Time::NEVER) {
+            free += cores;
+            steps.pop_if(|step| step.0 == end);
+            steps.push((end, free));
         }
         StepFunction { steps }
     }
@@ -56,7 +57,11 @@ impl StepFunction {
         copy.steps.extend_from_slice(&self.steps);
         let (first, last) = (copy.split(start), copy.split(end));
         copy.steps[first..last].iter_mut().for_each(|step| step.1 += change);
-        copy.steps.dedup_by_key(|step| step.1);
+        for border in [last, first] {
+            if (1..copy.steps.len()).contains(&border) && copy.steps[border].1 == copy.steps[border - 1].1 {
+                copy.steps.remove(border);
+            }
+        }
         copy
     }
 

@@ -15,7 +15,7 @@ use crate::model::{TaskCounts, TaskId};
 pub struct WorkerId(pub u32);
 
 /// An index into [`Spec::classes`](crate::model::Spec::classes).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClassId(pub u32);
 
 /// In order of how restrictive they are. Only an idle worker computes or calls the server.
@@ -164,11 +164,7 @@ impl Worker {
 
     /// The tasks that it has yet to finish: the running ones, oldest first, and then its queue.
     pub fn tasks(&self) -> Vec<TaskId> {
-        let mut tasks: Vec<TaskId> = self.running.iter().map(|(_, task)| task).collect();
-        // They are sorted by age, because the order in which they end would reveal their true sizes to a scheduler.
-        tasks.sort_by_key(|task| task.number());
-        tasks.extend(self.queued.iter());
-        tasks
+        self.running.oldest_first().iter().chain(self.queued.iter()).copied().collect()
     }
 
     /// How long it has been idle since time zero.

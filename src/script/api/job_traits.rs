@@ -74,7 +74,7 @@ fn value(h: &mut Host, workunit: WorkunitRef, name: Symbol) -> Result<GivenTrait
 
 fn set(h: &mut Host, workunit: WorkunitRef, name: Symbol, value: GivenTrait) -> Result<(), Fault> {
     h.workunit(workunit)?;
-    h.act("set_trait")?;
+    h.act("set_trait")?.reconsider_workunit(workunit.into());
     h.job_traits.set(workunit.into(), name, value);
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod batches;
 mod calls;
 mod clients;
+mod constancy;
 mod forecasts;
 mod hook_results;
 mod job_traits;
@@ -54,6 +55,7 @@ pub const SUBJECTS: &[(&str, Declare)] = &[
 pub fn declare(table: &mut Table) {
     SUBJECTS.iter().for_each(|(_, declare)| declare(table));
     scales::declare(table);
+    constancy::declare(table);
 }
 
 fn handles<Id, Handle: From<Id>>(ids: impl IntoIterator<Item = Id>) -> Few<Handle> {

@@ -2,27 +2,35 @@
 
 use std::rc::Rc;
 
-use super::handles;
 use crate::kernel::Time;
 use crate::model::{Footprint, FreeProfile, MAX_CORES};
 use crate::script::host::{Host, amount, duration, not_a};
 use crate::script::table::Table;
 use crate::script::values::fault::Fault;
-use crate::script::values::{TaskRef, WorkerRef, WorkunitRef};
+use crate::script::values::{Listed, TaskRef, WorkerRef, WorkunitRef};
 
 pub fn declare(t: &mut Table) {
-    let waiting = |h: &mut Host, w: WorkerRef, limit: i64| {
-        Ok(handles::<_, TaskRef>(h.world.unsent_for(w.into(), amount(limit)? as usize)))
+    let waiting = |h: &mut Host, w: WorkerRef, limit: Option<usize>| {
+        Ok(Listed::<TaskRef>::from(h.world.unsent_for(w.into(), limit)))
     };
     t.method(
         "waiting()",
         "The unsent tasks that it may be sent, in the queue's order.",
-        move |h: &mut Host, w: WorkerRef| waiting(h, w, i64::MAX),
+        move |h: &mut Host, w: WorkerRef| waiting(h, w, None),
     );
     t.method(
         "waiting(limit)",
-        "The first `limit` of them. The cost does not depend on how many more there are.",
-        waiting,
+        "The first `limit` of them.",
+        move |h: &mut Host, w: WorkerRef, limit: i64| waiting(h, w, Some(amount(limit)? as usize)),
+    );
+    t.method(
+        "first_waiting(cores, end)",
+        "The first of them that takes at most so many cores and would end by then if it started now, in a list that may be empty.",
+        |h: &mut Host, w: WorkerRef, cores: i64, end: f64| {
+            let now = h.world.now().seconds();
+            let first = h.world.first_unsent_within(w.into(), amount(cores.max(0))?, |seconds| now + seconds <= end);
+            Ok(super::handles::<_, TaskRef>(first))
+        },
     );
     t.method(
         "planned_time(workunit)",

@@ -1,10 +1,9 @@
-use super::handles;
 use crate::model::{Obstacle, Outcome, Task, TaskId, TaskState, Whereabouts, WorkerId, Workunit};
 use crate::script::host::{Host, amount};
 use crate::script::table::Table;
 use crate::script::values::fault::Fault;
 use crate::script::values::vocabulary::{Naming, Vocabulary};
-use crate::script::values::{TaskRef, WorkerRef, WorkunitRef};
+use crate::script::values::{Listed, TaskRef, WorkerRef, WorkunitRef};
 
 pub fn declare(t: &mut Table) {
     t.getter("id", "Its number, from 0 in order of creation.", |_: &mut Host, task: TaskRef| {
@@ -86,8 +85,8 @@ pub fn declare(t: &mut Table) {
         "waive_overhead()",
         "Excuses it from the overhead, if it has not started. A recall undoes this.",
         |h: &mut Host, task: TaskRef| {
-            let started = h.task(task)?.started;
-            h.act("waive_overhead").map(|world| world.tasks[task.into()].overhead_waived |= !started)
+            h.task(task)?;
+            h.act("waive_overhead").map(|world| world.waive_overhead(task.into()))
         },
     )
     .acts();
@@ -138,19 +137,20 @@ pub fn declare(t: &mut Table) {
     )
     .acts();
 
-    let unsent = |h: &mut Host, limit: i64| {
-        Ok(handles::<_, TaskRef>(h.running("unsent")?.unsent_tasks(amount(limit)? as usize)))
+    let unsent = |h: &mut Host, limit: Option<usize>| {
+        Ok(Listed::<TaskRef>::from(h.running("unsent")?.unsent_tasks(limit)))
     };
     t.function(
         "unsent()",
         "The server's queue: higher priority first, then older first.",
-        move |h: &mut Host| unsent(h, i64::MAX),
+        move |h: &mut Host| unsent(h, None),
     );
-    t.function(
-        "unsent(limit)",
-        "The first `limit` of them. The cost does not depend on how many more there are.",
-        unsent,
-    );
+    t.function("unsent(limit)", "The first `limit` of them.", move |h: &mut Host, limit: i64| {
+        unsent(h, Some(amount(limit)? as usize))
+    });
+    t.function("running_tasks()", "The tasks on the cores of all workers, oldest first.", |h: &mut Host| {
+        Ok(Listed::<TaskRef>::from(h.running("running_tasks")?.running_tasks()))
+    });
     t.function(
         "can_send(task, worker)",
         "Whether `send` would allow it.",

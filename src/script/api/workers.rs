@@ -1,12 +1,12 @@
 use std::ops::Range;
 
 use super::handles;
-use crate::model::{TaskCounts, TaskState, WorkerId};
+use crate::model::{Snapshot, TaskCounts, TaskState, WorkerId};
 use crate::script::host::{Host, amount, not_a};
 use crate::script::table::Table;
 use crate::script::values::fault::Fault;
 use crate::script::values::vocabulary::Vocabulary;
-use crate::script::values::{RecordRef, Symbol, TaskRef, WorkerRef};
+use crate::script::values::{Listed, RecordRef, Symbol, TaskRef, WorkerRef};
 
 pub fn declare(t: &mut Table) {
     t.getter("id", "Its number, from 0 through the groups in order.", |_: &mut Host, w: WorkerRef| {
@@ -44,13 +44,19 @@ pub fn declare(t: &mut Table) {
         Ok(h.worker(w).uptime(h.world.now()).seconds())
     });
     t.getter("tasks", "The tasks that it has, running and then queued.", |h: &mut Host, w: WorkerRef| {
-        Ok(handles::<_, TaskRef>(h.worker(w).tasks()))
+        Ok(Listed::<TaskRef>::from(h.world.tasks_on(w.into())))
+    });
+    t.getter("running_tasks", "The tasks on its cores, oldest first.", |h: &mut Host, w: WorkerRef| {
+        Ok(Listed::<TaskRef>::from(h.world.running_tasks_on(w.into())))
     });
     t.getter(
         "queue",
         "The tasks that it has not started, in the order that they came.",
-        |h: &mut Host, w: WorkerRef| Ok(handles::<_, TaskRef>(h.worker(w).queued.iter().copied())),
+        |h: &mut Host, w: WorkerRef| Ok(Listed::<TaskRef>::from(h.world.queue_of(w.into()))),
     );
+    t.getter("queue_by_due", "The same with the earliest `due` first.", |h: &mut Host, w: WorkerRef| {
+        Ok(Listed::<TaskRef>::from(h.world.queue_by_deadline(w.into())))
+    });
 
     use TaskState::{InProgress, Invalid, Pending, TimedOut, Valid};
     count(t, "sent", "Tasks sent to it.", TaskCounts::sent);
@@ -80,7 +86,7 @@ pub fn declare(t: &mut Table) {
         if !(factor.is_finite() && factor > 0.0) {
             return Err(not_a("`time_factor`", factor));
         }
-        h.act("time_factor").map(|world| world.workers.set_time_factor(record.0 as usize, factor))
+        h.act("time_factor").map(|world| world.set_time_factor(record.0 as usize, factor))
     })
     .acts();
 
@@ -90,11 +96,11 @@ pub fn declare(t: &mut Table) {
         |h: &mut Host, w: WorkerRef| h.running("wake").map(|world| world.wake(w.into())),
     );
     t.function("workers()", "Every worker.", |h: &mut Host| {
-        Ok((0..h.running("workers")?.workers.len() as u64).map(WorkerRef).collect::<Vec<_>>())
+        Ok(Listed::<WorkerRef>::from(Snapshot::of_workers(0..h.running("workers")?.workers.len() as u32)))
     });
     t.function("workers(group)", "The workers of a group.", |h: &mut Host, group: Symbol| {
         let group = h.find("worker group", &h.names.groups, group)?;
-        Ok(handles::<_, WorkerRef>(h.running("workers")?.spec.members(group).map(WorkerId)))
+        Ok(Listed::<WorkerRef>::from(Snapshot::of_workers(h.running("workers")?.spec.members(group))))
     });
     t.function("worker(id)", "The worker with this `id`.", |h: &mut Host, id: i64| {
         let count = h.running("worker")?.workers.len();
@@ -109,7 +115,7 @@ pub fn declare(t: &mut Table) {
     };
     t.function(
         "sample_workers(count)",
-        "The same as `sample(workers(), count)`, at a cost that does not depend on how many workers there are.",
+        "The same as `sample(workers(), count)`.",
         move |h: &mut Host, count: i64| {
             let all = h.running("sample_workers")?.workers.len() as u32;
             sample(h, 0..all, count)
@@ -124,19 +130,17 @@ pub fn declare(t: &mut Table) {
             sample(h, members, count)
         },
     );
-    let idle = |h: &mut Host, limit: i64| {
-        Ok(handles::<_, WorkerRef>(h.running("idle_workers")?.idle_workers(amount(limit)? as usize)))
+    let idle = |h: &mut Host, limit: Option<usize>| {
+        Ok(Listed::<WorkerRef>::from(h.running("idle_workers")?.idle_workers(limit)))
     };
     t.function(
         "idle_workers()",
         "Idle workers that wait for work, for a free core or a buffer, longest idle first. With `plan`, only those that it pushes to.",
-        move |h: &mut Host| idle(h, i64::MAX),
+        move |h: &mut Host| idle(h, None),
     );
-    t.function(
-        "idle_workers(limit)",
-        "The first `limit` of them. The cost does not depend on how many more there are.",
-        idle,
-    );
+    t.function("idle_workers(limit)", "The first `limit` of them.", move |h: &mut Host, limit: i64| {
+        idle(h, Some(amount(limit)? as usize))
+    });
 }
 
 /// A count of tasks, over all of a worker's workloads and in its history of one.

@@ -1,9 +1,9 @@
 //! Counts the operations of lowered code against a call's budget.
 
-use rhai::{EvalAltResult, Position};
+use rhai::{Dynamic, EvalAltResult, Position};
 
 use super::Cx;
-use crate::script::host::stopwatch::{overrun, restart, scale};
+use crate::script::host::stopwatch::{overrun, renews_budget, restart, scale};
 use crate::script::values::fault::RhaiResult;
 
 /// The operations that lowered code may take between two looks at the stopwatch.
@@ -14,6 +14,8 @@ const LOWERED_OPERATIONS_A_GLANCE: u64 = 2048;
 #[derive(Clone, Copy, Default)]
 pub struct Reserve {
     operations: u64,
+    /// The whole of it.
+    budget: u64,
     scale: u32,
     is_drawn: bool,
 }
@@ -22,7 +24,15 @@ impl Reserve {
     /// The first portion of a call's `operations`, and the rest. `budget` is the scenario's.
     pub fn split(operations: u64, budget: u64) -> (u64, Reserve) {
         let portion = operations.min(LOWERED_OPERATIONS_A_GLANCE);
-        (portion, Reserve { operations: operations - portion, scale: scale(budget), is_drawn: false })
+        (
+            portion,
+            Reserve {
+                operations: operations - portion,
+                budget: operations,
+                scale: scale(budget),
+                is_drawn: false,
+            },
+        )
     }
 }
 
@@ -48,13 +58,18 @@ impl Cx {
 
     /// Pays for `operations` that the fuel does not cover, and draws another portion.
     pub fn refuel(&mut self, operations: u64) -> RhaiResult<()> {
-        let left = (self.reserve.operations + self.fuel).checked_sub(operations);
-        let left = left.ok_or(EvalAltResult::ErrorTooManyOperations(Position::NONE))?;
-        self.fuel = left.min(LOWERED_OPERATIONS_A_GLANCE);
-        self.reserve.operations = left - self.fuel;
         if !std::mem::replace(&mut self.reserve.is_drawn, true) {
             restart();
         }
+        let mut left = self.reserve.operations + self.fuel;
+        if left < operations && renews_budget(&self.host.world) {
+            left += self.reserve.budget;
+        }
+        let left = left
+            .checked_sub(operations)
+            .ok_or(EvalAltResult::ErrorTerminated(Dynamic::UNIT, Position::NONE))?;
+        self.fuel = left.min(LOWERED_OPERATIONS_A_GLANCE);
+        self.reserve.operations = left - self.fuel;
         match overrun(&self.host.world, self.reserve.scale) {
             Some(seconds) => Err(EvalAltResult::ErrorTerminated(seconds, Position::NONE).into()),
             None => Ok(()),

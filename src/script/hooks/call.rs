@@ -1,13 +1,14 @@
 //! Calling a hook, with the same results and errors whether it is lowered or interpreted.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rhai::{Dynamic, EvalAltResult, Position};
 use smallvec::SmallVec;
 
 use super::catalogue::HookSpec;
+use super::usage::{Usage, UsageMeter};
 use crate::diagnostic::{Problem, Span};
 use crate::script::code::budget::Reserve;
 use crate::script::code::{Cx, Lowered};
@@ -31,25 +32,7 @@ pub struct Hook {
     is_direct: bool,
     returns_float: bool,
     /// What its calls have cost, if hooks are being profiled.
-    usage: Option<Cell<Usage>>,
-}
-
-/// What a hook's calls have cost.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Usage {
-    pub calls: u64,
-    /// How many of them ran in the interpreter.
-    pub interpreted: u64,
-    pub time: Duration,
-}
-
-impl std::ops::Add for Usage {
-    type Output = Usage;
-
-    fn add(self, other: Usage) -> Usage {
-        let (calls, interpreted) = (self.calls + other.calls, self.interpreted + other.interpreted);
-        Usage { calls, interpreted, time: self.time + other.time }
-    }
+    usage: Option<RefCell<UsageMeter>>,
 }
 
 impl Script {
@@ -72,7 +55,7 @@ impl Script {
             lowered: None,
             is_direct: false,
             returns_float: false,
-            usage: self.is_profiled.then(Cell::default),
+            usage: self.is_profiled.then(RefCell::default),
         })
     }
 }
@@ -95,7 +78,7 @@ impl Hook {
     }
 
     pub fn usage(&self) -> Option<Usage> {
-        self.usage.as_ref().map(Cell::get)
+        self.usage.as_ref().map(|meter| meter.borrow().usage())
     }
 
     /// Calls the hook and converts its result with `read`. The result has one of the types in the hook's
@@ -149,8 +132,7 @@ impl Hook {
             None => self.interpret(cx),
         };
         if let Some((usage, start)) = clock {
-            let call = Usage { calls: 1, interpreted: lowered.is_none().into(), time: start.elapsed() };
-            usage.update(|usage| usage + call);
+            usage.borrow_mut().record(start.elapsed(), lowered.is_none());
         }
         result
     }

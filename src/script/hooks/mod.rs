@@ -2,3 +2,4 @@
 
 pub mod call;
 pub mod catalogue;
+pub mod usage;

@@ -12,7 +12,7 @@ const MAX_SERIES_POINTS: usize = 5_000_000;
 const MAX_CURVE_POINTS: usize = 1000;
 
 /// Scripts that declare the same name share the metric.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Metrics {
     pub values: IndexMap<String, CustomMetric>,
     /// In the order of `values`, to find one without hashing its name.

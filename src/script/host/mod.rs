@@ -68,6 +68,7 @@ impl Stage {
 }
 
 /// The interned names of states and of the scenario's things, each list in the model's order.
+#[derive(Clone)]
 pub struct Names {
     pub none: Symbol,
     pub activities: [Symbol; Activity::ALL.len()],

@@ -67,6 +67,7 @@ impl Feature {
 }
 
 /// One attachment of a script, with what it has asked for.
+#[derive(Clone)]
 struct Requirer {
     name: String,
     role: Role,
@@ -75,7 +76,7 @@ struct Requirer {
     unmet: IndexSet<Symbol>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ScriptNeeds {
     /// By the number of the attachment.
     requirers: Vec<Requirer>,

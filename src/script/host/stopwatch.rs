@@ -1,6 +1,6 @@
 //! Limits the CPU time of one call of a hook. The budget of operations is not enough for that: one operation
 //! may copy or sort a long list, and the interpreter takes tens of times as long over each as lowered code
-//! does.
+//! does. It also renews the budget of a call that shows no sign of an endless loop.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 use rhai::Dynamic;
 
-use crate::model::World;
+use crate::model::{TaskState, World};
 use crate::script::limits::DEFAULT_BUDGET;
 
 /// The seconds that a call may take under the default budget or a smaller one.
@@ -16,6 +16,8 @@ const SECONDS: u64 = 4;
 /// A call gets one more second for each so many workers and open workunits, since it may have to visit them
 /// all.
 const ITEMS_A_SECOND: usize = 100_000;
+/// It gets its budget of operations once more for each so many of them.
+const ITEMS_A_BUDGET: usize = 10_000;
 const INTERPRETED_OPERATIONS_A_GLANCE: u64 = 64;
 /// Reading the CPU clock takes a system call, so it is done at most this often by the wall clock.
 const BETWEEN_READINGS: Duration = Duration::from_millis(50);
@@ -27,7 +29,19 @@ struct Stopwatch {
     start: Option<(Duration, u32)>,
 }
 
+/// What entitles a call to more operations. It is set at the first look, so that work which the call itself adds
+/// earns it nothing.
+#[derive(Clone, Copy)]
+struct Credit {
+    /// The shortest that the server's queue has been when the budget ran out. A call that has shortened it since
+    /// is getting somewhere.
+    unsent: u32,
+    /// The renewals for the size of the run.
+    spare: usize,
+}
+
 thread_local! {
+    static CREDIT: Cell<Option<Credit>> = const { Cell::new(None) };
     static STOPWATCH: Cell<Stopwatch> = Cell::default();
     static NEXT_GLANCE: Cell<u64> = const { Cell::new(0) };
 }
@@ -35,7 +49,32 @@ thread_local! {
 /// Resets the stopwatch at the start of a call.
 pub fn restart() {
     STOPWATCH.take();
+    CREDIT.take();
     NEXT_GLANCE.set(INTERPRETED_OPERATIONS_A_GLANCE);
+}
+
+fn items(world: &World) -> usize {
+    let gauges = world.gauges();
+    world.workers.len() + (gauges.workunits_created - gauges.workunits_finished) as usize
+}
+
+fn credit(world: &World) -> Credit {
+    let unsent = || world.gauges().tasks[TaskState::Unsent];
+    let credit =
+        CREDIT.get().unwrap_or_else(|| Credit { unsent: unsent(), spare: items(world) / ITEMS_A_BUDGET });
+    CREDIT.set(Some(credit));
+    credit
+}
+
+/// Whether a call that has used up its budget of operations is given it again.
+pub fn renews_budget(world: &World) -> bool {
+    let (credit, unsent) = (credit(world), world.gauges().tasks[TaskState::Unsent]);
+    let renewed = match unsent < credit.unsent {
+        true => Some(Credit { unsent, ..credit }),
+        false => credit.spare.checked_sub(1).map(|spare| Credit { spare, ..credit }),
+    };
+    CREDIT.set(renewed.or(Some(credit)));
+    renewed.is_some()
 }
 
 /// Resets the stopwatch after slow work that is no sign of an endless loop, such as training a predictor.
@@ -59,12 +98,12 @@ pub fn overrun(world: &World, scale: u32) -> Option<Dynamic> {
     if stopwatch.next_reading.is_some_and(|next| now < next) {
         return None;
     }
+    credit(world);
     let gauges = world.gauges();
     let is_running = stopwatch.next_reading.replace(now + BETWEEN_READINGS).is_some();
     let used = is_running.then(|| stopwatch.read(ThreadTime::now().as_duration(), gauges.tasks.sent()));
     STOPWATCH.set(stopwatch);
-    let open = gauges.workunits_created - gauges.workunits_finished;
-    let allowed = allowed_seconds(scale, world.workers.len() + open as usize);
+    let allowed = allowed_seconds(scale, items(world));
     (used?.as_secs() >= allowed).then(|| allowed.to_string().into())
 }
 

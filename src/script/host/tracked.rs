@@ -10,7 +10,7 @@ use crate::script::values::fault::Fault;
 use crate::script::values::{BatchRef, Fit, Symbols, Type, Value, WorkunitRef};
 
 /// The columns of every attachment of a run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct State {
     columns: Vec<TrackedColumn>,
     /// The cells that are words, with one table for each attachment and kind of owner.
@@ -21,8 +21,21 @@ pub struct State {
     /// another type in one of their columns.
     widened: Vec<usize>,
     attachments: usize,
+    watch: Option<Watch>,
 }
 
+/// More changes than this are not listed one by one.
+const MOST_CHANGES: usize = 1 << 16;
+
+/// The changes to some columns since they were last asked for.
+#[derive(Clone)]
+struct Watch {
+    columns: Vec<(Field, Type)>,
+    /// The kind and the handle of each owner.
+    changes: Vec<(Type, u64)>,
+}
+
+#[derive(Clone)]
 pub struct TrackedColumn {
     attachment: usize,
     pub name: String,
@@ -35,12 +48,13 @@ pub struct TrackedColumn {
     cells: Cells,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Field {
     rows: usize,
     place: usize,
 }
 
+#[derive(Clone)]
 enum Cells {
     Words(&'static Type),
     Typed(Type, Store<Value>),
@@ -48,6 +62,7 @@ enum Cells {
 }
 
 /// The cells of one column. It grows on writing, so owners after the last one written take no memory.
+#[derive(Clone)]
 struct Store<T> {
     initial: T,
     /// Each value with the handle of its owner. Workunits reuse slots, and a value under an older handle
@@ -269,7 +284,35 @@ impl State {
     }
 
     pub fn set_word(&mut self, field: Field, cell: OwnerKey, word: u64) {
+        if self.watch.is_some() && self.word(field, cell) != word {
+            self.note_change(field, cell);
+        }
         self.rows[field.rows].set(field.place, cell, word);
+    }
+
+    pub fn column(&self, number: usize) -> &TrackedColumn {
+        &self.columns[number]
+    }
+
+    /// The owners whose cells in these columns may have changed since the last call. `None` if that is not known,
+    /// as at the first call.
+    pub fn watch(&mut self, columns: &[usize]) -> Option<std::vec::Drain<'_, (Type, u64)>> {
+        if self.watch.is_none() {
+            let columns =
+                columns.iter().map(|&it| (self.columns[it].field, self.columns[it].owner)).collect();
+            self.watch = Some(Watch { columns, changes: Vec::new() });
+            return None;
+        }
+        self.watch.as_mut().map(|watch| watch.changes.drain(..))
+    }
+
+    fn note_change(&mut self, field: Field, cell: OwnerKey) {
+        if let Some(Watch { columns, changes }) = &mut self.watch
+            && let Some(&(_, owner)) = columns.iter().find(|column| column.0 == field)
+        {
+            changes.push((owner, cell.handle));
+            self.watch.take_if(|watch| watch.changes.len() > MOST_CHANGES);
+        }
     }
 
     /// A cell of a column whose type is known, and is more than a word.
@@ -281,6 +324,7 @@ impl State {
     }
 
     pub fn get_mut(&mut self, column: usize, cell: OwnerKey) -> &mut Value {
+        self.note_change(self.columns[column].field, cell);
         match &mut self.columns[column].cells {
             Cells::Typed(_, store) => store.get_mut(cell),
             _ => unreachable!("lowered code writes a column as the type that it has"),
@@ -299,10 +343,15 @@ impl State {
     /// Stores any value, widening the column if it does not fit.
     pub fn write(&mut self, column: usize, cell: OwnerKey, value: Dynamic, symbols: &mut Symbols) {
         let ty = self.columns[column].ty();
-        let TrackedColumn { attachment, field, cells, .. } = &mut self.columns[column];
-        match (cells, Value::from_dynamic(&value, ty, Fit::Exact, symbols)) {
+        let (field, typed) =
+            (self.columns[column].field, Value::from_dynamic(&value, ty, Fit::Exact, symbols));
+        if !(ty.is_word() && typed.is_some()) {
+            self.note_change(field, cell);
+        }
+        let TrackedColumn { attachment, cells, .. } = &mut self.columns[column];
+        match (cells, typed) {
             (Cells::Untyped(store), _) => *store.get_mut(cell) = value,
-            (Cells::Words(_), Some(value)) => self.rows[field.rows].set(field.place, cell, value.word()),
+            (Cells::Words(_), Some(value)) => self.set_word(field, cell, value.word()),
             (Cells::Typed(_, store), Some(value)) => *store.get_mut(cell) = value,
             (_, None) => {
                 self.widened.push(*attachment);

@@ -4,6 +4,7 @@ use super::tracked::OwnerKey;
 use crate::kernel::prefetch_ends;
 
 /// A table that grows on writing, so owners after the last one written take no memory.
+#[derive(Clone)]
 pub struct Rows {
     /// The initial contents of a row. The first word is reserved for the owner's handle.
     initial: Vec<u64>,

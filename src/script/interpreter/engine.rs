@@ -42,6 +42,8 @@ thread_local! {
     };
     /// Keeps a second reference to the latest constant, which makes Rhai copy it. See [`sealed`].
     static LAST_CONSTANT: RefCell<Option<Dynamic>> = const { RefCell::new(None) };
+    /// The operations that the running call may reach, and its budget.
+    static OPERATIONS: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
     static REPLAYING: Cell<bool> = const { Cell::new(false) };
     static LENT: RefCell<Host> = RefCell::default();
     static LIBRARY: RefCell<(Engine, GlobalRuntimeState, Caches)> = {
@@ -113,9 +115,25 @@ pub fn new() -> Engine {
     engine
 }
 
-/// Stops a call that takes too long for its `budget`. The host must be lent to the engine while it runs.
-pub fn limit_time(engine: &mut Engine, budget: u64) {
+/// Starts counting towards the limits of a call or a top level, which has this budget of operations.
+pub fn begin_call(budget: u64) {
+    OPERATIONS.set((budget, budget));
+    depth::restart();
+    dictionaries::restart();
+    stopwatch::restart();
+}
+
+/// Stops a call that takes too many operations, with `()` as the reason, or too long for the scenario's `budget`.
+/// The host must be lent to the engine while it runs.
+pub fn limit_calls(engine: &mut Engine, budget: u64) {
     engine.on_progress(move |operations| {
+        let (most, renewal) = OPERATIONS.get();
+        if operations > most {
+            if !LENT.with_borrow(|host| stopwatch::renews_budget(&host.world)) {
+                return Some(Dynamic::UNIT);
+            }
+            OPERATIONS.set((operations.saturating_add(renewal), renewal));
+        }
         if !stopwatch::is_look_due(operations) {
             return None;
         }

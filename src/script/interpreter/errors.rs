@@ -31,7 +31,7 @@ fn describe(error: EvalAltResult, budget: u64) -> Problem {
             Err(thrown) if thrown.is_unit() => Problem::new("the script threw an error"),
             Err(thrown) => Problem::new(thrown.to_string()).label("thrown here"),
         },
-        Error::ErrorTooManyOperations(_) => {
+        Error::ErrorTerminated(reason, _) if reason.is_unit() => {
             Problem::new(format!("the script ran past its budget of {budget} operations"))
                 .hint("look for a loop that never ends, or raise `budget` in the scenario")
         }

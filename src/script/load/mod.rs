@@ -16,8 +16,7 @@ use self::declare::Declarations;
 use crate::diagnostic::{Problem, Problems, Source, composed};
 use crate::script::code::Cx;
 use crate::script::host::externals::Externals;
-use crate::script::host::stopwatch;
-use crate::script::interpreter::{captures, depth, dictionaries, engine, errors};
+use crate::script::interpreter::{captures, depth, engine, errors};
 use crate::script::limits::{DEFAULT_BUDGET, MAX_NESTING};
 use crate::script::source::attachment::{Attachment, Param, Role};
 use crate::script::source::file::{ScriptFile, span};
@@ -82,16 +81,14 @@ impl Script {
         cx.host.attachment = id;
         cx.host.requirements.attach(&attachment.name, attachment.role, &attachment.span);
         let mut engine = engine::new();
-        // Rhai takes 0 to mean no limit.
         let budget = options.budget.max(1);
-        engine.set_max_operations(budget);
-        engine::limit_time(&mut engine, budget);
+        engine::limit_calls(&mut engine, budget);
         if !options.quiet {
             engine::unmute(&mut engine);
         }
         let declarations = Declarations::open(&mut engine, id, attachment);
         let mut loader =
-            Loader { engine, declarations, files: Vec::new(), loaded: Vec::new(), open: Vec::new() };
+            Loader { engine, budget, declarations, files: Vec::new(), loaded: Vec::new(), open: Vec::new() };
 
         cx.host.sees_truth = options.oracle || attachment.role != Role::Scheduler;
         cx.host.given =
@@ -150,11 +147,8 @@ impl Script {
     /// Calls a function of the attached file in Rhai.
     pub fn interpret(&self, cx: &mut Cx, name: &str, args: &mut [&mut Dynamic], budget: u64) -> RhaiResult {
         let Interpreter { engine, global, caches } = &mut *self.interpreter.borrow_mut();
-        engine.set_max_operations(budget);
         global.num_operations.set(0);
-        depth::restart();
-        dictionaries::restart();
-        stopwatch::restart();
+        engine::begin_call(budget);
         engine::lend(cx, || {
             EvalContext::new(engine, global, caches, &mut Scope::new(), None)
                 .call_fn_raw(name, false, false, args)
@@ -185,6 +179,7 @@ impl Interpreter {
 
 struct Loader {
     engine: Engine,
+    budget: u64,
     declarations: Rc<RefCell<Declarations>>,
     files: Vec<ScriptFile>,
     /// The identity of each file.
@@ -283,9 +278,7 @@ impl Loader {
         if syntax::uses_this(&file.ast) {
             depth::watch_every_step(&mut self.engine);
         }
-        depth::restart();
-        dictionaries::restart();
-        stopwatch::restart();
+        engine::begin_call(self.budget);
         match Module::eval_ast_as_new(Scope::new(), &file.runnable, &self.engine) {
             Ok(mut module) => {
                 // Constants are sealed here too, since `module::NAME` reads them without going through the
@@ -302,7 +295,7 @@ impl Loader {
             }
             Err(error) => {
                 let start = file.source.span_at(1, 1);
-                Err(errors::problem(&self.files, index, *error, self.engine.max_operations()).or_at(start))
+                Err(errors::problem(&self.files, index, *error, self.budget).or_at(start))
             }
         }
     }

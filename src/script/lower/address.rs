@@ -1,6 +1,8 @@
 //! How lowered code reaches a variable, tracked state or an element inside one, and the limit on the size of
 //! such a value.
 
+use std::mem::ManuallyDrop;
+
 use rhai::{EvalAltResult, ImmutableString};
 
 use super::builtins::arithmetic::offset;
@@ -114,13 +116,18 @@ fn refused(fault: Fault, location: &Location) -> Miss {
 
 impl Address {
     #[inline(always)]
-    fn find<'c>(&self, cx: &'c Cx) -> Result<&'c Value, Miss> {
+    fn find<'c>(&self, cx: &'c Cx, element: &'c mut Value) -> Result<&'c Value, Miss> {
         let mut value = match &self.root {
             Root::Slot(Slot::Value(slot) | Slot::Word(slot)) => &cx.values[*slot],
             Root::Tracked(column) => cx.host.state.get(column.number, column.cell(&cx.host, &cx.slots)?),
         };
         for (selector, location) in &self.selectors {
             value = match *selector {
+                // The elements of a view are words, so no selector follows.
+                Selector::Index(index) if let Value::View(view) = value => {
+                    *element = view.get(locate(view.length(), cx.slots[index], location)?);
+                    return Ok(element);
+                }
                 Selector::Index(index) => {
                     let items = value.items();
                     &items[locate(items.len(), cx.slots[index], location)?]
@@ -168,7 +175,8 @@ impl Address {
     /// is not stored as a [`Value`].
     #[inline(always)]
     pub fn inspect<T>(&self, cx: &mut Cx, look: impl FnOnce(&Value) -> T) -> Result<T, Stop> {
-        self.find(cx).map(look).map_err(|(file, error)| cx.fail(file, error))
+        let mut element = ManuallyDrop::new(Value::default());
+        self.find(cx, &mut element).map(look).map_err(|(file, error)| cx.fail(file, error))
     }
 
     #[inline(always)]
@@ -223,6 +231,7 @@ impl Address {
 pub fn size(value: &Value) -> usize {
     match value {
         Value::List(items) => items.len() + items.iter().map(size).sum::<usize>(),
+        Value::View(view) => view.length(),
         Value::Map(entries) => entries.iter().map(|(key, item)| entry_size(key, item)).sum(),
         Value::Dictionary(entries) => entries.values().map(|item| 1 + size(item)).sum(),
         Value::Built(text) => text.len() / size_of::<Value>(),

@@ -140,6 +140,7 @@ impl<'a> Pass<'a> {
     pub fn tracked_lvalue(&mut self, index: usize, handle: usize, position: Position) -> Lvalue<'a> {
         let location = self.location(position);
         let tracked = &mut self.tracked[index];
+        self.frame.effects.inputs.columns.insert(tracked.column);
         let ty = tracked.inferred.rely();
         let field = ty.is_word().then_some(tracked.field);
         let column = TrackedAddress { number: tracked.column, field, owner: tracked.owner, handle, location };
@@ -176,7 +177,7 @@ impl<'a> Pass<'a> {
             }
             Holder::Tracked(index) if whole == Type::Unknown => self.doubt(index),
             Holder::Tracked(index) => {
-                self.frame.effects.writes_state = true;
+                self.frame.effects.inputs.writes_state = true;
                 let tracked = &mut self.tracked[index];
                 self.is_stale |=
                     tracked.inferred.hold(&format!("{}.{}", tracked.owner, tracked.name), whole, location);

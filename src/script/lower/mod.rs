@@ -20,6 +20,7 @@ use rhai::Position;
 
 use self::builtins::library;
 use self::function::{Entrance, Function, Instance};
+pub use self::pass::Inputs;
 use self::pass::{Finding, Holds, Inferred, NotLowered, Pass, Tracked};
 pub use self::reach::Reach;
 use crate::diagnostic::{Problem, Problems};
@@ -30,8 +31,8 @@ use crate::script::load::Script;
 use crate::script::source::syntax;
 use crate::script::values::Type;
 
-/// A hook's code, or a warning at the line that keeps it in the interpreter.
-pub type Lowering = Result<Lowered, Problem>;
+/// A hook's code, with its inputs unless it prints, or a warning at the line that keeps it in the interpreter.
+pub type Lowering = Result<(Lowered, Option<Inputs>), Problem>;
 
 /// Checks the script whose `hooks` these are, settles the types of its tracked state, and lowers
 /// each hook that can be.
@@ -139,10 +140,9 @@ impl<'a> Pass<'a> {
             location: Location { file: self.script.root(), position: Position::NONE },
         });
         let Some(NotLowered { reason, location }) = instance.obstacle.or(crowded) else {
-            return Ok(Lowered {
-                code: instance.body.code.into_closure(),
-                returns: instance.body.ty.interned(),
-            });
+            let lowered =
+                Lowered { code: instance.body.code.into_closure(), returns: instance.body.ty.interned() };
+            return Ok((lowered, Some(instance.effects.inputs).filter(|_| !instance.effects.prints)));
         };
         let warning = Problem::warning(format!("`{}` is interpreted: {reason}", hook.spec.name));
         Err(self.placed(warning, location).or_at(hook.span().clone()))

@@ -103,10 +103,21 @@ pub struct Tracked {
     pub inferred: Inferred,
 }
 
+/// What a function's result may depend on, apart from its arguments and constants.
+#[derive(Clone, Default)]
+pub struct Inputs {
+    /// The entries of the table that it calls, each with its second argument if that is a constant string.
+    pub calls: BTreeSet<(usize, Option<u64>)>,
+    /// The numbers of the columns of tracked state that it reads or writes.
+    pub columns: BTreeSet<usize>,
+    pub writes_state: bool,
+}
+
 /// What a function does beyond its own variables, in the functions that it calls too.
 #[derive(Clone, Default)]
 pub struct Effects {
-    pub writes_state: bool,
+    pub inputs: Inputs,
+    pub prints: bool,
     /// Whether it reads a top-level constant that is an array or map.
     pub reads_constant: bool,
     /// The tracked state to which interpreted code may write what the walk cannot see.
@@ -115,7 +126,10 @@ pub struct Effects {
 
 impl Effects {
     pub fn add(&mut self, other: &Effects) {
-        self.writes_state |= other.writes_state;
+        self.inputs.calls.extend(&other.inputs.calls);
+        self.inputs.columns.extend(&other.inputs.columns);
+        self.inputs.writes_state |= other.inputs.writes_state;
+        self.prints |= other.prints;
         self.reads_constant |= other.reads_constant;
         self.doubts.extend(&other.doubts);
     }

@@ -3,4 +3,6 @@
 mod owners;
 mod policy;
 mod rehearsal;
+mod reuse;
 pub mod scripts;
+mod selection;

@@ -1,15 +1,16 @@
 //! The hooks of a run, filed under the scheduler, the workload or the group that they are attached to.
 
-use crate::kernel::Seed;
 use crate::script::hooks::call::Hook;
 use crate::script::hooks::catalogue::{HOOKS, HookId};
+use crate::script::lower::Inputs;
 
 /// A hook of one attachment.
 pub struct Bound {
     pub hook: Hook,
     pub attachment: usize,
-    pub seed: Seed,
     pub streams: Streams,
+    /// What it depends on, if the check could tell.
+    pub inputs: Option<Inputs>,
 }
 
 /// Locates a hook's random streams in `Host::streams`. It has either one for all workers, or one for each.

@@ -7,8 +7,8 @@ use super::scripts::Scripts;
 use crate::diagnostic::Problem;
 use crate::kernel::{Time, prefetch_ends};
 use crate::model::{
-    Acceptance, Amount, BatchId, Choice, CustomMetric, Decided, GroupTraits, Heard, Notice, Outcome, Period,
-    Policy, Request, TaskId, TaskState, Verdict, Whereabouts, WorkerId, WorkunitId, World,
+    Acceptance, Amount, BatchId, Choice, CustomMetric, Decided, GroupTraits, Heard, Kind, Notice, Outcome,
+    Period, Policy, Request, Selection, TaskId, TaskState, Verdict, Whereabouts, WorkerId, WorkunitId, World,
 };
 use crate::script::code::Cx;
 use crate::script::hooks::catalogue::HookId;
@@ -206,7 +206,7 @@ impl Policy for Scripts {
     }
 
     fn accept(&mut self, worker: WorkerId, task: TaskId) -> Decided<Acceptance> {
-        self.cx.host.refuses_similar = false;
+        self.cx.host.refuses_similar = self.dependence.is_accept_uniform;
         Ok(match self.all_agree(HookId::Accept, About::Pair(worker, task))? {
             true => Acceptance::Accept,
             false if self.cx.host.refuses_similar => Acceptance::RefuseSimilar,
@@ -235,6 +235,18 @@ impl Policy for Scripts {
 
     fn feed_rank(&mut self, task: TaskId) -> Decided<f64> {
         self.owners.scheduler.of(HookId::FeedRank)[0].ask(&mut self.cx, About::Task(task))
+    }
+
+    fn selection(&self) -> Selection {
+        self.dependence.selection
+    }
+
+    fn kind(&mut self, task: TaskId, for_score: bool) -> Kind {
+        self.kind_of(task, for_score)
+    }
+
+    fn note_changes(&mut self) -> bool {
+        self.pass_on_changes()
     }
 
     fn validate(&mut self, id: WorkunitId) -> Decided<Verdict> {
@@ -353,6 +365,12 @@ impl Policy for Scripts {
 
     fn has_usual_requests(&self) -> bool {
         !self.defined[HookId::Request as usize]
+    }
+
+    fn takes_first_task(&self) -> bool {
+        [HookId::Accept, HookId::Score, HookId::Plan, HookId::FeedRank]
+            .iter()
+            .all(|&hook_id| !self.defined[hook_id as usize])
     }
 
     fn hear(&mut self, notice: Notice) -> Decided<()> {

@@ -7,12 +7,14 @@ use indexmap::IndexMap;
 
 use super::owners::{Bound, Owned, Owners, Streams};
 use super::rehearsal::Rehearsal;
+use super::reuse::Loaded;
+use super::selection::Dependence;
 use crate::diagnostic::{Problem, Problems, Source};
 use crate::kernel::Seed;
 use crate::model::{CustomMetric, Spec};
 use crate::script::code::Cx;
-use crate::script::hooks::call::Usage;
 use crate::script::hooks::catalogue::{HOOKS, Home, HookId};
+use crate::script::hooks::usage::Usage;
 use crate::script::host::requirements::Shortfall;
 use crate::script::host::timers::Listener;
 use crate::script::host::{Host, Stage};
@@ -42,14 +44,19 @@ pub struct Scripts {
     pub group_streams: Vec<Streams>,
     /// For each hook, whether any script defines it.
     pub defined: [bool; HOOKS.len()],
+    pub dependence: Dependence,
     /// The rehearsal to play as the run starts, if a script has called `foresee`.
     pub rehearsal: Option<Rehearsal>,
     /// What they were loaded from, for [`Scripts::reload`].
-    loaded_from: (Vec<Attachment>, Options),
-    scripts: Vec<Rc<Script>>,
+    pub(super) loaded_from: (Vec<Attachment>, Options),
+    /// Whether a top level has made a random draw.
+    pub(super) has_drawn_at_load: bool,
+    /// Their state before any run, if they can be used for another.
+    pub(super) loaded: Option<Loaded>,
+    pub(super) scripts: Vec<Rc<Script>>,
     /// For each script.
     reaches: Vec<Reach>,
-    reports: Vec<HookReport>,
+    pub(super) reports: Vec<HookReport>,
 }
 
 impl Scripts {
@@ -82,7 +89,8 @@ impl Scripts {
                     .attach(&bare_attachment(DEFAULT_VALIDATOR, Origin::Stdlib, role, &source), &options)?;
             }
         }
-        scripts.give_workers_streams(spec);
+        scripts.make_streams(spec, options.seed);
+        scripts.dependence = scripts.find_dependence();
         scripts.loaded_from = (attachments.to_vec(), options.clone());
         scripts.rehearsal =
             scripts.cx.host.forecasts.wants_future.then(|| Rehearsal::new(attachments, options));
@@ -145,8 +153,11 @@ impl Scripts {
             pushed: vec![false; spec.workers.len()],
             group_streams: Vec::new(),
             defined: [false; HOOKS.len()],
+            dependence: Dependence::default(),
             rehearsal: None,
             loaded_from: Default::default(),
+            has_drawn_at_load: false,
+            loaded: None,
             scripts: Vec::new(),
             reaches: Vec::new(),
             reports: Vec::new(),
@@ -154,24 +165,13 @@ impl Scripts {
     }
 
     fn attach(&mut self, attachment: &Attachment, options: &Options) -> Result<(), Problems> {
-        let spec = &self.cx.host.world.spec;
-        let root = Seed::new(options.seed).named("scripts");
-        let owner_seed = match attachment.role {
-            Role::Scheduler => root,
-            Role::Workload(index) => {
-                root.named("workloads").named(spec.workloads.get(index).map_or("", |w| &w.name))
-            }
-            Role::Workers(index) => {
-                root.named("workers").named(spec.workers.get(index).map_or("", |g| &g.name))
-            }
-        };
-        let seed = owner_seed.named(&attachment.name);
-
+        let seed = script_seed(&self.cx.host.world.spec, options.seed, attachment.role, &attachment.name);
         let host = &mut self.cx.host;
         (host.stage, host.stream, host.streams[0]) = (Stage::Loading, 0, seed.stream());
         host.pushed_groups.clear();
         host.timers.listeners.push(Listener::default());
         let script = Script::load(attachment, &mut self.cx, options)?;
+        self.has_drawn_at_load |= self.cx.host.streams[0] != seed.stream();
         self.scripts.push(script.clone());
 
         let mut problems = Problems::new();
@@ -189,14 +189,12 @@ impl Scripts {
             let name = hook.spec.name;
             let not_lowered = lowering.as_ref().err().cloned();
             self.reports.push(HookReport { script: script.name.clone(), hook: name, not_lowered });
-            if let (Ok(lowered), false) = (lowering, options.interpret) {
+            let (lowered, inputs) = lowering.ok().unzip();
+            if let Some(lowered) = lowered.filter(|_| !options.interpret) {
                 hook.install(lowered);
             }
 
             let host = &mut self.cx.host;
-            let (seed, streams) = (seed.named(name), Streams { origin: host.streams.len(), stride: 0 });
-            // The two forms of `on_timer` share a name, and must not make the same draws.
-            host.streams.push(seed.numbered((hook_id == HookId::OnTimerWithPayload).into()).stream());
             if matches!(hook_id, HookId::OnTimer | HookId::OnTimerWithPayload) {
                 let listener = &mut host.timers.listeners[script.id];
                 listener.takes_name_alone |= hook_id == HookId::OnTimer;
@@ -220,16 +218,34 @@ impl Scripts {
                     Problem::new(message).at(attachment.span.clone()).hint("only one script may decide this"),
                 );
             }
-            owner.0[hook_id as usize].push(Bound { hook, attachment: script.id, seed, streams });
+            owner.0[hook_id as usize].push(Bound {
+                hook,
+                attachment: script.id,
+                streams: Streams::default(),
+                inputs: inputs.flatten(),
+            });
             self.defined[hook_id as usize] = true;
         }
         problems.or_ok(())
     }
 
-    /// Gives each worker a random stream for each of its group's worker hooks. A worker's streams are
-    /// adjacent, so that they can be prefetched together.
-    fn give_workers_streams(&mut self, spec: &Spec) {
+    /// Gives each hook a random stream, and each worker one for each of its group's worker hooks. A worker's streams
+    /// are adjacent, so that they can be prefetched together.
+    pub(super) fn make_streams(&mut self, spec: &Spec, seed: u64) {
         let (streams, mut first_worker) = (&mut self.cx.host.streams, 0);
+        let seed_of = |bound: &Bound| {
+            script_seed(spec, seed, bound.hook.script().role, &bound.hook.script().name)
+                .named(bound.hook.spec.name)
+        };
+        let Owners { scheduler, workloads, groups } = &mut self.owners;
+        let all = std::iter::once(scheduler).chain(workloads).chain(groups);
+        for bound in all.flat_map(|owned| owned.0.iter_mut().flatten()) {
+            bound.streams = Streams { origin: streams.len(), stride: 0 };
+            // The two forms of `on_timer` share a name, and must not make the same draws.
+            let has_payload = std::ptr::eq(bound.hook.spec, HookId::OnTimerWithPayload.spec());
+            streams.push(seed_of(bound).numbered(has_payload.into()).stream());
+        }
+        self.group_streams.clear();
         for (owned, group) in self.owners.groups.iter_mut().zip(&spec.workers) {
             let own = owned.0.iter_mut().flatten();
             let mut hooks: Vec<_> = own.filter(|bound| bound.hook.spec.home == Home::Workers).collect();
@@ -238,8 +254,9 @@ impl Scripts {
                 bound.streams = Streams { origin: origin.wrapping_add(place), stride };
             }
             streams.reserve(group.count as usize * stride);
+            let seeds: Vec<_> = hooks.iter().map(|bound| seed_of(bound)).collect();
             for member in 0..group.count.into() {
-                streams.extend(hooks.iter().map(|bound| bound.seed.numbered(member).stream()));
+                streams.extend(seeds.iter().map(|seed| seed.numbered(member).stream()));
             }
             self.group_streams.push(Streams { origin, stride });
             first_worker += group.count as usize;
@@ -308,6 +325,18 @@ pub fn check_file(path: &Path) -> Result<Vec<HookReport>, Problems> {
     let mut scripts = Scripts::new(&spec);
     scripts.attach(&attachment(role), &options)?;
     scripts.check_names()?.problems().or_ok(scripts.reports)
+}
+
+fn script_seed(spec: &Spec, seed: u64, role: Role, name: &str) -> Seed {
+    let root = Seed::new(seed).named("scripts");
+    let owner_seed = match role {
+        Role::Scheduler => root,
+        Role::Workload(index) => {
+            root.named("workloads").named(spec.workloads.get(index).map_or("", |w| &w.name))
+        }
+        Role::Workers(index) => root.named("workers").named(spec.workers.get(index).map_or("", |g| &g.name)),
+    };
+    owner_seed.named(name)
 }
 
 fn bare_attachment(name: &str, origin: Origin, role: Role, source: &Source) -> Attachment {

@@ -7,6 +7,7 @@ mod dictionary;
 pub mod fault;
 mod packed;
 mod types;
+mod view;
 pub mod vocabulary;
 
 use std::any::TypeId;
@@ -19,6 +20,8 @@ use smallvec::SmallVec;
 
 pub use self::dictionary::{Dictionary, Key};
 pub use self::types::{Fit, Shape, Type};
+pub use self::view::Listed;
+use self::view::View;
 use crate::forecast::Forecast;
 use crate::model::{FreeProfile, Outcome, Outlook};
 use crate::quantity::Distribution;
@@ -34,6 +37,8 @@ pub enum Value {
     Built(ImmutableString),
     /// Copied on write, since Rhai's arrays and maps are values.
     List(Rc<Vec<Value>>),
+    /// It becomes a `List` if it is changed.
+    View(Rc<View>),
     Map(Rc<Entries>),
     Dictionary(Rc<BTreeMap<Key, Value>>),
     Distribution(Rc<Distribution>),
@@ -70,7 +75,7 @@ impl Value {
         match self {
             Value::Word(ty, _) => **ty,
             Value::Built(_) => Type::Built,
-            Value::List(_) => Type::List(&Type::Never),
+            Value::List(_) | Value::View(_) => Type::List(&Type::Never),
             Value::Map(_) => Type::Map(Shape::EMPTY),
             Value::Dictionary(_) => Type::EMPTY_DICTIONARY,
             Value::Distribution(_) => Type::Distribution,
@@ -96,11 +101,26 @@ impl Value {
     }
 
     pub fn items(&self) -> &Vec<Value> {
-        let Value::List(items) = self else { mistyped() };
-        items
+        match self {
+            Value::List(items) => items,
+            Value::View(view) => view.items(),
+            _ => mistyped(),
+        }
+    }
+
+    /// Unlike [`Value::items`], this and [`Value::item`] read no more of a view than they need.
+    pub fn length(&self) -> usize {
+        if let Value::View(view) = self { view.length() } else { self.items().len() }
+    }
+
+    pub fn item(&self, index: usize) -> Value {
+        if let Value::View(view) = self { view.get(index) } else { self.items()[index].clone() }
     }
 
     pub fn items_mut(&mut self) -> &mut Vec<Value> {
+        if let Value::View(view) = self {
+            *self = view.items().clone().into();
+        }
         let Value::List(items) = self else { mistyped() };
         Rc::make_mut(items)
     }
@@ -129,8 +149,11 @@ impl Value {
     pub fn shown(&self, symbols: &Symbols) -> String {
         match self {
             _ if let Ok(key) = Key::of(self) => key.to_string(),
-            Value::List(items) => {
-                format!("[{}]", items.iter().map(|item| item.shown(symbols)).collect::<Vec<_>>().join(", "))
+            Value::List(_) | Value::View(_) => {
+                format!(
+                    "[{}]",
+                    self.items().iter().map(|item| item.shown(symbols)).collect::<Vec<_>>().join(", ")
+                )
             }
             Value::Word(Type::Bool | Type::Float | Type::Text, _) | Value::Built(_) | Value::Map(_) => {
                 self.to_dynamic(symbols).to_string()
@@ -201,8 +224,8 @@ impl Value {
             Value::Word(Type::Float, word) => f64::from_bits(*word).into(),
             Value::Word(Type::Text, _) | Value::Built(_) => self.text(symbols).clone().into(),
             Value::Word(handle, word) => handle_dynamic(*word, **handle),
-            Value::List(items) => {
-                Dynamic::from_array(items.iter().map(|item| item.to_dynamic(symbols)).collect())
+            Value::List(_) | Value::View(_) => {
+                Dynamic::from_array(self.items().iter().map(|item| item.to_dynamic(symbols)).collect())
             }
             Value::Map(entries) => Dynamic::from_map(
                 entries.iter().map(|(key, item)| (key.as_str().into(), item.to_dynamic(symbols))).collect(),
@@ -224,7 +247,7 @@ fn mistyped() -> ! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Symbol(pub u64);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Symbols(IndexSet<ImmutableString>);
 
 impl Symbols {
@@ -435,6 +458,14 @@ objects! {
 /// A list that is nearly always short, and so is not allocated.
 pub type Few<T> = SmallVec<[T; 8]>;
 
+fn put_items(values: impl Iterator<Item = Value>, acc: &mut Value, spare: &mut Spare) {
+    let mut list = spare.take().unwrap_or_default();
+    let items = Rc::make_mut(&mut list);
+    items.clear();
+    items.extend(values);
+    acc.set(Value::List(list));
+}
+
 macro_rules! lists {
     ($($list:ident),*) => {$(
         impl<T: Native> Native for $list<T> {
@@ -448,11 +479,7 @@ macro_rules! lists {
                 Value::List(Rc::new(self.into_iter().map(T::into_value).collect()))
             }
             fn put(self, acc: &mut Value, spare: &mut Spare) -> u64 {
-                let mut list = spare.take().unwrap_or_default();
-                let items = Rc::make_mut(&mut list);
-                items.clear();
-                items.extend(self.into_iter().map(T::into_value));
-                acc.set(Value::List(list));
+                put_items(self.into_iter().map(T::into_value), acc, spare);
                 0
             }
         }

@@ -52,7 +52,11 @@ fn sampling_workers_costs_no_operation_for_those_that_are_not_drawn() {
         ])
     };
     run(policy).exits(0);
-    assert_contains(&run(&policy.replace("sample_workers(2)", "sample(workers(), 2)")).error(), "budget");
+    run(&policy.replace("sample_workers(2)", "sample(workers(), 2)")).exits(0);
+    assert_contains(
+        &run(&policy.replace("sample_workers(2)", "workers().map(|it| it.id)")).error(),
+        "budget",
+    );
 }
 
 #[test]

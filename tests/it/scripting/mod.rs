@@ -2,6 +2,7 @@
 
 mod draws;
 mod hostile_scripts;
+mod long_lists;
 mod lowering;
 mod names;
 mod requirements;

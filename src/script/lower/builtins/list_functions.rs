@@ -36,21 +36,18 @@ impl ListFunction {
         })
     }
 
-    fn apply(self, items: &[Value], count: i64, cx: &mut Cx) -> Result<Value, Fault> {
-        let dynamics = items.iter().map(|item| item.to_dynamic(&cx.host.symbols));
+    fn apply(self, list: &Value, count: i64, cx: &mut Cx) -> Result<Value, Fault> {
+        let dynamics = || list.items().iter().map(|item| item.to_dynamic(&cx.host.symbols));
         Ok(match self {
             ListFunction::Sum => {
-                let total = lists::sum(dynamics)?;
+                let total = lists::sum(dynamics())?;
                 total.as_int().map_or_else(|_| total.cast::<f64>().into_value(), i64::into_value)
             }
-            ListFunction::Extreme(name) => strict::extreme(name, dynamics.zip(items))?.clone(),
-            ListFunction::SampleOne => items[lists::sample_one(&mut cx.host, items.len())?].clone(),
-            ListFunction::Sample | ListFunction::Shuffle => cx
-                .host
-                .sample(items.len(), count)?
-                .map(|index| items[index].clone())
-                .collect::<Vec<_>>()
-                .into(),
+            ListFunction::Extreme(name) => strict::extreme(name, dynamics().zip(list.items()))?.clone(),
+            ListFunction::SampleOne => list.item(lists::sample_one(&mut cx.host, list.length())?),
+            ListFunction::Sample | ListFunction::Shuffle => {
+                cx.host.sample(list.length(), count)?.map(|index| list.item(index)).collect::<Vec<_>>().into()
+            }
         })
     }
 }
@@ -92,11 +89,10 @@ impl<'a> Pass<'a> {
         let count = count.unwrap_or(Typed::word(i64::MAX)).code;
         Typed::of_value(ty, move |cx| {
             let (count, list) = (count.run(cx)?.cast_signed(), address.inspect(cx, Value::clone)?);
-            if function != ListFunction::SampleOne && list.items().len().min(count as usize) > LONG_LIST {
+            if function != ListFunction::SampleOne && list.length().min(count as usize) > LONG_LIST {
                 cx.glance_soon();
             }
-            let result =
-                function.apply(list.items(), count, cx).map_err(|fault| cx.fault(location, fault))?;
+            let result = function.apply(&list, count, cx).map_err(|fault| cx.fault(location, fault))?;
             if function == ListFunction::Shuffle {
                 address.update(cx, |list| *list = result.clone())?;
             }

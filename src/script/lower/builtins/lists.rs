@@ -147,11 +147,9 @@ impl<'a> Pass<'a> {
         let (address, first, second) = (list.address, first.valued(), second.valued());
         let int = |arg: &Valued, cx: &mut Cx| arg.run(cx).map(i64::from_value);
         match method {
-            Method::Len => {
-                Typed::new(Type::Int, move |cx| address.inspect(cx, |list| list.items().len() as u64))
-            }
+            Method::Len => Typed::new(Type::Int, move |cx| address.inspect(cx, |list| list.length() as u64)),
             Method::IsEmpty => {
-                Typed::new(Type::Bool, move |cx| address.inspect(cx, |list| list.items().is_empty().into()))
+                Typed::new(Type::Bool, move |cx| address.inspect(cx, |list| (list.length() == 0).into()))
             }
             Method::Contains(equal) => Typed::new(Type::Bool, move |cx| {
                 let wanted = first.run(cx)?.word();
@@ -165,8 +163,8 @@ impl<'a> Pass<'a> {
             }),
             Method::Get => Typed::of_value(element.join(Type::Unit), move |cx| {
                 let index = int(&first, cx)?;
-                let get = |items: &[Value]| offset(items.len(), index).map(|offset| items[offset].clone());
-                address.inspect(cx, |list| get(list.items()).unwrap_or_default())
+                let get = |list: &Value| offset(list.length(), index).map(|offset| list.item(offset));
+                address.inspect(cx, |list| get(list).unwrap_or_default())
             }),
             Method::Pop | Method::Shift | Method::Remove => {
                 Typed::of_value(element.join(Type::Unit), move |cx| {
@@ -179,10 +177,10 @@ impl<'a> Pass<'a> {
             }
             Method::Extract | Method::Drain => Typed::of_value(list.ty, move |cx| {
                 let (start, count) = (int(&first, cx)?, int(&second, cx)?);
-                let part = address.inspect(cx, |list| part(list.items().len(), start, count))?;
+                let part = address.inspect(cx, |list| part(list.length(), start, count))?;
                 let items = match method {
                     Method::Drain => address.update(cx, |list| list.items_mut().drain(part).collect()),
-                    _ => address.inspect(cx, |list| list.items()[part].to_vec()),
+                    _ => address.inspect(cx, |list| part.map(|index| list.item(index)).collect::<Vec<_>>()),
                 };
                 items.map(Value::from)
             }),

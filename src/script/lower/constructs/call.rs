@@ -152,6 +152,12 @@ impl<'a> Pass<'a> {
         let interned: Vec<_> = types.iter().copied().map(strings::interned_type).collect();
         if let Some(entry) = self.table.resolve(call.form, call.name, &interned) {
             self.note_host_call(entry, &types, call.position);
+            if let Some(index) =
+                self.table.entries().element_offset(entry).filter(|_| !self.frame.is_unreachable)
+            {
+                let name = rest.first().and_then(|second| second.as_constant(Type::Text));
+                self.frame.effects.inputs.calls.insert((index, name));
+            }
             let args = args(first, rest).into_iter().zip(&entry.params).map(|(arg, param)| match param {
                 Type::Unknown => (arg.code, arg.ty),
                 _ => strings::interned(arg),
@@ -162,6 +168,7 @@ impl<'a> Pass<'a> {
             return self.interpreted_call(call, &types, holder);
         }
         let name = call.name;
+        self.frame.effects.prints |= matches!(name, "print" | "debug");
         match (first, &types[..]) {
             (Some(list), _) if let Some(method) = lists::Method::find(name, &types) => {
                 let list = list.into_lvalue(self.cx, prelude);

@@ -93,9 +93,9 @@ impl Callee {
         Ok(matches!(self.visit(index, item, cx)?, Value::Word(Type::Bool, 1)))
     }
 
-    fn position(&self, items: &[Value], answer: bool, cx: &mut Cx) -> Result<Option<usize>, Stop> {
-        for (index, item) in items.iter().enumerate() {
-            if self.test(index, item, cx)? == answer {
+    fn position(&self, list: &Value, answer: bool, cx: &mut Cx) -> Result<Option<usize>, Stop> {
+        for index in 0..list.length() {
+            if self.test(index, &list.item(index), cx)? == answer {
                 return Ok(Some(index));
             }
         }
@@ -154,34 +154,34 @@ impl Visitor {
     /// The array changes only once the closure has seen all of it, so an error leaves it as it was.
     fn run(&self, initial: Value, cx: &mut Cx) -> Result<Value, Stop> {
         let (callee, location, list) = (&self.callee, self.location, self.list.inspect(cx, Value::clone)?);
-        let items = list.items();
+        let items = || list.items();
         let replace = |by: Value, cx: &mut Cx| self.list.update(cx, |list| *list = by).map(<()>::into_value);
         Ok(match self.visit {
-            Visit::Map => callee.mapped(items, cx)?,
-            Visit::Filter => callee.partition(items, false, cx)?.0,
-            Visit::Any => callee.position(items, true, cx)?.is_some().into_value(),
-            Visit::All => callee.position(items, false, cx)?.is_none().into_value(),
+            Visit::Map => callee.mapped(items(), cx)?,
+            Visit::Filter => callee.partition(items(), false, cx)?.0,
+            Visit::Any => callee.position(&list, true, cx)?.is_some().into_value(),
+            Visit::All => callee.position(&list, false, cx)?.is_none().into_value(),
             Visit::Find => {
-                callee.position(items, true, cx)?.map(|index| items[index].clone()).unwrap_or_default()
+                callee.position(&list, true, cx)?.map(|index| list.item(index)).unwrap_or_default()
             }
-            Visit::IndexOf => callee.position(items, true, cx)?.map_or(-1, |index| index as i64).into_value(),
+            Visit::IndexOf => callee.position(&list, true, cx)?.map_or(-1, |index| index as i64).into_value(),
             Visit::Retain | Visit::Drain => {
-                let (passed, failed) = callee.partition(items, true, cx)?;
+                let (passed, failed) = callee.partition(items(), true, cx)?;
                 let (kept, removed) =
                     if self.visit == Visit::Retain { (passed, failed) } else { (failed, passed) };
                 replace(kept, cx).map(|_| removed)?
             }
-            Visit::Reduce => items.iter().enumerate().try_fold(initial, |sum, (index, item)| {
+            Visit::Reduce => items().iter().enumerate().try_fold(initial, |sum, (index, item)| {
                 callee.call(&[&sum, item, &(index as i64).into_value()], cx)
             })?,
-            Visit::Sort => replace(callee.sorted(items, location, cx)?, cx)?,
-            Visit::Order => callee.sorted(items, location, cx)?,
+            Visit::Sort => replace(callee.sorted(items(), location, cx)?, cx)?,
+            Visit::Order => callee.sorted(items(), location, cx)?,
             Visit::SortByKey => {
-                let sorted =
-                    strict::in_order(callee.keyed(items, cx)?).map_err(|fault| cx.fault(location, fault))?;
+                let sorted = strict::in_order(callee.keyed(items(), cx)?)
+                    .map_err(|fault| cx.fault(location, fault))?;
                 replace(sorted.into(), cx)?
             }
-            Visit::Extreme => strict::extreme(&self.name, callee.keyed(items, cx)?)
+            Visit::Extreme => strict::extreme(&self.name, callee.keyed(items(), cx)?)
                 .map_err(|fault| cx.fault(location, fault))?,
         })
     }
@@ -313,7 +313,7 @@ impl<'a> Pass<'a> {
         start: &'a Expr,
         changed_since: &[usize],
     ) {
-        if instance.effects.writes_state {
+        if instance.effects.inputs.writes_state {
             self.unsupported(closure.position, "a closure that changes tracked state is not lowered");
         }
         let Expr::Variable(start, ..) = start else { return };

@@ -219,6 +219,9 @@ impl<'a> Pass<'a> {
                         }
                         result
                     }
+                    Value::View(view) => {
+                        for_loop.visit(cx, (0..view.length()).map(|index| ManuallyDrop::new(view.get(index))))
+                    }
                     _ => Err(cx.fail(location.file, EvalAltResult::ErrorFor(location.position).into())),
                 })
             }

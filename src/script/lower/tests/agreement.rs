@@ -43,7 +43,7 @@ fn observe(text: &str, is_lowered: bool) -> Result<Observed, String> {
     if is_lowered {
         let lowerings = check(&script, std::slice::from_ref(&hook), cx);
         let lowering = lowerings.map_err(|problems| brief(&problems[0]));
-        hook.install(lowering.and_then(|mut all| all.0.remove(0).map_err(|obstacle| brief(&obstacle)))?);
+        hook.install(lowering.and_then(|mut all| all.0.remove(0).map_err(|obstacle| brief(&obstacle)))?.0);
     }
     cx.host.stage = Stage::Acting;
     let (mut results, mut effects) = (Vec::new(), Vec::new());
