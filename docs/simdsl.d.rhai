@@ -339,6 +339,9 @@ fn set_power(worker: Worker, key: String, watts: float) -> ();
 /// What an hour of it costs now.
 fn get price(worker: Worker) -> float;
 
+/// Whether any group has `power` or a `price`.
+fn get has_bills(run: Run) -> bool;
+
 /// The joules used since the warm-up.
 fn get energy(run: Run) -> float;
 

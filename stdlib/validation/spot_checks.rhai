@@ -20,9 +20,5 @@ fn on_result(task) {
 }
 
 fn on_end() {
-    // Reading a figure that the scenario has no means to work out is an error.
-    let is_billed = false;
-    try { is_billed = run.energy > 0.0; } catch {}
-    try { is_billed = is_billed || run.cost > 0.0; } catch {}
-    require(RATE == 0.0 || !is_billed, "a scenario without `power` or `price` (energy, carbon and cost leave its checks out)");
+    require(RATE == 0.0 || !run.has_bills, "a scenario without `power` or `price` (energy, carbon and cost leave its checks out)");
 }

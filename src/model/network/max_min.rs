@@ -516,6 +516,7 @@ mod tests {
     /// Makes random changes, some `share` of them to capacities. Returns after how many there was a star.
     fn compare(routes: &[&[Channel]], at_first: &[f64], seeds: Range<u64>, steps: u32, share: f64) -> usize {
         let (mut ended, mut starry, measured_from) = (0, 0, Time::from_seconds(30.5));
+        let changes = (seeds.end - seeds.start) * u64::from(steps);
         for seed in seeds {
             let (mut random, mut now) = (Seed::new(seed).stream(), Time::ZERO);
             let (mut sharing, mut capacities) =
@@ -575,7 +576,7 @@ mod tests {
                 );
             }
         }
-        assert!(ended > 50);
+        assert!(ended > changes / 12, "{ended} flows ended in {changes} changes");
         starry
     }
 }

@@ -74,6 +74,9 @@ fn bills(t: &mut Table) {
         let price = &h.world.spec.workers[h.worker(w).group as usize].costs.price;
         Ok(price.as_ref().map_or(0.0, |price| price.value_at(h.world.now())))
     });
+    t.getter("has_bills", "Whether any group has `power` or a `price`.", |h: &mut Host, _: RunRef| {
+        Ok(h.world.spec.workers.iter().any(|group| group.costs.has_power() || group.costs.price.is_some()))
+    });
     type Part = fn(Bill) -> Option<f64>;
     for (name, doc, part) in [
         ("energy", "The joules used since the warm-up.", (|bill| bill.energy) as Part),
