@@ -46,13 +46,14 @@ fn plan() {
 // With a free worker for each task, every chunk is one task, however many other workers there are.
 private fn crew_to_count() {
     let tasks = unsent();
+    if tasks.len() < run.unsent_tasks { return workers(); }
     let first = tasks[0].workunit;
     let free = [];
     for worker in idle_workers() {
         if worker.has_room(first) && can_send(tasks[0], worker) { free.push(worker); }
         if free.len() == run.unsent_tasks { break; }
     }
-    let is_plenty = min(free.len(), tasks.len()) == run.unsent_tasks && tasks.all(|task| is_alike(task.workunit, first));
+    let is_plenty = free.len() == tasks.len() && tasks.all(|task| is_alike(task.workunit, first));
     if is_plenty { free } else { workers() }
 }
 

@@ -5,6 +5,7 @@
 mod scenario;
 mod subjects;
 
+use std::error::Error;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -26,11 +27,14 @@ const SMALL_ENOUGH: Duration = Duration::from_millis(25);
 pub fn run(bench: &Bench) {
     let only = env::var("SCALING").ok();
     let is_wanted = |name: &str| only.as_ref().is_none_or(|only| only.split(',').any(|it| it == name));
-    let (mut rows, subjects) = (Vec::new(), subjects::all());
+    let (mut rows, mut failures, subjects) = (Vec::new(), Vec::new(), subjects::all());
     for subject in subjects.iter().filter(|subject| is_wanted(&subject.name)) {
         for axis in Axis::ALL.into_iter().filter(|axis| axis.applies_to(subject)) {
-            let (growth, microseconds) = measure(bench, subject, axis);
-            rows.push((growth, microseconds, format!("{}, by {axis:?}", subject.name).to_lowercase()));
+            let name = format!("{}, by {axis:?}", subject.name).to_lowercase();
+            match measure(bench, subject, axis) {
+                Ok((growth, microseconds)) => rows.push((growth, microseconds, name)),
+                Err(problem) => failures.push(format!("{name}: {problem}")),
+            }
         }
     }
     rows.sort_by(|one, other| other.0.total_cmp(&one.0));
@@ -39,31 +43,36 @@ pub fn run(bench: &Bench) {
         let what = format!("{name} ({microseconds:.1} µs a task)");
         show(&what, *growth, &format!("×{stopped}"), Target::AtMost(MOST_GROWTH));
     }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 /// How many times as much the large run costs, and what a task of the small one does.
-fn measure(bench: &Bench, subject: &Subject, axis: Axis) -> (f64, f64) {
+fn measure(bench: &Bench, subject: &Subject, axis: Axis) -> Result<(f64, f64), Box<dyn Error>> {
     let cost = |size, factor, limit| {
-        let path = bench.file("scaling.ron", scenario(bench, subject, axis, size, factor));
-        simulate(&path, limit).unwrap_or_else(|problem| panic!("{}, by {axis:?}: {problem}", subject.name))
+        simulate(&bench.file("scaling.ron", scenario(bench, subject, axis, size, factor)), limit)
     };
-    let size = [8, 4, 2].into_iter().find(|&size| cost(size, 1, SMALL_ENOUGH).0 < SMALL_ENOUGH).unwrap_or(1);
+    let mut size = 8;
+    while size > 1 && cost(size, 1, SMALL_ENOUGH)?.0 >= SMALL_ENOUGH {
+        size /= 2;
+    }
     let (mut small, mut large, mut tasks) = (Duration::MAX, Duration::MAX, 0);
     // Noise only adds, so a row near the target is tried again.
     for _ in 0..3 {
-        let (time, sent) = cost(size, 1, Duration::MAX);
+        let (time, sent) = cost(size, 1, Duration::MAX)?;
         (small, tasks) = (small.min(time), sent);
-        large = large.min(cost(size, 10, small * HOPELESS).0);
+        large = large.min(cost(size, 10, small * HOPELESS)?.0);
         if !(0.8..2.0).contains(&(large.div_duration_f64(small) / MOST_GROWTH)) {
             break;
         }
     }
-    assert!(tasks > 0, "{}, by {axis:?}, sends nothing", subject.name);
-    (large.div_duration_f64(small).min(HOPELESS.into()), small.as_secs_f64() * 1e6 / f64::from(tasks))
+    if tasks == 0 {
+        return Err("it sends nothing".into());
+    }
+    Ok((large.div_duration_f64(small).min(HOPELESS.into()), small.as_secs_f64() * 1e6 / f64::from(tasks)))
 }
 
 /// The CPU time of a run, without reading and loading, and the tasks that it sent. It stops at the `limit`.
-fn simulate(path: &str, limit: Duration) -> Result<(Duration, u32), Box<dyn std::error::Error>> {
+fn simulate(path: &str, limit: Duration) -> Result<(Duration, u32), Box<dyn Error>> {
     let scenario = Document::read(path)?.resolve(&Files::default())?;
     let options = Options { seed: scenario.seed, oracle: scenario.oracle, ..Options::default() };
     let mut scripts = Scripts::load(&scenario.model, &scenario.scripts, options)?;

@@ -68,9 +68,10 @@ pub fn scenario(bench: &Bench, subject: &Subject, axis: Axis, size: usize, facto
     let drawn = format!(
         r#"{arrivals}; size: LogNormal(median: "{flop} FLOP", sigma: 0.4); estimate_factor: Uniform(min: 0.8, max: 1.5)"#
     );
-    let is_replayed = ["trace", "workflow", "etc"].iter().any(|name| subject.has(name));
+    let is_replayed =
+        ["trace", "arrivals_table", "in_progress", "workflow", "etc"].iter().any(|name| subject.has(name));
     if is_replayed {
-        write_jobs(bench, workunits, workers, if axis == Axis::Backlog { 0.0 } else { gap });
+        write_jobs(bench, workunits, workers / sites, if axis == Axis::Backlog { 0.0 } else { gap });
     }
 
     let table = |level: usize, usual: &str, by_axis: &str| {
@@ -89,7 +90,7 @@ pub fn scenario(bench: &Bench, subject: &Subject, axis: Axis, size: usize, facto
         1,
         r#"speed: LogNormal(median: "1 GFLOPS", sigma: 0.3); reported: ["os", "vendor", "app_version", "memory"]; traits: {
             "os": { "linux": 1, "windows": 3 }, "vendor": { "intel": 1, "amd": 1 }, "app_version": { "a": 1, "b": 1 },
-            "memory": Uniform(min: "0.5 GB", max: "2 GB"), "error_rate": 0.1 }"#,
+            "memory": Uniform(min: "0.5 GB", max: "2 GB"), "error_rate": 0.1, "available": 0.7, "absence": "1h" }"#,
         &if axis == Axis::Cores { format!("cores: {}", cores.max(6)) } else { String::new() },
     );
     let groups = (0..sites).map(|site| {
@@ -129,8 +130,8 @@ fn network(sites: usize) -> String {
 }
 
 fn write_hosts(bench: &Bench, group: &str, count: usize, subject: &Subject) {
-    if subject.has("hosts") {
-        let rows = (0..count).map(|host| format!("{host},1.{}\n", host % 10));
+    if subject.has("hosts") || subject.has("in_progress") {
+        let rows = (0..count).map(|host| format!("{group}{host},1.{}\n", host % 10));
         bench.file(&format!("{group}-hosts.csv"), format!("id,speed_gflops\n{}", String::from_iter(rows)));
     } else if subject.has("availability") {
         let starts =
@@ -140,12 +141,17 @@ fn write_hosts(bench: &Bench, group: &str, count: usize, subject: &Subject) {
     }
 }
 
-fn write_jobs(bench: &Bench, jobs: usize, workers: usize, gap: f64) {
+/// `group_size` is the number of workers in each of two groups.
+fn write_jobs(bench: &Bench, jobs: usize, group_size: usize, gap: f64) {
     let rows = (0..jobs).map(|job| format!("{},{} GFLOP\n", job as f64 * gap, 100 + job * 37 % 500));
     bench.file("jobs.csv", format!("arrival,size\n{}", String::from_iter(rows)));
+    let rows = (0..jobs).map(|job| format!("{},1\n", job as f64 * gap));
+    bench.file("arrivals.csv", format!("arrival,count\n{}", String::from_iter(rows)));
+    let rows = (0..jobs).map(|job| format!("w{job},5h,in_progress,pool{},1h\n", job % group_size));
+    bench.file("open.csv", format!("workunit,age,state,host,sent_ago\n{}", String::from_iter(rows)));
     bench.file("workflow.json", layered_workflow(jobs));
     let row = |job: usize| {
-        String::from_iter((0..workers.min(128)).map(|at| format!("{} ", 1 + (job + at) * 37 % 99)))
+        String::from_iter((0..(2 * group_size).min(128)).map(|at| format!("{} ", 1 + (job + at) * 37 % 99)))
     };
     bench.file("times.etc", Vec::from_iter((0..jobs).map(row)).join("\n"));
 }

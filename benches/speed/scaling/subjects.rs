@@ -19,7 +19,7 @@ const KEYS: &[(&str, [&str; 3])] = &[
     ("availability", ["", r#"availability: "{group}-periods.csv""#, ""]),
     ("hosts", ["", r#"hosts: "{group}-hosts.csv"; speed: None"#, ""]),
     ("joins", ["", r#"joins: Uniform(min: "0s", max: "9h"); lifespan: Exponential(mean: "2d")"#, r#"deadline: "8h""#]),
-    ("runs", ["", r#"runs: { "main": 2 }"#, ""]),
+    ("runs", ["", r#"runs: { "main": 2, "side": 1 }"#, ""]),
     ("resources", ["", r#"resources: { "ram": Uniform(min: 1, max: {ram}) }"#, r#"needs: { "ram": 2 }"#]),
     ("time_shared", ["", "time_shared: true", ""]),
     ("owner", ["", "workers_per_owner: 5", "quorum: 2"]),
@@ -35,6 +35,8 @@ const KEYS: &[(&str, [&str; 3])] = &[
     ("limits", ["", "", "max_errors: 1; max_successes: 99; max_total: 200"]),
     ("haste", ["", "", r#"deadline: "9h""#]),
     ("trace", ["", "", r#"trace: "jobs.csv""#]),
+    ("arrivals_table", ["", "", r#"arrivals: "arrivals.csv"; size: "300 GFLOP""#]),
+    ("in_progress", ["", r#"hosts: "{group}-hosts.csv"; speed: None"#, r#"in_progress: "open.csv"; size: "4 TFLOP""#]),
     ("workflow", ["", "", r#"workflow: "workflow.json""#]),
     ("etc", ["", "", r#"etc: "times.etc""#]),
 ];

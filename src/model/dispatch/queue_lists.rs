@@ -2,6 +2,7 @@
 
 use super::lanes::{Rank, Spot};
 use super::{Abilities, Requirements};
+use crate::kernel::Time;
 use crate::model::collections::{Item, Listing, SortedList};
 use crate::model::{Snapshot, TaskId, TaskState, WorkerId, Workunit, World};
 
@@ -65,14 +66,10 @@ impl World {
         Snapshot::of_tasks(self.queue.cached().first(limit, is_open, |task| may_have(self, task)))
     }
 
-    /// The first of those that take at most so many cores, and whose planned seconds on the worker are few enough.
-    pub fn first_unsent_within(
-        &mut self,
-        worker: WorkerId,
-        cores: u32,
-        is_short: impl Fn(f64) -> bool,
-    ) -> Option<TaskId> {
+    /// The first of those that take at most so many cores, and at most so much planned time on the worker.
+    pub fn first_unsent_within(&mut self, worker: WorkerId, cores: u32, time: Time) -> Option<TaskId> {
         self.make_all_deferred();
+        let is_short = |seconds: f64| seconds <= time.seconds();
         let abilities = self.abilities(worker);
         let seconds = |world: &World, workunit: &Workunit| world.planned_time(workunit, worker).seconds();
         let may_have = |world: &World, task| world.obstacle(world.tasks[task].workunit, worker).is_none();
@@ -87,7 +84,7 @@ impl World {
             return self.queue.cached().first(1, |_| true, is_within).first().copied();
         };
         let (mut from, mut first) = (Item::default(), None::<(u64, u64)>);
-        while let Some(item @ Item { key: [width, tier, _], id, .. }) = list.find(from, &is_short)
+        while let Some(item @ Item { key: [width, tier, _], id, .. }) = list.find(from, is_short)
             && width <= cores.into()
         {
             from = item.successor();

@@ -27,8 +27,9 @@ pub fn declare(t: &mut Table) {
         "first_waiting(cores, end)",
         "The first of them that takes at most so many cores and would end by then if it started now, in a list that may be empty.",
         |h: &mut Host, w: WorkerRef, cores: i64, end: f64| {
-            let now = h.world.now().seconds();
-            let first = h.world.first_unsent_within(w.into(), amount(cores.max(0))?, |seconds| now + seconds <= end);
+            let (cores, now, end) = (amount(cores.max(0))?, h.world.now(), instant(end)?);
+            let time = if end == Time::NEVER { end } else { end - now.min(end) };
+            let first = h.world.first_unsent_within(w.into(), cores, time).filter(|_| end >= now);
             Ok(super::handles::<_, TaskRef>(first))
         },
     );

@@ -94,6 +94,16 @@ fn easy_protects_only_the_head_job_and_conservative_every_job() {
 }
 
 #[test]
+fn easy_backfills_a_job_that_ends_just_as_the_head_starts() {
+    // In floating point, 0.1 + 0.2 is more than 0.3.
+    let project = cluster(2, "jobs.csv", EASY, "").file(
+        "jobs.csv",
+        "arrival,size,cores,requested\n0,2.1 GFLOP,1,0.3\n0,7 GFLOP,2,1\n0.1,1.4 GFLOP,1,0.2\n",
+    );
+    assert_eq!(project.metrics(&[])["makespan"], 1.3);
+}
+
+#[test]
 fn the_shortest_can_be_backfilled_first() {
     let jobs = [[0, 100, 2, 100], [0, 10, 2, 10], [1, 10, 4, 10], [2, 60, 2, 60], [3, 20, 2, 20]];
     assert_eq!(starts(&replay(4, &jobs, EASY)), [0, 0, 100, 10, 70]);

@@ -24,6 +24,12 @@ fn wide_tasks_and_replicas_fill_the_nodes() {
 }
 
 #[test]
+fn a_scheduler_copes_with_a_cache_that_another_has_emptied() {
+    let project = bag(r#""nodes": (count: 4, cores: 8)"#, "initial: 64", "cache: 3,");
+    assert_eq!(hours(&project, r#""fcfs": {}, "self_scheduling": { "strategy": "SS" }"#), 2.0);
+}
+
+#[test]
 fn no_cluster_idles_behind_a_job_that_another_has_taken() {
     // The first cluster has a core left when the second takes the second wide job. The long job would delay that one.
     let project = Project::scenario(
