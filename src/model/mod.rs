@@ -42,7 +42,7 @@ pub use self::work::{
     TaskId, TaskState, TraitValue, Whereabouts, Workunit, WorkunitId,
 };
 pub use self::workers::{
-    Activity, ClassId, Footprint, Foresight, FreeProfile, History, Outlook, Period, Reading, SensorSpec,
-    Stock, Worker, WorkerId, Workers,
+    Activity, ClassId, Footprint, Foresight, FreeProfile, HeldOrder, History, Outlook, Period, Reading,
+    SensorSpec, Stock, Worker, WorkerId, Workers,
 };
 pub use self::world::World;

@@ -25,6 +25,7 @@ fn plan() {
         // Of several clusters a full one promises nothing yet, since most of the jobs will start elsewhere.
         for cluster in if is_alone { clusters } else { idle_workers() } {
             if cluster.state == "idle" { schedule(cluster); }
+            if run.unsent_tasks == 0 { return; }
         }
         // A job that one cluster has started frees the cores that the others had promised it.
         if is_alone || run.unsent_tasks == before { return; }

@@ -6,8 +6,7 @@
 //! under `conservative`.
 //! The parameters of `moldable` say which sizes a job may take.
 //!
-//! The cost of a choice grows with the square of the queue. With some hundreds of jobs waiting, raise the
-//! scenario's `budget`.
+//! The cost of a choice grows with the square of the queue.
 
 import "moldable" as moldable;
 

@@ -10,8 +10,9 @@ fn pick_instead(worker, blocked) {
     if blocked.lacks_resources { return fitting[0]; }
     let wait = wait_for(worker, blocked.workunit.cores);
     let spare = worker.unused_cores - blocked.workunit.cores;
-    for task in worker.running_tasks {
-        if time_left(task) <= wait { spare += task.workunit.cores; }
+    for task in worker.running_by_time_left {
+        if time_left(task) > wait { break; }
+        spare += task.workunit.cores;
     }
     for task in fitting {
         if task.workunit.cores <= spare || time_left(task) <= wait { return task; }
@@ -28,11 +29,9 @@ fn running_tasks(worker) { worker.running_tasks }
 
 // The seconds of computing until so many cores are expected to be unused.
 fn wait_for(worker, cores) {
-    let running = worker.running_tasks;
-    running.sort_by_key(|task| time_left(task));
     let unused = worker.unused_cores;
     let wait = 0.0;
-    for task in running {
+    for task in worker.running_by_time_left {
         if unused >= cores { break; }
         unused += task.workunit.cores;
         wait = time_left(task);

@@ -14,9 +14,9 @@ track("run", "first_estimate", -1.0);
 track("run", "estimates_differ", false);
 
 fn pick(worker) {
-    let queue = worker.queue;
+    let queue = worker.queue_by_time_left;
     if queue.len() > 1 { run.had_choice = true; }
-    queue.min_by(|task| backfill::time_left(task))
+    queue[0]
 }
 
 fn on_send(task) {
@@ -25,19 +25,29 @@ fn on_send(task) {
     if !PREEMPT || task.state != "in_progress" { return; }
     let worker = task.worker;
     let left = backfill::time_left(task);
-    let longer = worker.tasks.filter(|other| other.running && backfill::time_left(other) > left);
-    if longer.is_empty() { return; }
-    // Checkpoints are not given up for a task that would still lack cores.
-    if worker.unused_cores + cores_of(longer) < task.workunit.cores { return; }
-    let wanted = cores_of(worker.queue.filter(|other| backfill::time_left(other) <= left));
-    longer.sort_by_key(|other| -backfill::time_left(other));
-    for other in longer {
-        if worker.unused_cores < wanted { other.preempt(); }
+    // The longest goes first. No more are needed than would make room for the queued tasks that are as short.
+    let running = worker.running_by_time_left;
+    let queue = worker.queue_by_time_left;
+    let longer = [];
+    let cores = worker.unused_cores;
+    let wanted = 0;
+    let next = 0;
+    loop {
+        if wanted > cores {
+            if longer.len() == running.len() { break; }
+            let other = running[-1 - longer.len()];
+            if backfill::time_left(other) <= left { break; }
+            longer.push(other);
+            cores += other.workunit.cores;
+        } else {
+            if next == queue.len() || backfill::time_left(queue[next]) > left { break; }
+            wanted += queue[next].workunit.cores;
+            next += 1;
+        }
     }
-}
-
-fn cores_of(tasks) {
-    tasks.map(|task| task.workunit.cores).sum()
+    // Checkpoints are not given up for a task that would still lack cores.
+    if cores < task.workunit.cores { return; }
+    for other in longer { other.preempt(); }
 }
 
 fn on_end() {

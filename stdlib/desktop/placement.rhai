@@ -18,9 +18,8 @@ fn candidates() {
     if run.unsent_tasks == 0 { return found; }
     let any_capable = false;
     for worker in workers() {
-        let capable = worker.speed >= MIN_SPEED && worker.cores >= MIN_CORES && (CLASS == "" || worker.class == CLASS);
-        any_capable = any_capable || capable;
-        if capable && worker.free_cores > 0 && worker.member && !worker.waiting(1).is_empty() {
+        any_capable = any_capable || is_capable(worker);
+        if is_candidate(worker) {
             found.push(worker);
             let place = random(found.len());
             found[-1] = found[place];
@@ -29,6 +28,14 @@ fn candidates() {
     }
     require(any_capable, "a computer that meets `min_speed`, `min_cores` and `class`");
     found
+}
+
+fn is_candidate(worker) {
+    worker.free_cores > 0 && is_capable(worker) && worker.member && !worker.waiting(1).is_empty()
+}
+
+private fn is_capable(worker) {
+    worker.speed >= MIN_SPEED && worker.cores >= MIN_CORES && (CLASS == "" || worker.class == CLASS)
 }
 
 // Fills the computers' free cores, highest score first. Computers with equal scores take turns.
@@ -61,7 +68,7 @@ fn place(computers, scores) {
 // Whether a computer may have a task, and has the cores and resources free for it.
 fn fits(task, worker) { can_send(task, worker) && worker.has_room(task.workunit) }
 
-private fn is_deferred(worker) { IDLE_FIRST && worker.state != "idle" }
+fn is_deferred(worker) { IDLE_FIRST && worker.state != "idle" }
 
 // Sends each computer its next task, round after round. Returns those for which the next is too wide.
 private fn take_turns(computers) {

@@ -1,6 +1,8 @@
 //! A module for scripts that start workers for waiting work. It deals copies of workunits out to workers that are
 //! yet to ask, by their cores, resources and owners, to tell which of them are worth starting.
 
+import "extra_copies" as extra;
+
 // A list for each workload, whose copies from `first` on are unclaimed.
 track("run", "copies", []);
 track("run", "first", []);
@@ -28,15 +30,15 @@ fn want(workunit) {
     run.unclaimed += 1;
 }
 
-// Claims the copies that the worker has room for, but for those of the workunits `barred`. True if there were any.
-fn claim(worker, barred) {
+// Claims the copies that the worker has room for, which are extra ones if `as_spares`. True if there were any.
+fn claim(worker, as_spares) {
     let before = run.unclaimed;
     let room = worker.profile;
     for list in 0..run.copies.len() {
         if !worker.runs(run.copies[list][0].workload) { continue; }
         for index in run.first[list]..run.copies[list].len() {
             let workunit = run.copies[list][index];
-            if workunit in barred || !worker.can_run(workunit) { continue; }
+            if !worker.can_run(workunit) || as_spares && !extra::may_spare(workunit, worker) { continue; }
             if !room.fits(workunit, now(), 0) { break; }
             let others = run.claimants.get(workunit) ?? [];
             let is_replicated = max(workunit.replicas, workunit.quorum) > 1;

@@ -129,5 +129,5 @@ private fn would_take_some(worker) {
             run.seen[task] = true;
         }
     }
-    claims::claim(worker, [])
+    claims::claim(worker, false)
 }

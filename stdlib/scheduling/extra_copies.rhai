@@ -21,3 +21,18 @@ fn can_copy(workunit, worker) {
     workunit.can_spare(worker)
         && !workunit.tasks.some(|task| task.state != "unsent" && task.state != "cancelled" && task.worker == worker)
 }
+
+// The same for a worker of a group that runs only copies.
+fn may_spare(workunit, worker) { can_copy(workunit, worker) && !could_strand(workunit, worker) }
+
+// The first task of a workunit may bind it to its worker's class, which must then make up a quorum.
+private fn could_strand(workunit, worker) {
+    if workunit.quorum == 1 || workunit.tasks.some(|task| task.state != "unsent") { return false; }
+    let class = worker.class;
+    let peers = 0;
+    for other in workers(worker.group) {
+        if other.class == class { peers += 1; }
+        if peers == workunit.quorum { return false; }
+    }
+    true
+}

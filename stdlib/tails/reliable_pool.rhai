@@ -77,7 +77,7 @@ fn on_request(worker) {
             run.wanted.remove(index);
             continue;
         }
-        if worker.has_room(workunit) && may_copy(workunit, worker) {
+        if worker.has_room(workunit) && extra::may_spare(workunit, worker) {
             extra::allow(workunit, 1);
             workunit.send_spare(worker);
             run.copied = true;
@@ -123,13 +123,4 @@ fn copies_lacking(workunit) {
         if task.spare && task.state == "in_progress" && task.worker.group == GROUP { lacking -= 1; }
     }
     lacking
-}
-
-fn may_copy(workunit, worker) { extra::can_copy(workunit, worker) && !could_strand(workunit, worker) }
-
-// The first task of a workunit may bind it to its worker's class, which must then make up a quorum.
-fn could_strand(workunit, worker) {
-    if workunit.quorum == 1 || workunit.tasks.some(|task| task.state != "unsent") { return false; }
-    let class = worker.class;
-    workers(GROUP).filter(|other| other.class == class).len() < workunit.quorum
 }

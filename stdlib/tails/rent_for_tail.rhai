@@ -11,7 +11,10 @@ const BOOT = param("boot", minutes(2));
 const GROUP = pool::GROUP;
 
 track("run", "will_rent", false);
-track("run", "is_renting", false);
+// How many machines are switched on, and those that the market has taken away with their tasks.
+track("run", "rented", 0);
+track("worker", "is_rented", false);
+track("run", "taken", dictionary());
 
 fn on_start() {
     pool::on_start();
@@ -49,10 +52,14 @@ fn on_request(worker) {
     pool::on_request(worker);
     // One that is still uploading asks again once it has reported.
     if worker.in_progress == 0 && worker.tasks.is_empty() { worker.switch_off(); }
+    note_switch(worker);
 }
 
 fn on_state(worker) {
-    if worker.group != GROUP || !worker.switched_on { return; }
+    if worker.group != GROUP { return; }
+    note_switch(worker);
+    if worker.state == "off" { run.taken[worker] = true; }
+    if !worker.switched_on { return; }
     if worker.state == "off" { rent_soon(); } else { wake(worker); }
 }
 
@@ -64,45 +71,54 @@ fn on_timer(name) {
 fn on_end() { pool::on_end(); }
 
 private fn rent_soon() {
-    if run.will_rent || run.wanted.is_empty() && !run.is_renting { return; }
+    if run.will_rent || run.wanted.is_empty() && run.rented == 0 { return; }
     run.will_rent = true;
     set_timer("rent", 0);
 }
 
 // Switches machines on until those that are up or booting have room for every copy that is lacking.
 private fn rent() {
+    let machines = workers(GROUP);
+    if run.rented == machines.len() { return; }
     let lacking = stranded_tasks().map(|task| task.workunit);
     for workunit in run.wanted {
         if workunit.exists && workunit.open { lacking.pad(lacking.len() + max(pool::copies_lacking(workunit), 0), workunit); }
     }
+    if lacking.is_empty() { return; }
     claims::forget();
     for workunit in lacking { claims::want(workunit); }
-    let machines = workers(GROUP);
     for machine in machines {
-        if machine.switched_on && (machine.booting || machine.state != "off") { claim(machine, lacking); }
+        if run.unclaimed == 0 { return; }
+        let is_coming = machine.switched_on && (machine.booting || machine.state != "off");
+        if is_coming && machine.free_cores > 0 { claims::claim(machine, true); }
     }
     let has_started = false;
     for machine in machines {
         if run.unclaimed == 0 { break; }
-        if !machine.switched_on && claim(machine, lacking) {
+        if !machine.switched_on && claims::claim(machine, true) {
             machine.switch_on(BOOT);
+            note_switch(machine);
             has_started = true;
         }
     }
     // The market may turn out to have none of those that were asked for.
     if has_started { set_timer("booted", max(BOOT, 1.0)); }
-    run.is_renting = machines.some(|machine| machine.switched_on);
 }
 
-private fn claim(machine, lacking) {
-    claims::claim(machine, lacking.filter(|workunit| !pool::may_copy(workunit, machine)))
+private fn note_switch(machine) {
+    if machine.is_rented != machine.switched_on { run.rented += if machine.switched_on { 1 } else { -1 }; }
+    machine.is_rented = machine.switched_on;
 }
 
 // The tasks of machines that the market has taken away.
 private fn stranded_tasks() {
     let tasks = [];
-    for machine in workers(GROUP) {
-        if machine.state == "off" { tasks.append(machine.tasks.filter(|task| task.workunit.open)); }
+    for machine in run.taken.keys() {
+        if machine.state != "off" || machine.tasks.is_empty() {
+            run.taken.remove(machine);
+        } else {
+            tasks.append(machine.tasks.filter(|task| task.workunit.open));
+        }
     }
     tasks
 }

@@ -17,9 +17,12 @@ fn on_create(workunit) {
 fn on_result(task) {
     if run.differed || task.state != "pending" { return; }
     run.answered = true;
+    // The earlier answers that match any are all alike, so one of them stands for the rest.
     for other in task.workunit.results {
         let distance = task.distance(other);
-        if distance > 0.0 && distance < forever() { run.differed = true; }
+        if other == task || distance.is_infinite() { continue; }
+        run.differed = distance > 0.0;
+        return;
     }
 }
 

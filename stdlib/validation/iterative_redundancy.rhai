@@ -15,9 +15,13 @@ fn on_create(workunit) {
 }
 
 fn validate(workunit) {
-    let leader = workunit.results.max_by(|task| workunit.agreeing(task));
-    let rival_votes = workunit.results.filter(|task| !task.agrees(leader)).map(|task| workunit.agreeing(task));
-    let lead = workunit.agreeing(leader) - max(rival_votes + [0]);
+    let leader = workunit.results[0];
+    let lead = workunit.agreeing(leader);
+    if lead < workunit.returned {
+        leader = workunit.results.max_by(|task| workunit.agreeing(task));
+        let rival_votes = workunit.results.filter(|task| !task.agrees(leader)).map(|task| workunit.agreeing(task));
+        lead = workunit.agreeing(leader) - max(rival_votes + [0]);
+    }
     let lacking = max(MARGIN - lead, workunit.quorum - workunit.returned);
     if lacking <= 0 { return canonical(leader); }
     if lacking > workunit.outstanding { more(lacking - workunit.outstanding) } else { undecided() }

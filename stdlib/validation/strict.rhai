@@ -7,6 +7,7 @@ fn validate(workunit) {
     for task in workunit.results {
         most = max(most, workunit.agreeing(task));
         if most >= workunit.quorum { return canonical(task); }
+        if most == workunit.returned { break; }
     }
     let lacking = workunit.quorum - most - workunit.outstanding;
     if lacking > 0 { more(lacking) } else { undecided() }

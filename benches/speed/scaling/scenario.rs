@@ -49,7 +49,8 @@ pub fn scenario(bench: &Bench, subject: &Subject, axis: Axis, size: usize, facto
     };
     let workers = match axis {
         Axis::Cores => 4,
-        Axis::Replicas => 120,
+        // Enough owners, and enough workers of each class, for the largest quorum.
+        Axis::Replicas => 1200,
         _ => 16 * size * along(&[Axis::Workers, Axis::Sites]),
     };
     let copies = 5 * factor;

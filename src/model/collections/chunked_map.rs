@@ -10,7 +10,7 @@ const WALKED: usize = 8;
 type Chunk<K, V> = VecDeque<(K, V)>;
 
 /// The entries are stored in sorted chunks, `head` first. No chunk is empty, except `head` when the whole map is.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(in crate::model) struct ChunkedMap<K, V> {
     head: Chunk<K, V>,
     rest: VecDeque<Chunk<K, V>>,
@@ -109,7 +109,7 @@ impl<K: Ord + Copy, V: Copy> ChunkedMap<K, V> {
         chunk.get(place_after(chunk, &key)).or_else(|| self.rest.get(index)?.front()).copied()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (K, V)> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (K, V)> {
         self.head.iter().chain(self.rest.iter().flatten()).copied()
     }
 

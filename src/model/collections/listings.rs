@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasherDefault;
+use std::ops::RangeBounds;
 
 use ahash::AHasher;
 
@@ -34,6 +35,8 @@ pub(in crate::model) struct Listing {
     pub list: SortedList,
     /// The sum of the items' weights.
     pub total: ExactSum,
+    /// The sum of the products of their first two keys. It wraps around, so it is right whenever it is in range.
+    pub products: u128,
     filed: HashMap<u64, Item, BuildHasherDefault<AHasher>>,
     /// The ids to file again, or `None` if the list has yet to be made.
     stale: Option<Vec<u64>>,
@@ -87,8 +90,20 @@ impl<Order: Ord + Copy> Listings<Order> {
         }
     }
 
+    pub fn touch_each(&mut self, orders: impl RangeBounds<Order>, id: u64) {
+        self.0.extract_if(orders, |_, interest| !interest.touch(id)).for_each(drop);
+    }
+
     pub fn touch_all(&mut self, id: u64) {
-        self.0.retain(|_, interest| interest.touch(id));
+        self.touch_each(.., id);
+    }
+
+    pub fn forget_each(&mut self, orders: impl RangeBounds<Order>) {
+        self.0.extract_if(orders, |_, _| true).for_each(drop);
+    }
+
+    pub fn is_kept(&self, order: Order) -> bool {
+        self.0.get(&order).is_some_and(|interest| interest.kept.is_some())
     }
 
     pub fn forget(&mut self, order: Order) {
@@ -118,7 +133,7 @@ impl<Order: Ord + Copy> Listings<Order> {
         listing
     }
 
-    pub fn put(&mut self, order: Order, listing: Box<Listing>) -> &Listing {
+    pub fn put(&mut self, order: Order, listing: Box<Listing>) -> &mut Listing {
         self.0.get_mut(&order).expect("nothing changes while a list is lent").kept.insert(listing)
     }
 }
@@ -136,17 +151,30 @@ impl Listing {
 
     /// `item_of` says where an id now belongs, if it is in the list at all.
     pub fn refresh(&mut self, mut item_of: impl FnMut(u64) -> Option<Item>) {
-        for id in self.stale.iter_mut().flat_map(|stale| stale.drain(..)) {
-            let new = item_of(id);
-            let old = if let Some(item) = new { self.filed.insert(id, item) } else { self.filed.remove(&id) };
-            if let Some(item) = old.filter(|_| old != new) {
-                self.list.remove(item);
-                self.total = self.total.plus(-item.weight());
-            }
-            if let Some(item) = new.filter(|_| old != new) {
-                self.list.insert(item);
-                self.total = self.total.plus(item.weight());
-            }
+        let mut stale = self.stale.take().unwrap_or_default();
+        stale.drain(..).for_each(|id| self.file(id, item_of(id)));
+        self.stale = Some(stale);
+    }
+
+    /// Takes items off its head. One comes back only if its id is touched.
+    pub fn drop_while(&mut self, is_over: impl Fn(Item) -> bool) {
+        while let Some(item) = self.list.find(Item::default(), |_| true).filter(|&item| is_over(item)) {
+            self.file(item.id, None);
+        }
+    }
+
+    fn file(&mut self, id: u64, new: Option<Item>) {
+        let old = if let Some(item) = new { self.filed.insert(id, item) } else { self.filed.remove(&id) };
+        let product = |item: Item| u128::from(item.key[0]) * u128::from(item.key[1]);
+        if let Some(item) = old.filter(|_| old != new) {
+            self.list.remove(item);
+            (self.total, self.products) =
+                (self.total.plus(-item.weight()), self.products.wrapping_sub(product(item)));
+        }
+        if let Some(item) = new.filter(|_| old != new) {
+            self.list.insert(item);
+            (self.total, self.products) =
+                (self.total.plus(item.weight()), self.products.wrapping_add(product(item)));
         }
     }
 }

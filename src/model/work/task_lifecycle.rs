@@ -92,7 +92,9 @@ impl World {
         let task = &mut self.tasks[id];
         if task.state == TaskState::Pending {
             task.compared = true;
-            self.workunits[task.workunit].returned -= 1;
+            let workunit = task.workunit;
+            self.workunits[workunit].returned -= 1;
+            self.rewind_bookmarks(workunit);
             self.settle(id, TaskState::Invalid, CpuUse::Invalid);
             self.agenda.notify(Notice::Judged(id));
             self.after_failure(id, TaskState::InProgress);
@@ -103,6 +105,7 @@ impl World {
     pub fn dismiss(&mut self, id: TaskId) {
         let Task { state: TaskState::Pending, workunit, .. } = self.tasks[id] else { return };
         self.workunits[workunit].returned -= 1;
+        self.rewind_bookmarks(workunit);
         self.settle(id, TaskState::Aborted, CpuUse::Aborted);
         self.after_failure(id, TaskState::InProgress);
     }

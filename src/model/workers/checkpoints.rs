@@ -131,8 +131,7 @@ impl World {
             let saved = self.end_stint(task, end - clock.min(end));
             self.fall_back(task, saved);
             let end = clock + self.begin_stint(task, true);
-            self.workers[id].running.insert(end, task);
-            self.note_held(task);
+            self.run_until(task, id, end);
         }
     }
 

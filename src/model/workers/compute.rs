@@ -70,12 +70,12 @@ impl World {
         task.whereabouts = Whereabouts::Running;
         worker.queued.remove(id);
         worker.set_cores_running(worker.cores_running + task.cores, now);
-        worker.running.insert(worker.clock(now) + length, id);
+        let end = worker.clock(now) + length;
+        self.run_until(id, worker_id, end);
         if self.has_resources() {
             self.hold_resources(id, worker_id, true);
             self.update_claims(worker_id, 0);
         }
-        self.note_held(id);
         self.note_task(Happening::TaskStarted, id);
         self.end_attribution();
     }
@@ -88,9 +88,10 @@ impl World {
         }
         self.note_held(id);
         self.note_task(Happening::TaskStopped, id);
-        let (now, worker) = (self.now(), &mut self.workers[worker_id]);
+        let (now, end, worker) = (self.now(), self.end_of(id, worker_id), &mut self.workers[worker_id]);
         worker.set_cores_running(worker.cores_running - self.tasks[id].cores, now);
-        worker.running.remove(id)
+        worker.running.remove(end, id);
+        end
     }
 
     /// Takes a task that has run to its end off its cores.

@@ -1,7 +1,7 @@
 //! How long tasks take on a worker, or are expected to.
 
 use crate::kernel::Time;
-use crate::model::{NOMINAL_SPEED, Settings, Task, TaskId, Timing, WorkerId, Workunit, World};
+use crate::model::{NOMINAL_SPEED, Settings, Task, TaskId, Timing, Whereabouts, WorkerId, Workunit, World};
 
 impl World {
     /// The seconds that `flop` of a workunit take on a worker that gives all of its speed.
@@ -59,10 +59,11 @@ impl World {
     /// How much of its run time a held task has had, less what interruptions have undone.
     pub fn progress(&self, id: TaskId) -> Time {
         let task = &self.tasks[id];
-        let mut running = task.worker.into_iter().flat_map(|worker| self.running_on(worker));
-        running
-            .find(|&(other, _)| other == id)
-            .map_or(task.progress, |(_, left)| self.headway(id, left).progress)
+        let Some(worker) = task.worker.filter(|_| task.whereabouts == Whereabouts::Running) else {
+            return task.progress;
+        };
+        let (end, clock) = (self.end_of(id, worker), self.workers[worker].clock(self.now()));
+        self.headway(id, end - clock.min(end)).progress
     }
 
     /// A worker's running tasks, each with the time on the worker's clock until it ends.

@@ -3,8 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Period;
-use super::running_tasks::RunningTasks;
-use super::unreported_tasks::UnreportedTasks;
+use super::held::{RunningTasks, UnreportedTasks};
 use crate::kernel::Time;
 use crate::model::collections::ShortQueue;
 use crate::model::dispatch::Demand;

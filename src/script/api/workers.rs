@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::handles;
-use crate::model::{Snapshot, TaskCounts, TaskState, WorkerId};
+use crate::model::{HeldOrder, Snapshot, TaskCounts, TaskState, WorkerId};
 use crate::script::host::{Host, amount, not_a};
 use crate::script::table::Table;
 use crate::script::values::fault::Fault;
@@ -54,9 +54,22 @@ pub fn declare(t: &mut Table) {
         "The tasks that it has not started, in the order that they came.",
         |h: &mut Host, w: WorkerRef| Ok(Listed::<TaskRef>::from(h.world.queue_of(w.into()))),
     );
-    t.getter("queue_by_due", "The same with the earliest `due` first.", |h: &mut Host, w: WorkerRef| {
-        Ok(Listed::<TaskRef>::from(h.world.queue_by_deadline(w.into())))
-    });
+    for (queue, running, doc, order) in [
+        ("queue_by_due", "running_by_due", "The queue with the earliest `due` first.", HeldOrder::Due),
+        (
+            "queue_by_time_left",
+            "running_by_time_left",
+            "The queue with the least expected time left first.",
+            HeldOrder::TimeLeft,
+        ),
+    ] {
+        t.getter(queue, doc, move |h: &mut Host, w: WorkerRef| {
+            Ok(Listed::<TaskRef>::from(h.world.queue_in_order(w.into(), order)))
+        });
+        t.getter(running, "The running tasks likewise.", move |h: &mut Host, w: WorkerRef| {
+            Ok(Listed::<TaskRef>::from(h.world.running_in_order(w.into(), order)))
+        });
+    }
 
     use TaskState::{InProgress, Invalid, Pending, TimedOut, Valid};
     count(t, "sent", "Tasks sent to it.", TaskCounts::sent);

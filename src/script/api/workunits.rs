@@ -50,7 +50,7 @@ pub fn declare(t: &mut Table) {
             if answered(h, task)?.workunit != w.into() {
                 return Err(Fault::new("the task belongs to another workunit"));
             }
-            Ok(h.world.answers(w.into()).filter(|&other| h.world.agree(task.into(), other)).count() as i64)
+            Ok(h.answers.agreeing(&h.world, task.into()) as i64)
         },
     );
     t.getter("canonical", "The task whose answer was accepted.", |h: &mut Host, w: WorkunitRef| {

@@ -1,5 +1,6 @@
 //! The state that host functions work on: the world, and all that scripts keep during a run.
 
+mod agreement;
 pub mod externals;
 pub mod forecasts;
 pub mod job_traits;
@@ -16,6 +17,7 @@ use std::hash::BuildHasherDefault;
 use ahash::AHasher;
 use indexmap::IndexSet;
 
+use self::agreement::SortedAnswers;
 use self::externals::Externals;
 use self::forecasts::Forecasts;
 use self::job_traits::JobTraits;
@@ -96,6 +98,7 @@ pub struct Host {
     pub externals: Externals,
     pub job_traits: JobTraits,
     pub requirements: ScriptNeeds,
+    pub answers: SortedAnswers,
     /// Whether the running code may know what a real scheduler could not.
     pub sees_truth: bool,
     pub stage: Stage,
@@ -151,6 +154,7 @@ impl Host {
             externals: Externals::default(),
             job_traits: JobTraits::default(),
             requirements: ScriptNeeds::new(spec),
+            answers: SortedAnswers::default(),
             sees_truth: false,
             stage: Stage::Loading,
             attachment: 0,

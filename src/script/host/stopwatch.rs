@@ -16,8 +16,9 @@ const SECONDS: u64 = 4;
 /// A call gets one more second for each so many workers and open workunits, since it may have to visit them
 /// all.
 const ITEMS_A_SECOND: usize = 100_000;
-/// It gets its budget of operations once more for each so many of them.
-const ITEMS_A_BUDGET: usize = 10_000;
+/// It gets its budget of operations once more for each so many pairs of them, since a plan may weigh each against
+/// every other.
+const PAIRS_A_BUDGET: usize = 10_000;
 const INTERPRETED_OPERATIONS_A_GLANCE: u64 = 64;
 /// Reading the CPU clock takes a system call, so it is done at most this often by the wall clock.
 const BETWEEN_READINGS: Duration = Duration::from_millis(50);
@@ -60,8 +61,10 @@ fn items(world: &World) -> usize {
 
 fn credit(world: &World) -> Credit {
     let unsent = || world.gauges().tasks[TaskState::Unsent];
-    let credit =
-        CREDIT.get().unwrap_or_else(|| Credit { unsent: unsent(), spare: items(world) / ITEMS_A_BUDGET });
+    let credit = CREDIT.get().unwrap_or_else(|| Credit {
+        unsent: unsent(),
+        spare: items(world).saturating_pow(2) / PAIRS_A_BUDGET,
+    });
     CREDIT.set(Some(credit));
     credit
 }
