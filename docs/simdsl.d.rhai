@@ -72,8 +72,17 @@ fn get running_tasks(worker: Worker) -> Array;
 /// The tasks that it has not started, in the order that they came.
 fn get queue(worker: Worker) -> Array;
 
-/// The same with the earliest `due` first.
+/// The queue with the earliest `due` first.
 fn get queue_by_due(worker: Worker) -> Array;
+
+/// The running tasks likewise.
+fn get running_by_due(worker: Worker) -> Array;
+
+/// The queue with the least expected time left first.
+fn get queue_by_time_left(worker: Worker) -> Array;
+
+/// The running tasks likewise.
+fn get running_by_time_left(worker: Worker) -> Array;
 
 /// Tasks sent to it.
 fn get sent(worker: Worker) -> int;

@@ -53,13 +53,16 @@ fn plan() {
     for task in unsent() {
         if task.workunit.strip >= 0 && !task.workunit.host[0].member { hand_on(task.workunit); }
     }
-    for task in agent::dispatch() {
+    let sent = agent::dispatch();
+    if sent.is_empty() { return; }
+    let gained = run.site_names.map(|site| strips::gains(run.hosts, run.rows, site));
+    for task in sent {
         // The later links of a chain go on from the first, which had the edges.
         if task.workunit.link > 0 { continue; }
         let i = task.workunit.strip;
         if i > 0 { task.receive(strips::ROW, run.hosts[i - 1].site); }
         if i + 1 < run.hosts.len() { task.receive(strips::ROW, run.hosts[i + 1].site); }
-        for site in run.site_names { task.receive(strips::gained(run.hosts, run.rows, i, site), site); }
+        for (site, place) in run.site_names { task.receive(gained[place][i], site); }
     }
 }
 

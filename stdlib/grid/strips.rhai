@@ -32,26 +32,34 @@ fn split(hosts, balanced) {
 fn predict(hosts, rows, iterations) {
     let first = 0.0;
     let later = 0.0;
+    let gained = run.site_names.map(|site| gains(hosts, rows, site));
     for i in 0..hosts.len() {
         let time = rows[i] / rows_a_second(hosts[i]) + exchange(hosts, i);
         later = max(later, time);
-        for site in run.site_names { time += weather::download_time(gained(hosts, rows, i, site), site, hosts[i]); }
+        for (site, place) in run.site_names { time += weather::download_time(gained[place][i], site, hosts[i]); }
         first = max(first, time);
     }
     first + later * (iterations - 1)
 }
 
-// The bytes of strip i that other hosts at a site held last.
-fn gained(hosts, rows, i, site) {
-    let top = rows.extract(0, i).sum();
-    let moved = 0;
+// For each strip, the bytes of it that other hosts at a site held last.
+fn gains(hosts, rows, site) {
+    let moved = rows.map(|count| 0);
+    // The new strips and the last ones are walked together, from the top of the grid.
+    let i = 0;
+    let top = 0;
     let edge = 0;
-    for last in 0..run.last_hosts.len() {
-        let overlap = min(top + rows[i], edge + run.last_rows[last]) - max(top, edge);
-        if overlap > 0 && run.last_hosts[last] != hosts[i] && run.last_hosts[last].site == site { moved += overlap; }
-        edge += run.last_rows[last];
+    for (holder, last) in run.last_hosts {
+        let bottom = edge + run.last_rows[last];
+        while i < rows.len() {
+            if holder != hosts[i] && holder.site == site { moved[i] += min(top + rows[i], bottom) - max(top, edge); }
+            if top + rows[i] > bottom { break; }
+            top += rows[i];
+            i += 1;
+        }
+        edge = bottom;
     }
-    ROW * moved
+    moved.map(|count| ROW * count)
 }
 
 // Less of the processor means more time: the available share divides the time of a strip.

@@ -6,8 +6,6 @@
 import "weather" as weather;
 import "staging" as staging;
 
-const MOST_CORES = 1_000_000_000;
-
 // For each slot: its worker, store and ring, the share of its speed that it is forecast to give, when it could
 // start a task of one core, and the last placement that changed that.
 track("run", "slots", []);
@@ -32,18 +30,12 @@ fn draw(by_site) {
     run.changed = run.slots.map(|worker| 0);
     run.ends = run.slots.map(|worker| [0.0]);
     run.widths = run.slots.map(|worker| [worker.cores]);
-    let wanted = if resources().is_empty() { unsent().map(|task| task.workunit.cores).sum() } else { MOST_CORES };
     for (worker, slot) in run.slots {
         let cpu = weather::cpu(worker, 0.0);
         let store = staging::store_of(worker);
         run.cpus.push(cpu);
         run.store.push(store);
         run.ring.push(if by_site && run.site_names.len() > 1 { weather::site_number(worker.site) } else { slot });
-        // With cores to spare for the whole queue, it makes no difference when the others come free.
-        if worker.free_cores > wanted && worker.queue.is_empty() {
-            run.widths[slot][0] = worker.free_cores;
-            continue;
-        }
         for task in worker.tasks {
             let ready = if task.has_inputs { 0.0 } else { staging::ready(task.workunit, store, true) };
             occupy(slot, worker.width(task.workunit), ready, max(worker.expected_time(task) - task.progress, 0.0) / cpu);

@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use super::lanes::Lane;
 use crate::model::workers::Stock;
 use crate::model::{
-    ClassId, GroupSpec, KeptApart, Spec, Task, TaskState, Whereabouts, Worker, WorkerId, Workers,
-    WorkloadSpec, Workunit, WorkunitId, World,
+    ClassId, GroupSpec, KeptApart, Spec, Task, Whereabouts, Worker, WorkerId, Workers, WorkloadSpec,
+    Workunit, WorkunitId, World,
 };
 
 /// Why a worker may not take a task. The variants are ordered from the most temporary to the most permanent.
@@ -146,14 +146,12 @@ impl World {
         lack.or_else(|| self.tasks_of(workunit).any(rules_out).then_some(Obstacle::AlreadyHad))
     }
 
-    /// Whether there is an obstacle that only a change of the workunit's settings, a recall or the loss of an
-    /// answer can lift.
+    /// Whether there is an obstacle that only a change of the workunit's settings, a recall or the failure of a
+    /// task can lift.
     pub(super) fn has_lasting_obstacle(&self, workunit: &Workunit, worker: WorkerId) -> bool {
-        let is_own_answer = |task: &Task| (task.worker, task.state) == (Some(worker), TaskState::Pending);
+        let is_own = |task: &Task| task.worker == Some(worker) && !task.state.has_failed();
         self.obstacle_to(workunit, worker).is_some_and(|it| {
-            it != Obstacle::AlreadyHad
-                || workunit.is_replicated()
-                || self.tasks_of(workunit).any(is_own_answer)
+            it != Obstacle::AlreadyHad || workunit.is_replicated() || self.tasks_of(workunit).any(is_own)
         })
     }
 }

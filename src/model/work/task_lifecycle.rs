@@ -92,9 +92,7 @@ impl World {
         let task = &mut self.tasks[id];
         if task.state == TaskState::Pending {
             task.compared = true;
-            let workunit = task.workunit;
-            self.workunits[workunit].returned -= 1;
-            self.rewind_bookmarks(workunit);
+            self.workunits[task.workunit].returned -= 1;
             self.settle(id, TaskState::Invalid, CpuUse::Invalid);
             self.agenda.notify(Notice::Judged(id));
             self.after_failure(id, TaskState::InProgress);
@@ -105,7 +103,6 @@ impl World {
     pub fn dismiss(&mut self, id: TaskId) {
         let Task { state: TaskState::Pending, workunit, .. } = self.tasks[id] else { return };
         self.workunits[workunit].returned -= 1;
-        self.rewind_bookmarks(workunit);
         self.settle(id, TaskState::Aborted, CpuUse::Aborted);
         self.after_failure(id, TaskState::InProgress);
     }
@@ -285,6 +282,9 @@ impl World {
     fn set_state(&mut self, id: TaskId, state: TaskState) {
         let before = std::mem::replace(&mut self.tasks[id].state, state);
         self.count_state(id, Some(before));
+        if state.has_failed() {
+            self.rewind_bookmarks(self.tasks[id].workunit);
+        }
     }
 
     /// Keeps every count of tasks by state, so that they cannot drift apart. A new task comes `from` no state.
