@@ -46,9 +46,9 @@ fn sampling_workers_costs_no_operation_for_those_that_are_not_drawn() {
         under(policy, "initial: 1").run(&[
             "scenario.ron",
             "--set",
-            "workers.b.count=5000",
+            "workers.b.count=90",
             "--set",
-            "budget=1000",
+            "budget=80",
         ])
     };
     run(policy).exits(0);

@@ -78,9 +78,9 @@ fn an_endless_loop_ends_in_the_hooks_with_the_larger_budget_too() {
         &[
             "fn plan() { loop { } }",
             "fn plan() { while !unsent().is_empty() { } }",
-            "fn plan() { unsent().map(|a| unsent().map(|b| unsent().len())); }",
+            "fn plan() { unsent().map(|a| unsent().map(|b| unsent().some(|c| false))); }",
             r#"fn on_start() { set_timer("t", 1); } fn on_timer(name) { let n = 0; while n >= 0 { n += 1; } }"#,
-            r#"fn on_start() { loop { submit("work"); } }"#,
+            r#"fn on_start() { loop { submit("work"); for i in 0..100 { } } }"#,
         ],
     );
 }

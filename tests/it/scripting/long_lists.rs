@@ -150,7 +150,7 @@ fn many_answers_agree_as_when_each_is_compared() {
     let scenario = r#"Scenario(
         workers: { "all": (count: 60, speed: LogNormal(median: "1 GFLOPS", sigma: 0.4), scripts: { "noise.rhai": {} }) },
         workloads: { "a": (initial: 30, size: "1 TFLOP", quorum: 25, scripts: { "policy.rhai": {} }) })"#;
-    let noise = "fn outcome(worker, task) { if chance(0.2) { wrong() } else { correct(0.25 * random(9)) } }";
+    let noise = "fn outcome(worker, task) { if chance(0.2) { wrong(1e-3 * random(4000)) } else { correct(0.25 * random(9)) } }";
     let policy = r#"counter("checked");
         fn on_create(workunit) { workunit.tolerance = 0.25 * random(4); }
         fn validate(workunit) {
