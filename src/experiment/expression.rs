@@ -238,6 +238,7 @@ impl Evaluator {
             passed: value == Ok(true),
             observed: self.expression.metrics.iter().map(|name| (name.clone(), metric(name))).collect(),
             error: value.err(),
+            runs_broken: 0,
         }
     }
 

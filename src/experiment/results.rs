@@ -252,6 +252,8 @@ pub struct Expectation {
     pub observed: IndexMap<String, Option<f64>>,
     /// Why the expression has no value, in which case it did not pass.
     pub error: Option<String>,
+    /// In how many of the cell's single runs it is false. It passes or fails on their means.
+    pub runs_broken: usize,
 }
 
 /// A cell against the first variant's cell with the same settings.

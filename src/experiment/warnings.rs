@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 
 use super::metrics::Over;
-use super::ranking::{Goal, MUCH_UNSETTLED, idle_paths, is_in_flight, larger_units, settling_range};
+use super::ranking::{
+    Goal, MUCH_UNSETTLED, idle_paths, inherited_share, is_in_flight, larger_units, settling_range,
+};
 use super::statistics::{Estimator, RISK};
 use super::{CHANGED_SINCE_FORMAT_1, Cell, Level, PrecisionReached, Results, headline_times};
 use crate::model::{Backlog, IdleCause, Trend};
@@ -16,7 +18,9 @@ use crate::script::Shortfall;
 const LEAST_GROWTH: f64 = 0.01;
 /// A turnaround is in doubt if more than this share of the work is unfinished.
 const MUCH_UNFINISHED: f64 = 0.25;
-/// It is also in doubt if counting the unfinished work at its age adds more than this share to it.
+/// A condition on a time is in doubt if more than this share of the work failed.
+const MUCH_FAILED: f64 = 0.02;
+/// A turnaround is also in doubt if counting the unfinished work at its age adds more than this share to it.
 const MUCH_HIDDEN_TIME: f64 = 0.05;
 /// A bias from the start of a run that is a smaller share of the mean is not worth a warning.
 const NEGLIGIBLE_BIAS: f64 = 0.02;
@@ -59,7 +63,7 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         asked.filter(|_| !goals.is_empty()).into_iter().flat_map(Goal::condition_metrics).collect();
     let leading = goals.iter().copied().chain(limited.iter().copied()).chain(headline_times(cells));
     let leading: Vec<&str> = leading.chain(["makespan"]).collect();
-    let checks: [Check; 13] = [
+    let checks: [Check; 15] = [
         &stuck,
         &unmeasured,
         &overloaded,
@@ -72,6 +76,8 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         &|cell| limited.iter().find_map(|metric| limits_links(cell, "a condition of `best` reads", metric)),
         &expects_of_links,
         &|cell| hides_late_reports(cell, &leading),
+        &|cell| hides_failures(cell, &limited),
+        &|cell| goals.iter().chain(&limited).find_map(|metric| bills_warm_up(cell, metric)),
         &|cell| limited.iter().find_map(|metric| limits_unlike_units([cell, &cells[0]], metric)),
     ];
     warnings.extend(checks.into_iter().filter_map(|check| once(cells, check)));
@@ -317,6 +323,39 @@ fn hides_late_reports(cell: &Cell, leading: &[&str]) -> Option<String> {
     let has_late = cell.metrics.get("missed_deadlines") > cell.metrics.get("tasks.timed_out");
     (has_late && !read().any(|name| name.ends_with("missed_deadlines"))).then(|| {
         format!("`{name}` leaves out the tasks that were reported after their deadline; `missed_deadlines` counts them too")
+    })
+}
+
+/// A limit on a time is the easier to meet for work that was given up, even if every cell gives up as much.
+fn hides_failures(cell: &Cell, limited: &[&str]) -> Option<String> {
+    let expected = cell.expectations.iter().flat_map(|it| &it.observed).map(|(name, _)| name.as_str());
+    let read = || limited.iter().copied().chain(expected.clone());
+    if read().any(|name| [".failed", ".done", ".killed"].iter().any(|state| name.ends_with(state))) {
+        return None;
+    }
+    read().find_map(|name| {
+        let metric = cell.metrics.describe(name).filter(|it| matches!(it.over(), Over::Finished(_) | Over::Completion(_)))?;
+        let count = |state| Level::Chains.count(&cell.metrics, &metric.scope(), state);
+        let share = count("failed") / count("created");
+        (share > MUCH_FAILED).then(|| {
+            format!(
+                "a condition reads `{name}`, which says nothing of the {:.1}% of the work that failed; add one on \
+                 `chains.failed`",
+                100.0 * share
+            )
+        })
+    })
+}
+
+/// How much of a backlog is billed depends on how much of it was done during the warm-up.
+fn bills_warm_up(cell: &Cell, name: &str) -> Option<String> {
+    let share = inherited_share(cell);
+    (cell.metrics.describe(name)?.over() == Over::Period && share > MUCH_UNFINISHED).then(|| {
+        format!(
+            "`{name}` covers only the time after `warmup`, and {:.0}% of the work done then was left over from it; \
+             remove `warmup` to cover all of a job",
+            100.0 * share
+        )
     })
 }
 

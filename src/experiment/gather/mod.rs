@@ -14,7 +14,7 @@ use super::search::Answer;
 use super::statistics::RISK;
 use super::threads::Threads;
 use super::warnings::{notes, warnings};
-use super::{Cell, Detail, FailedRun, PrecisionReached, Results, Run};
+use super::{Cell, Detail, Expectation, FailedRun, PrecisionReached, Results, Run};
 
 /// The chance that the narrower of a fit's two intervals misses.
 const PREDICTION_RISK: f64 = 0.1;
@@ -41,7 +41,11 @@ pub(super) fn gather(
     if gatherer.not_run == 0 {
         for evaluator in plan.expect.iter().map(Expression::compile) {
             for cell in &mut cells {
-                cell.expectations.push(evaluator.check(|name| cell.metrics.get(name)));
+                let broken =
+                    cell.runs.iter().filter(|run| !evaluator.check(|name| run.metrics.get(name)).passed);
+                let runs_broken = broken.count();
+                cell.expectations
+                    .push(Expectation { runs_broken, ..evaluator.check(|name| cell.metrics.get(name)) });
             }
         }
         for cell in cells.iter_mut().take(plan.points) {

@@ -2,7 +2,7 @@
 //! `docs/reference/metrics.md`. The tables are laid out by hand, with two lines an entry.
 
 use super::Level::{Batches, Chains, Workunits};
-use super::Over::{Completion, Finished, Scenario, SettledWork, Work};
+use super::Over::{Completion, Finished, Period, Scenario, SettledWork, Work};
 use super::Unit::{Bytes, CoreSeconds, Count, Flops, Joules, Kilograms, Number, PerSecond, Seconds, Share};
 use super::declaration::{Declaration, Entry, FLOOR, count, declare, histogram, shown_as, turnaround, value};
 use crate::kernel::Time;
@@ -186,11 +186,11 @@ pub static GROUP: &[Entry<GroupTally>] = &[
 /// Of the whole run and each group.
 #[rustfmt::skip]
 pub static BILL: &[Entry<Bill>] = &[
-    shown_as("Energy", value("energy", Joules, Work, "What the workers drew, from the end of the warm-up to `duration`, or without one until the work was finished. No data without `power`",
+    shown_as("Energy", value("energy", Joules, Period, "What the workers drew, from the end of the warm-up to `duration`, or without one until the work was finished. No data without `power`",
         |bill| bill.energy)),
-    shown_as("Carbon", value("carbon", Kilograms, Work, "The carbon dioxide emitted for that energy. No data without `carbon`",
+    shown_as("Carbon", value("carbon", Kilograms, Period, "The carbon dioxide emitted for that energy. No data without `carbon`",
         |bill| bill.carbon)),
-    shown_as("Cost", value("cost", Number, Work, "The price of the workers' hours and of their energy over that time. No data without a price",
+    shown_as("Cost", value("cost", Number, Period, "The price of the workers' hours and of their energy over that time. No data without a price",
         |bill| bill.cost)),
 ];
 
@@ -206,7 +206,7 @@ pub static NETWORK: &[Entry<NetworkTally>] = &[
 /// Of each link of the network.
 #[rustfmt::skip]
 pub static LINK: &[Entry<LinkTally>] = &[
-    value("bytes", Bytes, Work, "What the link carried, both ways",
+    value("bytes", Bytes, Period, "What the link carried, both ways",
         |link| Some(link.bytes)),
     value("utilisation", Share, Work, "The share of its busier direction's capacity that was used",
         |link| link.utilisation),

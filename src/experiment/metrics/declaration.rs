@@ -12,6 +12,8 @@ pub enum Over {
     Work,
     /// The same, apart from the computing that is not yet settled.
     SettledWork,
+    /// All that was carried out after the warm-up, whenever the work was created, as a bill is.
+    Period,
     /// Only what finished, as a turnaround is.
     Finished(Level),
     /// The time until the last of some work ends, which giving up any of it may shorten.

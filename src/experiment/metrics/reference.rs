@@ -51,6 +51,7 @@ fn rows<T>(table: &[Entry<T>]) -> String {
         let over = match it.over {
             Over::Scenario => "The scenario".to_owned(),
             Over::Work => "Work done".to_owned(),
+            Over::Period => "The time measured".to_owned(),
             Over::SettledWork => "Settled work".to_owned(),
             Over::Finished(level) => format!("Finished {}", level.name()),
             Over::Completion(level) => format!("The end of {}", level.name()),

@@ -22,7 +22,7 @@ const NEGLIGIBLE_TIME: f64 = 0.02;
 /// Work that has taken no more than this share of the time measured is young enough to be merely in flight.
 const YOUNG: f64 = 0.1;
 
-pub(super) const YARDSTICKS: usize = 5;
+pub(super) const YARDSTICKS: usize = 6;
 
 /// Whether work that is unfinished at the end counts as left out, as well as work that was given up.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,6 +53,20 @@ pub fn held_back(metric: &str, cell: &Cell, rival: &Cell) -> Option<f64> {
         rival,
         &Estimator::new(cell.runs.len(), RISK),
     )
+}
+
+/// The share by which a cell did less work than its rival in the time that a bill covers, if that could explain its lead.
+pub fn billed_for_less(metric: &str, cell: &Cell, rival: &Cell) -> Option<f64> {
+    let rule = Rule::new(metric, &cell.metrics, Better::Lower).filter(|rule| rule.over == Over::Period)?;
+    rule.covers_less(cell, rival, &Estimator::new(cell.runs.len(), RISK))
+}
+
+/// The share of the work done in the time measured that was created during the warm-up.
+pub fn inherited_share(cell: &Cell) -> f64 {
+    mean(cell, |run| {
+        let volume = volume(cell, run, "");
+        volume.inherited / (volume.inherited + volume.done).max(1.0)
+    })
 }
 
 /// Whether a scope's unfinished work is so only because it arrived shortly before the end. However great a share
@@ -131,12 +145,12 @@ impl Rule {
     fn level(&self) -> Level {
         match self.over {
             Over::Finished(level) | Over::Completion(level) => level,
-            Over::Scenario | Over::Work | Over::SettledWork => Level::Chains,
+            Over::Scenario | Over::Work | Over::SettledWork | Over::Period => Level::Chains,
         }
     }
 
     fn is_total(&self) -> bool {
-        matches!(self.over, Over::Work | Over::SettledWork)
+        matches!(self.over, Over::Work | Over::SettledWork | Over::Period)
     }
 
     /// For a turnaround, the same figure with all that is unfinished counted at its age.
@@ -207,7 +221,34 @@ impl Rule {
         let worst_share = shares.iter().flatten().copied().reduce(f64::max);
         let last = if self.is_total() { self.given_up(cell) } else { cell.metrics.get(&self.turnaround().1) };
         let by_size = mean(cell, |run| self.size_share(cell, run, Unfinished::Counted));
-        [shares[0], worst_share, last, Some(by_size), Some(-work_done(cell, &self.scope))]
+        let covered = self.is_spent().then(|| -mean(cell, |run| self.covered(cell, run)));
+        [shares[0], worst_share, last, Some(by_size), Some(-work_done(cell, &self.scope)), covered]
+    }
+
+    /// Whether it is a total that is minimised, and so the lower for any work that it does not cover.
+    fn is_spent(&self) -> bool {
+        self.is_total() && !self.is_share && self.better == Better::Lower
+    }
+
+    /// The work that a total covers in one run, for each unit that the run took in after its warm-up.
+    fn covered(&self, cell: &Cell, run: &Run) -> f64 {
+        let volume = volume(cell, run, &self.scope);
+        let inherited = if self.over == Over::Period { volume.inherited } else { 0.0 };
+        (taken_in(volume) - volume.unfinished + inherited) / taken_in(volume).max(1.0)
+    }
+
+    /// The share of the rival's work that a cell's total does not cover, since it was done during the warm-up or is yet to
+    /// be done, if that could explain half of a clear lead.
+    fn covers_less(&self, cell: &Cell, rival: &Cell, estimator: &Estimator) -> Option<f64> {
+        let is_clear = |it: &Estimate| it.mean > 0.0 && (it.half_width.is_none() || it.is_clearly_positive());
+        let lead = estimator.difference(rival, cell, |run| run.get(&self.name)).filter(is_clear)?;
+        let gap = |ours: &Run, theirs: &Run| {
+            let (ours, theirs) = (self.covered(cell, ours), self.covered(rival, theirs));
+            (theirs > 0.0).then(|| 1.0 - ours / theirs)
+        };
+        let share = paired([cell, rival], estimator, gap).filter(is_clear)?.mean;
+        (self.is_spent() && share * rival.metrics.get(&self.name)? > SURVIVING_LEAD * lead.mean)
+            .then_some(share)
     }
 
     fn inner_scopes(&self, cell: &Cell) -> impl Iterator<Item = String> {
@@ -258,6 +299,9 @@ impl Rule {
             // Work that is still waiting adds to no total. Giving work up frees workers, or ends the run sooner.
             let unfinished = if ran_out(cell) { Unfinished::Counted } else { Unfinished::Excused };
             return self.lead(cell, rival, &self.name) > Some(0.0) && exceeds_tolerance(unfinished);
+        }
+        if self.covers_less(cell, rival, estimator).is_some() {
+            return true;
         }
         let done = |cell: &Cell| Level::Chains.count(&cell.metrics, &self.scope, "done");
         let starves = |scope: String| {

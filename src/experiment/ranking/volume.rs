@@ -26,6 +26,7 @@ pub(super) fn volume(cell: &Cell, run: &Run, scope: &str) -> Volume {
         failed: sum.failed + more.failed,
         surplus: sum.surplus + more.surplus,
         unfinished: sum.unfinished + more.unfinished,
+        inherited: sum.inherited + more.inherited,
         held_back: sum.held_back.max(more.held_back),
     })
 }

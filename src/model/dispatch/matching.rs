@@ -59,6 +59,10 @@ impl Search {
         let acceptance = policy.accept(self.worker, task)?;
         if acceptance == Acceptance::Accept {
             let candidate = Candidate { rank, score: policy.score(self.worker, task)?, task };
+            if let Some(best) = self.best.filter(|best| best.score.is_some() && best.rank.tier == rank.tier) {
+                let differed = &mut policy.world_mut().dispatch.scores_differed;
+                *differed = Some(*differed == Some(true) || best.score != candidate.score);
+            }
             self.best = self.best.filter(|best| best.beats(&candidate)).or(Some(candidate));
         } else {
             let world = policy.world_mut();

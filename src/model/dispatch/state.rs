@@ -33,6 +33,8 @@ pub(in crate::model) struct Dispatch {
     pub(super) waiting: WaitingList,
     pub(super) declines: Declines,
     pub(super) preferences: Preferences,
+    /// Whether two tasks that a worker could choose between have ever had different scores, if there has been a choice.
+    pub(super) scores_differed: Option<bool>,
     /// The workers to which something has happened in this instant. Each then acts and sets its alarm once.
     pub(super) turns: ShortQueue<WorkerId>,
     groups: Vec<GroupRules>,
@@ -221,6 +223,11 @@ impl World {
             _ => None,
         });
         Snapshot::of_sorted(&waiting.listings.put((), listing).list)
+    }
+
+    /// Whether there have been choices between tasks, and their scores were equal every time.
+    pub fn has_only_tied_scores(&self) -> bool {
+        self.dispatch.scores_differed == Some(false)
     }
 
     /// Has a waiting worker offered tasks like those that it has declined.

@@ -89,7 +89,8 @@ impl World {
         }
     }
 
-    /// Throughput is taken up to `duration`, or to a workload's last finish if its work ran out before that.
+    /// Throughput is taken up to `duration`, or to a workload's last finish if its work ran out before that. After a
+    /// warm-up it stops with the arrivals, or the work in hand at the start would count with none at the end to offset it.
     fn tally_working_times(&mut self) {
         let mut has_work: Vec<bool> = (0..self.arrivals.len()).map(|it| self.expects_arrivals(it)).collect();
         for workunit in self.open_workunits() {
@@ -97,13 +98,24 @@ impl World {
                 .tasks_of(workunit)
                 .any(|task| task.state == TaskState::Unsent || task.whereabouts != Whereabouts::Nowhere);
         }
-        let Meters { tally, gauges, last_finishes, .. } = &mut self.meters;
-        for ((work, &mut last_finish), has_work) in
-            tally.workloads.iter_mut().zip(last_finishes).zip(has_work)
-        {
+        let Meters { tally, gauges, last_finishes, drained, steady_until, .. } = &mut self.meters;
+        let (warmup, mut windows) = (self.spec.warmup, Vec::new());
+        for (&last_finish, has_work) in last_finishes.iter().zip(has_work) {
             let duration = self.spec.duration.filter(|_| has_work || gauges.workunits_finished == 0);
-            tally.symptoms.ran_out |= duration.is_none();
-            work.working_time = duration.unwrap_or(last_finish).max(self.spec.warmup) - self.spec.warmup;
+            windows.push((duration.unwrap_or(last_finish).max(warmup), duration.is_none()));
+        }
+        // A drain that is longer than the stretch before it is the main part of the run.
+        let is_steady = last_finishes
+            .iter()
+            .all(|&last| last - last.min(*steady_until) < *steady_until - warmup.min(*steady_until));
+        for (workload, (mut end, mut ran_out)) in windows.into_iter().enumerate() {
+            let work = &mut tally.workloads[workload];
+            if is_steady && end > *steady_until {
+                (end, ran_out) = (*steady_until, false);
+                work.completions -= drained[workload];
+            }
+            tally.symptoms.ran_out |= ran_out;
+            work.working_time = end - warmup;
         }
     }
 

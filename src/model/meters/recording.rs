@@ -20,10 +20,14 @@ pub(in crate::model) struct Meters {
     pub(super) trends: Vec<TrendMeter>,
     pub(super) volumes: Vec<Volume>,
     pub(super) last_finishes: Vec<Time>,
+    /// The chains done after `steady_until`.
+    pub(super) drained: Vec<u32>,
     /// For each group, in microseconds: the times at which its cores stopped computing, less those at which they
     /// started. Once every core has stopped, that is the time that they computed.
     pub(super) core_time: Vec<i128>,
     warmup: Time,
+    /// When arrivals stop, if the scenario measures a stretch between a warm-up and a drain.
+    pub(super) steady_until: Time,
     slowdown_bound: Time,
 }
 
@@ -49,8 +53,10 @@ impl Meters {
             trends: (0..workloads).map(|workload| TrendMeter::new(spec, workload)).collect(),
             volumes: vec![Volume::default(); workloads],
             last_finishes: vec![Time::ZERO; workloads],
+            drained: vec![0; workloads],
             core_time: vec![0; spec.workers.len()],
             warmup: spec.warmup,
+            steady_until: spec.arrivals_until.filter(|_| spec.warmup > Time::ZERO).unwrap_or(Time::NEVER),
             slowdown_bound: spec.slowdown_bound,
         }
     }
@@ -138,8 +144,9 @@ impl Meters {
         self.tally.workloads[workunit.workload].workunits.created += u32::from(workunit.measured);
     }
 
-    /// One of the workunit's tasks has started for the first time.
-    pub fn task_started(&mut self, workunit: &mut Workunit, now: Time) {
+    /// One of the workunit's tasks has started for the first time. If its worker is time-shared and has more tasks
+    /// than cores, it `is_crowded`, and is as much part of a backlog as one in a queue.
+    pub fn task_started(&mut self, workunit: &mut Workunit, is_crowded: bool, now: Time) {
         workunit.starts += 1;
         if workunit.starts == 1 && workunit.measured {
             self.tally.workloads[workunit.workload]
@@ -147,6 +154,7 @@ impl Meters {
                 .record(now - workunit.created + workunit.age_at_start());
         }
         if workunit.status == Status::Open
+            && !is_crowded
             && workunit.starts >= workunit.settings.quorum
             && !std::mem::replace(&mut workunit.is_under_way, true)
         {
@@ -169,6 +177,9 @@ impl Meters {
         self.last_finishes[workunit.workload] = now;
         if !workunit.is_under_way {
             self.trends[workunit.workload].stop_waiting(now);
+        }
+        if let Some(task) = canonical.filter(|_| workunit.chain_created < self.warmup && now > self.warmup) {
+            self.volumes[workunit.workload].inherited += task.work * f64::from(task.cores);
         }
         if !workunit.measured {
             return;
@@ -202,8 +213,9 @@ impl Meters {
     pub fn chain_ended(&mut self, last_link: &Workunit, is_wrong: bool, now: Time) {
         let Workunit { workload, chain_created, chain_age, status, .. } = *last_link;
         let (is_measured, tally) = (chain_created >= self.warmup, &mut self.tally.workloads[workload]);
-        tally.completions +=
-            u32::from(matches!(status, Status::Done(_)) && (is_measured || now > self.warmup));
+        let is_completion = matches!(status, Status::Done(_)) && (is_measured || now > self.warmup);
+        tally.completions += u32::from(is_completion);
+        self.drained[workload] += u32::from(is_completion && now > self.steady_until);
         match status {
             _ if !is_measured => {}
             Status::Done(_) => {

@@ -51,6 +51,8 @@ pub struct Volume {
     pub failed: f64,
     pub surplus: f64,
     pub unfinished: f64,
+    /// Of the links that were done after the warm-up, of chains created during it.
+    pub inherited: f64,
     /// The share of the time for arrivals in which `max_unsent` held them back. It is 1 if scripts were still
     /// submitting work when that time ended, since there is no telling how much more they would have submitted.
     pub held_back: f64,

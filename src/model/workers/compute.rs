@@ -48,7 +48,9 @@ impl World {
             if run_time > requested { (Outcome::Killed, requested) } else { (outcome, run_time) };
         (task.started, task.started_at, task.work) = (true, now, task.carried_flop() + work);
         task.overhead = overhead.min(task.run_time);
-        self.meters.task_started(&mut self.workunits[task.workunit], now);
+        let host = &self.workers[worker];
+        let is_crowded = host.is_time_shared && host.cores_running + task.cores > host.cores;
+        self.meters.task_started(&mut self.workunits[task.workunit], is_crowded, now);
     }
 
     /// Gives a queued task this share of its run time, as computing from before time zero.

@@ -31,7 +31,7 @@ pub fn confirmation(results: &Results, best: &Best) -> Option<String> {
         Doubt::Beaten => "it loses to the runner-up",
         Doubt::UnsettledComputing => "unsettled computing could overturn its lead",
         Doubt::UnrankedLeader => {
-            "a cell that cannot be ranked leads it; to find out, let the work drain with `arrivals_until`"
+            "a cell that cannot be ranked leads it; to find out, let the work drain with `arrivals_until`, and for a bill have no `warmup`"
         }
     });
     Some(match doubt {
@@ -89,6 +89,14 @@ pub fn sentences(results: &Results, best: &Best) -> Vec<String> {
     }
     if let Some(confirmation) = confirmation(results, best) {
         sentences.push(confirmation);
+        let conditions =
+            best.confirmation.iter().flat_map(|it| it.conditions.iter().map(|held| (held, it.runs)));
+        sentences.extend(conditions.filter(|(it, runs)| it.runs_held < *runs).map(|(it, runs)| {
+            format!(
+                "Conditions are on the means: {} held in {} of those {runs} runs.",
+                it.condition, it.runs_held
+            )
+        }));
         if results.replications == 1 {
             sentences
                 .push("One run a cell cannot tell a winner from chance; raise `replications`.".to_owned());

@@ -29,10 +29,20 @@ pub(super) fn held_back(metric: &str, cells: [&Cell; 2]) -> Option<String> {
     })
 }
 
+pub(super) fn billed_for_less(metric: &str, cells: [&Cell; 2]) -> Option<String> {
+    either_way(cells, |cell, rival| {
+        let share = percent(experiment::billed_for_less(metric, cell, rival)?);
+        Some(format!(
+            "{} did {share} less of its work between the end of any `warmup` and the end of the run",
+            name(cell, rival)
+        ))
+    })
+}
+
 pub(super) fn lighter_load(metric: &str, cells: [&Cell; 2]) -> Option<String> {
     either_way(cells, |cell, rival| {
         Some(format!(
-            "{} was offered {} less work",
+            "{} was offered {} less work in the time measured",
             name(cell, rival),
             percent(offered_less(metric, cell, rival)?)
         ))

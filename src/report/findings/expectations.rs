@@ -33,5 +33,8 @@ pub fn values_read(cell: &Cell, expectation: &Expectation) -> String {
             format!("{name} = {value} ({rounded})")
         })
     });
-    values.chain(expectation.error.clone()).collect::<Vec<_>>().join(", ")
+    let broken = (expectation.passed && expectation.runs_broken > 0).then(|| {
+        format!("true of the means, but not in {} of {} runs", expectation.runs_broken, cell.runs.len())
+    });
+    values.chain(expectation.error.clone()).chain(broken).collect::<Vec<_>>().join(", ")
 }

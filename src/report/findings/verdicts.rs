@@ -14,7 +14,8 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
     let [name, baseline_name] = [cell, baseline].map(|cell| cell.variant.as_deref().unwrap_or_default());
     let difference = &comparison.differences[0];
     let metric = &difference.metric;
-    let size = |mean| format::estimate(difference.unit, mean, difference.ci95);
+    // A difference between shares is in points, so that it cannot be taken for a relative change.
+    let size = |mean| format::estimate(difference.unit, mean, difference.ci95).replace('%', " points");
     let [(level, ours), (_, theirs)] =
         [cell, baseline].map(|cell| left_out(metric, &cell.metrics).unwrap_or((Level::Workunits, 0.0)));
     let occurs = |metric: &str| [cell, baseline].iter().any(|cell| cell.metrics.get(metric) > Some(0.0));
@@ -34,7 +35,9 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
         Verdict::Lower | Verdict::Higher => {
             let direction = if comparison.verdict == Verdict::Lower { "lower" } else { "higher" };
             let relative = match (difference.mean, baseline.metrics.get(metric)) {
-                (Some(mean), Some(base)) if base > 0.0 => format!(" ({})", percent(mean.abs() / base)),
+                (Some(mean), Some(base)) if base > 0.0 && difference.unit != Unit::Share => {
+                    format!(" ({})", percent(mean.abs() / base))
+                }
                 _ => String::new(),
             };
             let mut aside =
@@ -64,8 +67,10 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
         Verdict::CannotBeRanked if comparison.caveat == Some(Caveat::UnlikeUnits) => {
             format!("cannot be ranked by {metric}, since {}", caveats::unlike_units(metric, [cell, baseline]))
         }
-        Verdict::CannotBeRanked if let Some(held_back) = held_back => {
-            format!("cannot be ranked by {metric}, which left-out work may flatter ({held_back})")
+        Verdict::CannotBeRanked
+            if let Some(cause) = held_back.or_else(|| caveats::billed_for_less(metric, [cell, baseline])) =>
+        {
+            format!("cannot be ranked by {metric}, which left-out work may flatter ({cause})")
         }
         Verdict::NoClearDifference if (difference.mean, difference.ci95) == (Some(0.0), Some(0.0)) => {
             format!("{metric} is the same in every run")

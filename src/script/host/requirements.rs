@@ -100,6 +100,14 @@ impl ScriptNeeds {
         self.requirers[attachment].role
     }
 
+    /// Keeps what an attachment lacked, for a warning.
+    pub fn note_unmet(&mut self, attachment: usize, need: Symbol) {
+        let unmet = &mut self.requirers[attachment].unmet;
+        if unmet.len() < MAX_SHORTFALLS_PER_SCRIPT {
+            unmet.insert(need);
+        }
+    }
+
     /// Notes that a script has given a workload the feature.
     pub fn supply(&mut self, feature: Feature, workload: usize) {
         self.present[workload][feature as usize] = true;
@@ -138,14 +146,11 @@ impl Requirer {
 impl Host {
     /// Refuses the scenario if the script is loading, and otherwise keeps the need for a warning.
     pub fn lack(&mut self, need: Symbol) -> Result<(), Fault> {
-        let has_scenario = self.has_scenario();
-        let requirer = &mut self.requirements.requirers[self.attachment];
+        let requirer = &self.requirements.requirers[self.attachment];
         if self.stage == Stage::Loading {
-            return if has_scenario { Err(requirer.refusal(self.symbols.text(need))) } else { Ok(()) };
+            return if self.has_scenario() { Err(requirer.refusal(self.symbols.text(need))) } else { Ok(()) };
         }
-        if requirer.unmet.len() < MAX_SHORTFALLS_PER_SCRIPT {
-            requirer.unmet.insert(need);
-        }
+        self.requirements.note_unmet(self.attachment, need);
         Ok(())
     }
 

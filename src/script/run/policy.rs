@@ -380,7 +380,10 @@ impl Policy for Scripts {
                 self.cx.host.forecasts.future = future.transpose()?;
                 self.announce_run(HookId::OnStart)
             }
-            Notice::End => self.announce_run(HookId::OnEnd),
+            Notice::End => {
+                self.note_tied_scores();
+                self.announce_run(HookId::OnEnd)
+            }
             Notice::State(worker) => {
                 let group = &self.owners.groups[self.cx.host.world.workers[worker].group as usize];
                 let mut hooks =

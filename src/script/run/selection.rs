@@ -126,6 +126,17 @@ impl Scripts {
         Some(())
     }
 
+    /// A `score` that never told two tasks apart has done nothing. Call as the run ends.
+    pub(super) fn note_tied_scores(&mut self) {
+        const NEED: &str = "tasks that its `score` tells apart (a workload's estimates are all equal unless it has an `estimate_factor`)";
+        let host = &mut self.cx.host;
+        for bound in
+            self.owners.scheduler.of(HookId::Score).iter().filter(|_| host.world.has_only_tied_scores())
+        {
+            host.requirements.note_unmet(bound.attachment, host.symbols.intern(NEED));
+        }
+    }
+
     /// See [`Policy::kind`](crate::model::Policy::kind).
     pub(super) fn kind_of(&mut self, task: TaskId, for_score: bool) -> Kind {
         let (host, table, mut kind) = (&mut self.cx.host, engine::table(), Kind::new());

@@ -7,6 +7,7 @@ mod sizes;
 mod stored;
 mod verdicts;
 mod warnings;
+mod windows;
 
 use serde_json::Value;
 

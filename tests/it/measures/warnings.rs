@@ -201,3 +201,31 @@ fn work_that_can_never_finish_is_not_called_an_overload() {
     );
     assert_only_warning(&project, &[], "work that could never finish");
 }
+
+#[test]
+fn a_score_that_tells_no_tasks_apart_is_reported() {
+    let project = Project::scenario(
+        r#"Scenario(workers: { "nodes": (count: 5) }, scheduler: { "shortest.rhai": {} },
+            workloads: { "jobs": (initial: 50, size: Exponential(mean: "3.6 TFLOP")) })"#,
+    )
+    .file("shortest.rhai", "fn score(worker, task) { -task.estimate }");
+    assert_contains(&project.json(&[])["warnings"].to_string(), "tasks that its `score` tells apart");
+    assert_eq!(project.json(&["--set", "workloads.jobs.estimate_factor=1"])["warnings"].to_string(), "[]");
+}
+
+#[test]
+fn an_expectation_says_what_its_mean_and_its_time_hide() {
+    let project = Project::scenario(
+        r#"Scenario(replications: 20, workers: { "nodes": (count: 50, scripts: { "failure_rates": { "error": 0.1 } }) },
+            workloads: { "jobs": (initial: 50, size: Exponential(mean: "3.6 TFLOP"), max_errors: 0) },
+            expect: ["makespan < hours(5)"])"#,
+    );
+    let output = project.run(&["scenario.ron"]).exits(0);
+    // The longest of 45 such jobs takes over 5 h with a chance of 26%.
+    let broken = project.json(&[])["cells"][0]["expectations"][0]["runs_broken"].as_u64().unwrap();
+    assert!((1..10).contains(&broken), "{broken}");
+    assert_contains(&output.stdout, &format!("true of the means, but not in {broken} of 20 runs"));
+    assert_contains(&output.stderr, "of the work that failed");
+    let aware = ["--set", r#"expect=["makespan < hours(5)", "chains.failed < 10"]"#];
+    assert_eq!(project.json(&aware)["warnings"].to_string(), "[]");
+}
