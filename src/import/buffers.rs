@@ -6,7 +6,7 @@
 use super::history::{DAY, History};
 use super::pooling::quantile;
 use super::run_times::RunTimes;
-use super::server::Limits;
+use super::server::{Limits, Supply};
 use crate::trace::project::{Fate, Task, UnixTime};
 
 /// BOINC's defaults for `work_buf_min_days` and `work_buf_additional_days`.
@@ -118,7 +118,10 @@ impl Stock {
             unsure_until = unreported.map(|task| task.deadline).fold(unsure_until, u32::max);
             if number > 0 && last.sent > unsure_until && backlog.at(last.sent, last.is_on_gpu) > count + slots
             {
-                let is_unhindered = limits.allow_more(last.is_on_gpu, slots, count, reply.len() as u32)
+                let sent_by = |time: UnixTime| tasks.partition_point(|task| task.sent <= time) as u32;
+                let in_last_day = sent_by(last.sent) - sent_by(last.sent.saturating_sub(DAY as u32));
+                let supply = Supply { held: count, in_reply: reply.len() as u32, in_last_day };
+                let is_unhindered = limits.allow_more(last.is_on_gpu, slots, supply)
                     && stock + each < f64::from(last.deadline.saturating_sub(last.sent)) / 2.0;
                 unhindered.extend(is_unhindered.then_some(stock / DAY));
                 with_work_left += 1;
@@ -131,21 +134,61 @@ impl Stock {
     }
 }
 
-/// The buffer that most hosts have, and that of each one that is seen to differ, in days. The first is `None` if the
-/// records do not show it.
-pub fn estimate(stocks: &[Stock]) -> (Option<f64>, Vec<Option<f64>>) {
-    let default: f64 = DEFAULT_DAYS.iter().sum();
+/// The whole buffer that most hosts have, in days.
+#[derive(Clone, Copy)]
+pub enum UsualBuffer {
+    Measured(f64),
+    /// Many hosts have held more than the default, but too few were seen to stop by themselves.
+    AtLeast(f64),
+    Unknown,
+}
+
+impl UsualBuffer {
+    pub fn days(self) -> f64 {
+        match self {
+            UsualBuffer::Measured(days) | UsualBuffer::AtLeast(days) => days,
+            UsualBuffer::Unknown => DEFAULT_DAYS.iter().sum(),
+        }
+    }
+}
+
+/// The usual buffer, and the days of each host that is seen to differ.
+pub fn estimate(stocks: &[Stock]) -> (UsualBuffer, Vec<Option<f64>>) {
+    let default = UsualBuffer::Unknown.days();
     let differs = |one: f64, other: f64| one > NOISE * other || other > NOISE * one;
     // A host that has held more than it was measured at was held back then by something unseen.
     let measured = |stock: &Stock| {
         stock.measured.filter(|&days| stock.at_least <= (NOISE * NOISE * days).max(DEFAULT_DAYS[0]))
     };
-    let known = Vec::from_iter(stocks.iter().filter_map(measured));
-    let median = (known.len() as f64 >= LEAST_SHARE_MEASURED * stocks.len() as f64)
-        .then(|| quantile(known, 0.5))
-        .flatten();
-    let shown = median.map(|days| if differs(days, default) { days } else { default });
-    let usual = shown.unwrap_or(default);
-    let own = |stock: &Stock| measured(stock).unwrap_or(stock.at_least.max(usual));
-    (shown, stocks.iter().map(|stock| Some(own(stock)).filter(|&days| differs(days, usual))).collect())
+    let measured_or_large =
+        |stock: &Stock| measured(stock).or(Some(stock.at_least).filter(|&days| days > NOISE * default));
+    let median = |shown: &dyn Fn(&Stock) -> Option<f64>| {
+        let known = Vec::from_iter(stocks.iter().filter_map(shown));
+        let is_enough = known.len() as f64 >= LEAST_SHARE_MEASURED * stocks.len() as f64;
+        quantile(known, 0.5).filter(|_| is_enough)
+    };
+    let usual = match (median(&measured), median(&measured_or_large)) {
+        (Some(days), _) => UsualBuffer::Measured(if differs(days, default) { days } else { default }),
+        (None, Some(days)) if days > NOISE * default => UsualBuffer::AtLeast(days),
+        _ => UsualBuffer::Unknown,
+    };
+    let own = |stock: &Stock| measured(stock).unwrap_or(stock.at_least.max(usual.days()));
+    let own = stocks.iter().map(|stock| Some(own(stock)).filter(|&days| differs(days, usual.days())));
+    (usual, own.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hosts_that_show_nothing_borrow_a_large_buffer_only_if_many_have_held_one() {
+        let among_eight = |large: usize| {
+            let at_least = |host| if host < large { 2.0 } else { 0.1 };
+            estimate(&Vec::from_iter((0..8).map(|host| Stock { measured: None, at_least: at_least(host) })))
+        };
+        let ((few, own_of_few), (many, own_of_many)) = (among_eight(1), among_eight(3));
+        assert_eq!((few.days(), own_of_few[0], own_of_few[7]), (0.6, Some(2.0), None));
+        assert_eq!((many.days(), own_of_many), (2.0, vec![None; 8]));
+    }
 }

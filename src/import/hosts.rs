@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::Findings;
 use super::applications::Application;
-use super::buffers::{self, Backlog, DEFAULT_DAYS, Stock};
+use super::buffers::{self, Backlog, DEFAULT_DAYS, Stock, UsualBuffer};
 use super::history::History;
 use super::pooling::{Sums, quantile, rates};
 use super::presence::{self, Presence, Sightings};
@@ -30,8 +30,7 @@ pub struct Population {
     pub workers: Vec<Worker>,
     /// The indices of the tasks that were sent, by processor and then in order of sending.
     sent: Vec<u32>,
-    /// The whole buffer that most hosts have, in days, if the records show it.
-    pub buffer: Option<f64>,
+    pub buffer: UsualBuffer,
     /// For how long a host that does the project's work stays with it, on average.
     pub lifespan: f64,
 }
@@ -260,8 +259,8 @@ pub fn sheet(
             Some(format!("{:.4}", 1.0 - invalid_rate)),
         ];
         let tasks = population.tasks_of(history, worker);
-        let record =
-            has_past.then(|| record(history, tasks, start, server.daily_quota).map(|it| it.to_string()));
+        let record = has_past
+            .then(|| record(history, tasks, start, server.limits.daily_quota).map(|it| it.to_string()));
         sheet.row(cells.into_iter().map(Option::unwrap_or_default).chain(record.unwrap_or_default()));
     }
     sheet
@@ -291,7 +290,10 @@ fn record<'a>(
             _ => continue,
         };
         past[kind] += 1;
-        streak = if kind == 0 { streak + 1 } else { 0 };
+        // An answer that adaptive replication took on trust adds nothing to the trust.
+        let settings = history.settings(history.workunit(task));
+        let is_adaptive = history.tables.apps[settings.app as usize].target_nresults > 1;
+        streak = if kind == 0 { streak + u32::from(!is_adaptive || settings.min_quorum > 1) } else { 0 };
         allowance = match kind {
             0 | 1 => allowance.saturating_mul(2).min(quota),
             _ => (allowance - 1).max(1),

@@ -122,13 +122,13 @@ impl Sightings {
         // Each is a time, a change in the cores that are wanted, and the silence that would be no absence.
         let (mut events, mut computing) = (Vec::new(), 0.0);
         for task in tasks.iter().filter(|task| task.received > 0) {
-            let (sent, elapsed, threads) =
-                (f64::from(task.sent), f64::from(task.elapsed), f64::from(task.threads));
-            let delay = delay(task, task.received);
-            let ended = (f64::from(task.received) - delay).max(sent + elapsed).min(task.received.into());
+            let (sent, received) = (f64::from(task.sent), f64::from(task.received));
+            let (elapsed, threads) = (f64::from(task.elapsed), f64::from(task.threads));
             let expected = if elapsed > 0.0 { elapsed } else { seconds(task) / 2.0 };
-            events.extend([(sent, threads, None), (ended, -threads, Some(expected + delay))]);
-            computing += elapsed.min(ended - sent) * threads;
+            // A host with an idle core calls at once, so a task is taken to want its core until it is reported.
+            let silence = expected + delay(task, task.received);
+            events.extend([(sent, threads, None), (received, -threads, Some(silence))]);
+            computing += elapsed.min(received - sent) * threads;
         }
         events.sort_by(|one, other| one.0.total_cmp(&other.0));
         let usual = ratio(computing, events.len() as f64 / 2.0).unwrap_or(0.0);

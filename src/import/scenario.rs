@@ -2,7 +2,7 @@
 
 use super::applications::{Application, Keys, VARIATION_TITLES};
 use super::arrivals::Arrivals;
-use super::buffers::DEFAULT_DAYS;
+use super::buffers::{DEFAULT_DAYS, UsualBuffer};
 use super::hosts::{self, SERVERS_RECORD};
 use super::open_work::OpenWork;
 use super::writing::{Sheet, duration, number, quote, rough_duration};
@@ -179,15 +179,16 @@ impl Writer<'_> {
         (kind == 1 || runs.len() < workloads.len())
             .then(|| self.line(&format!("runs: {{ {} }},", runs.join(", "))));
         self.open("scripts: {");
-        let scale = population.buffer.map_or(1.0, |days| days / DEFAULT_DAYS.iter().sum::<f64>());
-        self.comment(match (population.buffer, sheet.has("work_buf_min_days")) {
-            (Some(_), false) => "The buffers are what the hosts were seen to keep.",
-            (Some(_), true) => "These are the buffers of most hosts. The table has those of the others.",
-            (None, false) => "The records do not show the buffers, so these are BOINC's defaults.",
-            (None, true) => {
-                "These are BOINC's default buffers. The table has those of the hosts that are seen to differ."
+        let scale = population.buffer.days() / UsualBuffer::Unknown.days();
+        let source = match population.buffer {
+            UsualBuffer::Measured(_) => "The buffers are what most hosts were seen to keep.",
+            UsualBuffer::AtLeast(_) => {
+                "Many hosts were seen to hold this much, and their buffers may be larger."
             }
-        });
+            UsualBuffer::Unknown => "The records do not show most buffers, so these are BOINC's defaults.",
+        };
+        let others = if sheet.has("work_buf_min_days") { "The table has those that differ." } else { "" };
+        self.comment(&format!("{source} {others}"));
         let [least, more] =
             DEFAULT_DAYS.map(|days| format!("{:?}", crate::quantity::rounded(days * scale, 3)));
         self.line(&format!(
@@ -295,9 +296,9 @@ impl Writer<'_> {
             ("worker_periods.absence_factor", [0.25, 4.0]),
             ("worker_periods.availability_factor", [0.7, 1.4]),
         ];
-        paths.extend(
-            population.buffer.is_none().then_some(("boinc_client.work_buf_additional_days", [0.02, 5.0])),
-        );
+        if !matches!(population.buffer, UsualBuffer::Measured(_)) {
+            paths.push(("boinc_client.work_buf_additional_days", [0.02, 5.0]));
+        }
         self.line("// search: (runs: 200, over: {");
         for (path, [least, most]) in paths {
             self.line(&format!(

@@ -60,7 +60,7 @@ const PLUMBING: [&str; 27] = [
 const FEEDER_ORDERS: [&str; 5] =
     ["priority_order_create_time", "priority_order", "priority_asc", "random_order", "by_batch"];
 /// The feeder's options that change nothing here.
-const FEEDER_PLUMBING: [&str; 6] = ["d", "debug_level", "sleep_interval", "mod", "wmod", "batch_accel"];
+const FEEDER_PLUMBING: [&str; 5] = ["d", "debug_level", "mod", "wmod", "batch_accel"];
 
 /// The limits that can cut a reply short, for each CPU or GPU. Zero is none.
 pub struct Limits {
@@ -68,17 +68,27 @@ pub struct Limits {
     per_request: u32,
     max_cpus: u32,
     cache: u32,
+    pub daily_quota: u32,
+}
+
+/// The tasks that a host had just after a reply.
+pub struct Supply {
+    pub held: u32,
+    pub in_reply: u32,
+    pub in_last_day: u32,
 }
 
 impl Limits {
-    /// Whether a host that holds so many tasks, after a reply of so many, could have had another.
-    pub fn allow_more(&self, is_gpu: bool, slots: u32, held: u32, sent: u32) -> bool {
+    /// Whether the host could have had another task.
+    pub fn allow_more(&self, is_gpu: bool, slots: u32, supply: Supply) -> bool {
         let is_below =
             |count: u32, limit: u32| limit == 0 || count < limit.saturating_mul(slots.min(self.max_cpus));
-        // Half of the cache may be further replicas of what it has just been sent.
-        is_below(held, self.in_progress[usize::from(is_gpu)])
-            && is_below(sent, self.per_request)
-            && sent < self.cache / 2
+        is_below(supply.held, self.in_progress[usize::from(is_gpu)])
+            && is_below(supply.in_reply, self.per_request)
+            // Half of the cache may be further replicas of what it has just been sent.
+            && supply.in_reply < self.cache / 2
+            // Its failures may have lowered its quota.
+            && supply.in_last_day < self.daily_quota.saturating_mul(slots) / 2
     }
 }
 
@@ -86,7 +96,6 @@ pub struct Server {
     /// The parameters of `boinc_server`, with their values as RON.
     pub parameters: IndexMap<&'static str, String>,
     pub limits: Limits,
-    pub daily_quota: u32,
     /// Whether homogeneous redundancy is on.
     pub has_classes: bool,
     /// Whether the feeder shares its cache by the applications' weights.
@@ -127,6 +136,8 @@ impl Server {
                 "`config.xml` sets no `daily_result_quota`, so the study has that of a new project".into(),
             );
         }
+        // The feeder takes a cache of no slots for one of the usual size.
+        values.retain(|&name, slots| name != "shmem_work_items" || *slots > 0.0);
         let is_set = |text: &str| text.parse::<f64>() != Ok(0.0);
         let is_modelled = |name: &str| {
             ["host", "grace_period_hours", "batch_accel"].contains(&name)
@@ -154,8 +165,8 @@ impl Server {
                 per_request: whole("max_wus_to_send", 10),
                 max_cpus: whole("max_ncpus", 64),
                 cache: whole("shmem_work_items", 100),
+                daily_quota: whole("daily_result_quota", 500),
             },
-            daily_quota: whole("daily_result_quota", 500),
             has_classes: whole("homogeneous_redundancy", 0) > 0,
             has_weights: false,
             accelerates_batches: value(config, "batch_accel", Kind::Switch)?.is_some_and(|it| it != 0.0),
@@ -172,6 +183,7 @@ impl Server {
         {
             match if option == "random_order_db" { "random_order" } else { option } {
                 "check_punitive" => drop(self.parameters.insert("check_punitive", "true".into())),
+                "sleep_interval" => drop(self.unmodelled.insert("a daemon's `--sleep_interval`".into())),
                 _ if !is_feeder || FEEDER_PLUMBING.contains(&option) => {}
                 "allapps" => self.has_weights = true,
                 order if FEEDER_ORDERS.contains(&order) => {

@@ -3,6 +3,9 @@
 //! This is BOINC's rule. A worker with fewer than `streak` checked, valid answers in a row is never
 //! trusted. With c of them, a request of its is trusted with probability 1 - 1/c. Workunits start with
 //! one task, and an untrusted worker raises that to `quorum`, or to the workload's if that is larger.
+//!
+//! A worker starts with the streak in its `reported` trait `consecutive_valid`, if all have one. Work that was
+//! sent before the run keeps the quorum that `in_progress` gives it.
 
 const QUORUM = param("quorum", 2);
 const STREAK = param("streak", 10);
@@ -13,14 +16,25 @@ track("worker", "streak", 0);
 track("worker", "trusted", false);
 track("worker", "drawn_at", -1.0);
 track("chain", "full_quorum", QUORUM);
+track("workunit", "given_quorum", 1);
+
+fn on_start() {
+    if !has_trait("consecutive_valid") { return; }
+    for worker in workers() { worker.streak = worker.number("consecutive_valid").to_int(); }
+}
 
 fn on_create(workunit) {
+    workunit.given_quorum = workunit.quorum;
     workunit.full_quorum = max(workunit.full_quorum, workunit.quorum);
     workunit.quorum = 1;
     workunit.replicas = 1;
 }
 
 fn on_send(task) {
+    if task.sent_at < 0.0 {
+        task.workunit.quorum = task.workunit.given_quorum;
+        return;
+    }
     let worker = task.worker;
     // One draw serves all the tasks of a reply.
     if worker.drawn_at != now() {

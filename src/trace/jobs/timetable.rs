@@ -71,8 +71,9 @@ pub fn parse_arrivals(file: &TraceFile) -> Result<Timetable, Problem> {
 pub fn parse_open_work(file: &TraceFile) -> Result<ListedWork, Problem> {
     let table = open(file, OPEN_WORK_TERMS)?;
     let (name, age, variations) = (table.require(WORKUNIT)?, table.require(AGE)?, Variations::find(&table)?);
-    let (batch, finished, state) = (table.find(BATCH)?, table.find(BATCH_FINISHED)?, table.find(STATE)?);
-    let task_columns = state.map(|state| TaskColumns::find(&table, state)).transpose()?;
+    let (batch, finished) = (table.find(BATCH)?, table.find(BATCH_FINISHED)?);
+    let has_tasks = table.find(STATE)?.or(table.find(HOST)?).or(table.find(SENT_AGO)?).is_some();
+    let task_columns = has_tasks.then(|| TaskColumns::find(&table)).transpose()?;
     let (mut batches, mut workunits, mut tasks) = (IndexMap::new(), IndexMap::new(), Vec::new());
     table.each_row(|row| {
         let finished = row.filled(finished).map_or(Ok(0), |field| row.whole(field, 0, MAX_OPEN_WORKUNITS))?;
@@ -179,9 +180,9 @@ struct TaskColumns {
 }
 
 impl TaskColumns {
-    fn find(table: &Table, state: Field) -> Result<Self, Problem> {
+    fn find(table: &Table) -> Result<Self, Problem> {
         Ok(Self {
-            state,
+            state: table.require(STATE)?,
             host: table.require(HOST)?,
             sent_ago: table.require(SENT_AGO)?,
             ended_ago: table.find(ENDED_AGO)?,

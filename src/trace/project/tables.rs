@@ -131,6 +131,13 @@ impl<R: Record> Cells<'_, R> {
         self.0.number(at).or_else(|| is_absent().then_some(0.0)).ok_or_else(|| self.refusal(at, "a number"))
     }
 
+    /// What a client says of itself may be missing or `nan`, but other text means that the table is damaged.
+    fn claim(&self, at: usize) -> Result<Option<f64>, RecordProblem> {
+        let (number, text) = (self.0.number(at), self.0.text(at));
+        let is_sound = number.is_some() || matches!(text, "" | "NULL") || text.parse::<f64>().is_ok();
+        is_sound.then_some(number).ok_or_else(|| self.refusal(at, "a number"))
+    }
+
     fn whole(&self, at: usize, most: u64) -> Result<u64, RecordProblem> {
         let number = self.number(at)?;
         let is_sound = number >= 0.0 && number <= most as f64 && number as u64 as f64 == number;
@@ -192,8 +199,10 @@ impl Loader {
     /// Clients report their own hardware, so a value that cannot be right is no fault of the table.
     fn add_host(&mut self, cells: &Cells<impl Record>) -> Result<(), RecordProblem> {
         let (id, record) = (cells.id(0)?, cells.0);
-        let count = |at, least: f64| record.number(at).filter(|it| (least..=MAX_CORES.into()).contains(it));
-        let share = |at| record.number(at).filter(|&share| share > 0.0 && share <= 1.0);
+        let count = |at, least: f64| {
+            Ok(cells.claim(at)?.filter(|it| (least..=MAX_CORES.into()).contains(it)).map(|it| it as u32))
+        };
+        let share = |at| Ok(cells.claim(at)?.filter(|&share| share > 0.0 && share <= 1.0));
         if self.hosts.insert(id, self.tables.hosts.len() as u32).is_some() {
             return Err(RecordProblem(format!("there are two hosts with the `id` {id}"), 0));
         }
@@ -201,15 +210,15 @@ impl Loader {
         self.tables.hosts.push(Host {
             id,
             created: cells.time(1)?,
-            speed: record.number(2).filter(|speed| BELIEVABLE_SPEEDS.contains(speed)),
-            cores: count(3, 1.0).map(|count| count as u32),
+            speed: cells.claim(2)?.filter(|speed| BELIEVABLE_SPEEDS.contains(speed)),
+            cores: count(3, 1.0)?,
             user: cells.id(4)?,
             last_call: cells.time(5)?,
-            on_frac: share(6),
-            active_frac: share(7),
-            memory: record.number(8).filter(|&bytes| bytes > 0.0),
-            gpus: count(9, 0.0).map(|count| count as u32),
-            gpu_speed: record.number(10).filter(|&speed| speed >= *BELIEVABLE_SPEEDS.start()),
+            on_frac: share(6)?,
+            active_frac: share(7)?,
+            memory: cells.claim(8)?.filter(|&bytes| bytes > 0.0),
+            gpus: count(9, 0.0)?,
+            gpu_speed: cells.claim(10)?.filter(|&speed| speed >= *BELIEVABLE_SPEEDS.start()),
             platform: platform(Some(record.text(11)), Some(record.text(12))),
         });
         Ok(())

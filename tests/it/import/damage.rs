@@ -83,6 +83,7 @@ fn a_bad_cell_is_refused_at_its_line() {
     );
     assert_contains(&spoil("workunit", "appid", "5"), "application 5, which the table `app` lacks");
     assert_contains(&spoil("workunit", "rsc_fpops_est", "0"), "`rsc_fpops_est` must be above zero");
+    assert_contains(&spoil("host", "on_frac", "most"), "host.tsv:3: `on_frac` must be a number, not `most`");
     assert_contains(&spoil("host", "id", "1"), "host.tsv:3: there are two hosts with the `id` 1");
 }
 

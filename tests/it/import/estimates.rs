@@ -174,3 +174,40 @@ fn the_time_from_which_workunits_were_purged_is_not_used() {
     assert_eq!(Dump::parse(&study["arrivals_dock.csv"], ',').column("count"), ["150"; 4]);
     assert_replays(&project, 0.15);
 }
+
+/// One host with one core, which is sent `per_reply` tasks of ten minutes every eight hours, and reports each as it ends.
+/// The deadline is a week, and `unsent` more workunits wait all the while.
+fn prompt_host(per_reply: u32, unsent: u32, quota: u32) -> Project {
+    let titles = |table| sample_table(table).titles.join(" ");
+    let (mut workunits, mut results) = (titles("workunit"), titles("result"));
+    for id in 1..=10 * per_reply + unsent {
+        let (sent, place) = (START + 3600 + (id - 1) / per_reply * 8 * 3600, (id - 1) % per_reply + 1);
+        let (canonical, fate) = match id <= 10 * per_reply {
+            true => (id, format!("5 1 1 0 1 {sent} {} {} 600 600 1", sent + 604_800, sent + place * 600)),
+            false => (0, "2 0 0 0 0 0 0 0 0 0 0".into()),
+        };
+        workunits += &format!("\n{id} {START} 1 0 6e11 604800 1 1 3 10 6 {canonical} 0");
+        results += &format!("\n{id} {START} {id} {fate}");
+    }
+    let host = format!("id create_time p_ncpus p_fpops\n1 {START} 1 1e9");
+    let config = format!("<boinc><config><daily_result_quota>{quota}</daily_result_quota></config></boinc>");
+    [("host", host), ("workunit", workunits), ("result", results)]
+        .iter()
+        .fold(sample(), |project, (name, text)| project.with_table(name, &Dump::parse(text, ' ')))
+        .file("dumps/config.xml", config)
+}
+
+#[test]
+fn a_host_that_reports_short_tasks_at_once_keeps_its_one_core() {
+    assert_eq!(hosts(&prompt_host(4, 0, 500)).column("cores"), ["1"]);
+}
+
+#[test]
+fn replies_that_the_quota_may_have_cut_short_do_not_show_the_buffer() {
+    let buffer = |quota| {
+        let scenario = prompt_host(4, 50, quota).import(&[]).remove("scenario.ron").unwrap();
+        number_after(&scenario, "\"work_buf_additional_days\": ")
+    };
+    assert!(buffer(500) < 0.03);
+    assert_eq!(buffer(4), 0.5);
+}

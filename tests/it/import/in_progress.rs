@@ -40,6 +40,22 @@ fn a_half_met_quorum_waits_only_for_the_rest_of_its_running_task() {
 }
 
 #[test]
+fn adaptive_replication_goes_on_from_the_streaks_and_the_quorums_of_the_moment() {
+    let tasks_sent = |streak: u32, row: &str| {
+        let hosts = format!("id,speed,consecutive_valid\na,1e9,{streak}\nb,1e9,{streak}\n");
+        let keys = r#"in_progress: "open.csv", scripts: { "adaptive_replication": {} }"#;
+        let project = project(&hosts, keys, "");
+        project.write("open.csv", format!("workunit,age,quorum,state,host,sent_ago\nw,1h,{row}\n"));
+        project.metrics(&["--set", r#"workers.lab.reported=["consecutive_valid"]"#])["tasks"]["sent"]
+            .as_u64()
+            .unwrap()
+    };
+    assert_eq!([0, 1_000_000].map(|streak| tasks_sent(streak, "1,,,")), [2, 1]);
+    assert_eq!(tasks_sent(0, "1,in_progress,a,1min"), 1);
+    assert_eq!(tasks_sent(1_000_000, "2,in_progress,a,1min"), 2);
+}
+
+#[test]
 fn a_task_on_a_worker_that_has_gone_is_replaced_at_its_own_deadline() {
     let project = three_workers("w,5h,7,0,in_progress,a,2h,,3h,", r#"deadline: "100h""#);
     let metrics = project.file("hosts.csv", "id,cores,chance_gone\na,1,1\nb,1,0\n").metrics(&[]);
@@ -147,4 +163,6 @@ fn a_table_that_contradicts_itself_or_the_scenario_is_refused() {
     }
     let misspelt = three_workers("", "").file("open.csv", "workunit,age,dedline\nw,1h,2h\n");
     assert_contains(&misspelt.run(&["scenario.ron"]).error(), "did you mean `deadline`");
+    let stateless = three_workers("", "").file("open.csv", "workunit,age,host,sent_ago\nw,1h,a,1h\n");
+    assert_contains(&stateless.run(&["scenario.ron"]).error(), "`state`");
 }

@@ -17,10 +17,10 @@ fn each_option_is_a_parameter_or_is_listed() {
     let options = "<resend_lost_results/><ignore_delay_bound>0</ignore_delay_bound><grace_period_hours>2</grace_period_hours>
         <reliable_on_priority> 5 </reliable_on_priority><homogeneous_redundancy>1</homogeneous_redundancy>
         <!-- <max_ncpus>4</max_ncpus> --><locality_scheduling/><workload_sim>0</workload_sim><brand_new>7</brand_new>
-        <upload_dir>/srv/upload</upload_dir><batch_accel/>";
+        <upload_dir>/srv/upload</upload_dir><batch_accel/><shmem_work_items>0</shmem_work_items>";
     let daemons = "<daemon><cmd>bin/feeder -d 3 --random_order_db --allapps --purge_stale 9</cmd></daemon>
         <daemon><cmd>feeder --by_batch</cmd><disabled>1</disabled></daemon>
-        <daemon><cmd>validator --app dock --check_punitive</cmd></daemon>";
+        <daemon><cmd>validator --app dock --check_punitive --sleep_interval 900</cmd></daemon>";
     let apps = sample_table("app")
         .with_column("weight", "2.5")
         .with_column("beta", "1")
@@ -29,7 +29,7 @@ fn each_option_is_a_parameter_or_is_listed() {
     let printed = project.run(&["import", "boinc", "dumps", "study"]).success();
     assert_contains(
         &printed,
-        "not modelled: `locality_scheduling`, `brand_new`, `beta` of `dock`, `beta` of `fold`, the feeder's `--purge_stale`\n",
+        "not modelled: `locality_scheduling`, `brand_new`, `beta` of `dock`, `beta` of `fold`, the feeder's `--purge_stale`, a daemon's `--sleep_interval`\n",
     );
     let scenario = project.read("study/scenario.ron");
     for line in [
