@@ -125,6 +125,7 @@ impl Population {
                 &in_study(processor),
                 slots.unwrap_or(1).max(1),
                 [joined.max(history.from), last, history.end],
+                server.min_sendwork_interval,
                 seconds,
                 |since, until| backlog.time_with_work(since, until, processor % 2 == 1),
             )

@@ -12,6 +12,8 @@ use crate::trace::project::{Host, Task, UnixTime};
 const MEMORY: f64 = 10.0 * DAY;
 /// It keeps a result back for up to an hour, unless the deadline is within a day.
 const MEAN_REPORT_DELAY: f64 = 0.5 * HOUR;
+/// It waits a little longer between calls than the server asks.
+const QUIET_MARGIN: f64 = 1.1;
 /// However often it has found no work, it asks again within this long.
 const MAX_BACK_OFF: f64 = 1.5 * DAY;
 /// Shorter absences act as a loss of speed, and longer ones as leaving.
@@ -36,6 +38,15 @@ impl Spells {
     fn add(&mut self, seconds: f64) {
         let seconds = seconds.clamp(0.0, ABSENCES.1);
         (self.total, self.squares) = (self.total + seconds, self.squares + seconds * seconds);
+    }
+
+    /// With one more, which has this chance of being one. It has lasted so long, and its rest is exponential.
+    fn with_lasting(self, so_far: f64, usual: f64, chance: f64) -> Spells {
+        let (whole, chance) = ((so_far + usual).min(ABSENCES.1), if so_far > 0.0 { chance } else { 0.0 });
+        Spells {
+            total: self.total + chance * whole,
+            squares: self.squares + chance * (whole * whole + usual * usual),
+        }
     }
 
     /// The mean of exponential spells that would keep a task waiting as long as these did.
@@ -105,13 +116,23 @@ pub struct Sightings {
 }
 
 impl Sightings {
+    fn silence(&self, end: UnixTime) -> f64 {
+        (f64::from(end) - self.last).max(0.0)
+    }
+
+    /// The part of its last silence that the computing of a task does not explain.
+    fn overdue(&self, end: UnixTime) -> f64 {
+        self.time_to_report.map_or(0.0, |time| (self.silence(end) - time).max(0.0))
+    }
+
     /// `seconds` gives the time that a task is expected to take, and `time_with_work` for how long between two times the
-    /// server had work for it.
+    /// server had work for it. After a call, the server has it keep quiet for `quiet` seconds.
     pub fn of(
         host: &Host,
         tasks: &[&Task],
         slots: u32,
         [first, last, end]: [UnixTime; 3],
+        quiet: f64,
         seconds: impl Fn(&Task) -> f64,
         time_with_work: impl Fn(f64, f64) -> f64,
     ) -> Sightings {
@@ -119,16 +140,28 @@ impl Sightings {
             true => MEAN_REPORT_DELAY,
             false => 0.0,
         };
+        let mut calls = Vec::from_iter(tasks.iter().flat_map(|task| [task.sent, task.received]));
+        calls.sort_unstable();
+        // A report that came as soon as the host might call again was ready, on average, half-way since the last call.
+        let kept_quiet = |time: UnixTime| {
+            let before = calls[..calls.partition_point(|&call| call < time)].last();
+            before
+                .map(|&call| f64::from(time - call))
+                .filter(|&gap| gap <= quiet * QUIET_MARGIN)
+                .unwrap_or(0.0)
+                / 2.0
+        };
         // Each is a time, a change in the cores that are wanted, and the silence that would be no absence.
         let (mut events, mut computing) = (Vec::new(), 0.0);
         for task in tasks.iter().filter(|task| task.received > 0) {
             let (sent, received) = (f64::from(task.sent), f64::from(task.received));
             let (elapsed, threads) = (f64::from(task.elapsed), f64::from(task.threads));
             let expected = if elapsed > 0.0 { elapsed } else { seconds(task) / 2.0 };
-            // A host with an idle core calls at once, so a task is taken to want its core until it is reported.
+            // A host with an idle core calls as soon as it may, so the hour for which a report can wait is not taken off.
+            let ended = (received - kept_quiet(task.received)).max(sent + elapsed).min(received);
             let silence = expected + delay(task, task.received);
-            events.extend([(sent, threads, None), (received, -threads, Some(silence))]);
-            computing += elapsed.min(received - sent) * threads;
+            events.extend([(sent, threads, None), (ended, -threads, Some(silence))]);
+            computing += elapsed.min(ended - sent) * threads;
         }
         events.sort_by(|one, other| one.0.total_cmp(&other.0));
         let usual = ratio(computing, events.len() as f64 / 2.0).unwrap_or(0.0);
@@ -207,55 +240,88 @@ impl Presence {
     }
 }
 
+/// What one processor's last silence suggests.
+struct Silence {
+    /// The chance of so long a one if it has not left, and the chance that it has.
+    chance: f64,
+    gone: f64,
+}
+
+impl Silence {
+    /// Whether a replay has the host leave, in which case it is no absence as well.
+    fn is_departure(&self) -> bool {
+        self.gone > 0.5 || self.chance < UNLIKELY_SILENCE
+    }
+}
+
+/// Also gives the seconds for which all have been seen together.
+fn weigh_silences(
+    all: &[Sightings],
+    end: UnixTime,
+    usual_share: f64,
+    absences: UsualSpell,
+) -> (Vec<Silence>, f64) {
+    let pauses = UsualSpell::of(all.iter().map(|it| it.pauses), absences.mean);
+    // For each: the chance of so long a silence, which has a long tail since the mean silence is itself in doubt. And
+    // what the rate of leaving is multiplied by to give the odds that it has left.
+    let evidence = Vec::from_iter(all.iter().map(|it| {
+        let (length, (mean, count)) = match it.time_to_report {
+            Some(_) => (it.overdue(end), it.absences.borrowing(absences)),
+            None => (it.last_pause, it.pauses.borrowing(pauses)),
+        };
+        let time_to_leave_unseen = match it.time_to_report {
+            Some(_) => it.silence(end).min(mean / (1.0 - usual_share)),
+            None => it.silence(end) * mean / length.max(mean),
+        };
+        let chance = (1.0 + length / (count * mean)).powf(-count).max(f64::EPSILON);
+        (chance, time_to_leave_unseen / chance)
+    }));
+    let at_rate = |rate: f64| {
+        evidence.iter().map(move |&(chance, it)| Silence { chance, gone: rate * it / (1.0 + rate * it) })
+    };
+    let exposure = all.iter().map(|it| (it.last - it.first).max(0.0)).sum::<f64>().max(absences.mean);
+    // Half a departure is added, since to have seen none does not show that there are none.
+    let next_rate = |rate, _| {
+        let stayed = all.iter().zip(at_rate(rate)).map(|(it, last)| (1.0 - last.gone) * it.silence(end));
+        (0.5 + at_rate(rate).map(|it| it.gone).sum::<f64>()) / (exposure + stayed.sum::<f64>())
+    };
+    (at_rate((0..ROUNDS).fold(0.0, next_rate)).collect(), exposure)
+}
+
 /// Gives each processor's presence, and the mean time for which one that does the project's work stays with it.
 pub fn estimate(all: &[Sightings], end: UnixTime) -> (Vec<Presence>, f64) {
     let sum = |term: &dyn Fn(&Sightings) -> f64| all.iter().map(term).sum::<f64>();
     let usual_share =
         ratio(sum(&|it| it.computing), sum(&|it| it.stocked)).unwrap_or(1.0).clamp(SHARES.0, SHARES.1);
-    let absences = UsualSpell::of(all.iter().map(|it| it.absences), ABSENCES.0);
-    let (pauses, usual_absence) =
-        (UsualSpell::of(all.iter().map(|it| it.pauses), absences.mean), absences.mean);
-    let silence = |it: &Sightings| (f64::from(end) - it.last).max(0.0);
-    let unexplained = |it: &Sightings| it.time_to_report.map_or(0.0, |time| (silence(it) - time).max(0.0));
+    let (silence, unexplained) = (|it: &Sightings| it.silence(end), |it: &Sightings| it.overdue(end));
 
-    // For each: the time in which it could have left unseen, and the chance of so long a silence if it has not. That has a
-    // long tail, since the mean silence is itself in doubt.
-    let silences = Vec::from_iter(all.iter().map(|it| {
-        let (length, (mean, count)) = match it.time_to_report {
-            Some(_) => (unexplained(it), it.absences.borrowing(absences)),
-            None => (it.last_pause, it.pauses.borrowing(pauses)),
-        };
-        let unseen = match it.time_to_report {
-            Some(_) => silence(it).min(mean / (1.0 - usual_share)),
-            None => silence(it) * mean / length.max(mean),
-        };
-        (unseen, (1.0 + length / (count * mean)).powf(-count).max(f64::EPSILON))
-    }));
-    // The odds that a host has left are the rate of leaving times this.
-    let evidence = Vec::from_iter(silences.iter().map(|(unseen, chance)| unseen / chance));
-    let chance = |rate: f64, evidence: f64| rate * evidence / (1.0 + rate * evidence);
-    let exposure = sum(&|it| (it.last - it.first).max(0.0)).max(usual_absence);
-    // Half a departure is added, since to have seen none does not show that there are none.
-    let next_rate = |rate, _| {
-        let gone = || evidence.iter().map(|&it| chance(rate, it));
-        let stayed = all.iter().zip(gone()).map(|(it, gone)| (1.0 - gone) * silence(it));
-        (0.5 + gone().sum::<f64>()) / (exposure + stayed.sum::<f64>())
-    };
-    let rate = (0..ROUNDS).fold(0.0, next_rate);
-    let gone = Vec::from_iter(evidence.iter().map(|&it| chance(rate, it)));
+    // The silence of a host that has not left is an absence that still lasts. The long ones are the likeliest to, so
+    // without them a short record shows only short absences, beside which many hosts seem to have left.
+    let mut absences = UsualSpell::of(all.iter().map(|it| it.absences), ABSENCES.0);
+    let (mut silences, mut exposure) = weigh_silences(all, end, usual_share, absences);
+    for _ in 0..ROUNDS {
+        let with_last = all.iter().zip(&silences).map(|(it, last)| {
+            let is_away = if last.is_departure() { 0.0 } else { 1.0 - last.gone };
+            it.absences.with_lasting(unexplained(it), absences.mean, is_away)
+        });
+        absences = UsualSpell::of(with_last, ABSENCES.0);
+        (silences, exposure) = weigh_silences(all, end, usual_share, absences);
+    }
+    let (gone, usual_absence) = (Vec::from_iter(silences.iter().map(|it| it.gone)), absences.mean);
     // Many hosts leave before they have done much, so for a forecast each counts by its rate of work.
     let pace = |it: &Sightings| it.reports / (it.last - it.first).max(usual_absence);
     let lost_pace = all.iter().zip(&gone).map(|(it, gone)| gone * pace(it)).sum::<f64>();
     let lifespan =
         ratio(sum(&|it| it.reports), lost_pace + 0.5 * sum(&pace) / all.len() as f64).unwrap_or(exposure);
 
-    // The silence of a host that has not left is an absence that still lasts.
-    let lasting = Vec::from_iter(all.iter().zip(&gone).map(|(it, gone)| (1.0 - gone) * unexplained(it)));
+    // A record starts while its host is on, so it shows too little absence unless the last one is counted whole.
+    let whole = |it: &Sightings| if unexplained(it) > 0.0 { unexplained(it) + usual_absence } else { 0.0 };
+    let lasting = Vec::from_iter(all.iter().zip(&gone).map(|(it, gone)| (1.0 - gone) * whole(it)));
     let shares = shares(all, &lasting, usual_share, usual_absence);
     let presences = (0..all.len()).map(|at| {
         let (it, available) = (&all[at], shares[at]);
         let (mean, count) = it.absences.borrowing(absences);
-        let absence = mean + lasting[at].min(ABSENCES.1) / count;
+        let absence = mean + ((1.0 - gone[at]) * unexplained(it)).min(ABSENCES.1) / count;
         let unconditional = available + (1.0 - available) * (-silence(it) / (available * absence)).exp();
         // A host that is overdue with a report is on only if it has just come back.
         let overdue =
@@ -264,7 +330,7 @@ pub fn estimate(all: &[Sightings], end: UnixTime) -> (Vec<Presence>, f64) {
             available,
             absence,
             gone: gone[at],
-            has_fallen_silent: gone[at] > 0.5 || silences[at].1 < UNLIKELY_SILENCE,
+            has_fallen_silent: silences[at].is_departure(),
             on: overdue.map_or(unconditional, |it| it.min(unconditional)),
         }
     });

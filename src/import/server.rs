@@ -96,6 +96,7 @@ pub struct Server {
     /// The parameters of `boinc_server`, with their values as RON.
     pub parameters: IndexMap<&'static str, String>,
     pub limits: Limits,
+    pub min_sendwork_interval: f64,
     /// Whether homogeneous redundancy is on.
     pub has_classes: bool,
     /// Whether the feeder shares its cache by the applications' weights.
@@ -167,6 +168,7 @@ impl Server {
                 cache: whole("shmem_work_items", 100),
                 daily_quota: whole("daily_result_quota", 500),
             },
+            min_sendwork_interval: values.get("min_sendwork_interval").copied().unwrap_or(0.0),
             has_classes: whole("homogeneous_redundancy", 0) > 0,
             has_weights: false,
             accelerates_batches: value(config, "batch_accel", Kind::Switch)?.is_some_and(|it| it != 0.0),

@@ -211,3 +211,18 @@ fn replies_that_the_quota_may_have_cut_short_do_not_show_the_buffer() {
     assert!(buffer(500) < 0.03);
     assert_eq!(buffer(4), 0.5);
 }
+
+#[test]
+fn the_wait_that_the_server_asks_for_between_calls_is_no_absence() {
+    let available = |interval: u32| {
+        let config = format!(
+            "<boinc><config><min_sendwork_interval>{interval}</min_sendwork_interval></config></boinc>"
+        );
+        let project = prompt_host(1, 0, 500).file("dumps/config.xml", config).edit("result", |row| {
+            row.set("received_time", row.get("sent_time") + 1200.0);
+            true
+        });
+        hosts(&project).numbers("available")[0]
+    };
+    assert_eq!([0, 1200].map(available), [0.5, 0.99]);
+}
