@@ -3,6 +3,7 @@
 use crate::harness::{Bench, Target, report, show, side_by_side, simdsl};
 
 const SCENARIO: &str = "benches/speed/boinc.ron";
+const STOCK_SCENARIO: &str = "benches/speed/stock_boinc.ron";
 /// The tasks that `floor.rs` sends, and the pace of it at which the target is stated.
 const FLOOR_TASKS: f64 = 417_781.0;
 const FLOOR_PACE: f64 = 3e6;
@@ -23,14 +24,23 @@ pub fn run(bench: &Bench) {
         ("queued, with reliable hosts and feasibility", &choosy, Target::None),
     ];
     for (what, settings, target) in cases {
-        let command = || {
-            let mut command = simdsl(&[SCENARIO, "--threads", "1"]);
-            command.args(settings.iter().flat_map(|setting| ["--set", setting]));
-            command
-        };
-        let sent = report(command())["cells"][0]["metrics"]["tasks"]["sent"].as_f64().unwrap();
-        let [floor, ours] = side_by_side(5, [bench.floor(&[]), command()]);
-        let scaled = sent / ours.cpu * FLOOR_PACE / (FLOOR_TASKS / floor.cpu);
-        show(what, scaled / 1e3, "k tasks/s", target);
+        show(what, pace(bench, SCENARIO, settings), "k tasks/s", target);
     }
+    // With too little work, most calls bring nothing.
+    for (what, every) in [("stock server and client, work in plenty", "3s"), ("short of work", "9s")] {
+        let setting = format!("workloads.mfold.every={every}");
+        show(what, pace(bench, STOCK_SCENARIO, &[&setting]), "k tasks/s", Target::AtLeast(300.0));
+    }
+}
+
+/// The thousands of tasks in a CPU-second, on a machine where the floor has [`FLOOR_PACE`].
+fn pace(bench: &Bench, scenario: &str, settings: &[&str]) -> f64 {
+    let command = || {
+        let mut command = simdsl(&[scenario, "--threads", "1"]);
+        command.args(settings.iter().flat_map(|setting| ["--set", setting]));
+        command
+    };
+    let sent = report(command())["cells"][0]["metrics"]["tasks"]["sent"].as_f64().unwrap();
+    let [floor, ours] = side_by_side(5, [bench.floor(&[]), command()]);
+    sent / ours.cpu * FLOOR_PACE / (FLOOR_TASKS / floor.cpu) / 1e3
 }

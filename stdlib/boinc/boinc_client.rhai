@@ -81,7 +81,7 @@ fn retry_after(worker) {
 }
 
 fn on_send(task) {
-    clear_backoff(task.worker, gpus::are_used_by(task.workload));
+    clear_backoff(task.worker, gpus::PRESENT && gpus::are_used_by(task.workload));
     cpu_sched::note_sent(task);
     overdue::on_send(task);
 }
@@ -102,7 +102,7 @@ fn on_reply(worker) {
 
 // Reports go with calls, so the model is told to keep them back.
 fn report_after(worker, task) {
-    clear_backoff(worker, gpus::are_used_by(task.workload));
+    clear_backoff(worker, gpus::PRESENT && gpus::are_used_by(task.workload));
     let deadline = overdue::deadline(task);
     let wait = min(reports::longest_wait(worker, deadline), deadline - worker.least_buffer - now());
     worker.report_at = min(worker.report_at, if preferences::REPORT_RESULTS_IMMEDIATELY { now() } else { now() + wait });
@@ -211,7 +211,7 @@ fn back_off(worker) {
         worker.cpu_empty_replies += 1;
         worker.cpu_asks_at = now() + backoff::after_empty_replies(worker.cpu_empty_replies);
     }
-    if worker.gpu_awaited && now() >= worker.gpu_asks_at {
+    if gpus::PRESENT && worker.gpu_awaited && now() >= worker.gpu_asks_at {
         worker.gpu_empty_replies += 1;
         worker.gpu_asks_at = now() + backoff::after_empty_replies(worker.gpu_empty_replies);
     }

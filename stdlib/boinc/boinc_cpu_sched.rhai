@@ -10,6 +10,7 @@ import "gpus" as gpus;
 const WORKLOADS = workloads();
 // The most tasks of each workload that run at once, or no entry if there is no limit on any.
 export const LIMITS = preferences::MAX_CONCURRENT.map(|limit| if limit > 0 { limit } else { preferences::UNLIMITED });
+const HAS_LIMITS = !LIMITS.is_empty();
 const HAS_RESOURCES = !resources().is_empty();
 
 // How many tasks are in danger. It is kept only while that matters, which is when a later task has an earlier deadline.
@@ -33,7 +34,7 @@ fn first_to_run(worker) {
         tasks.retain(|task| task.due == due);
     }
     let first = tasks[0];
-    if first.started { return first; }
+    if first.started || tasks.len() == 1 || tasks[1].sent_at != first.sent_at { return first; }
     let task = tasks[(random() * in_first_reply(tasks)).to_int()];
     if task.has_inputs { task } else { first }
 }
@@ -56,13 +57,13 @@ fn narrower_task(worker, blocked) {
 }
 
 fn is_limited(worker) {
-    !LIMITS.is_empty() || worker.most_running < worker.cores
+    HAS_LIMITS || worker.most_running < worker.cores
 }
 
 fn within_limits(worker, tasks) {
     let running = backfill::running_tasks(worker);
     if running.len() >= worker.most_running { return []; }
-    if LIMITS.is_empty() { return tasks; }
+    if !HAS_LIMITS { return tasks; }
     let free = LIMITS;
     for task in running { free[WORKLOADS.index_of(task.workload)] -= 1; }
     tasks.filter(|task| free[WORKLOADS.index_of(task.workload)] > 0)

@@ -9,21 +9,26 @@ import "host_records" as records;
 const HOST_SAMPLES = 10;
 const VERSION_SAMPLES = 100;
 const WORKLOADS = workloads();
+const HAS_SEVERAL = WORKLOADS.len() > 1;
 const IS_ESTABLISHED = !config::PFC_AVG.is_empty();
 
+track("worker", "has_own_means", false);
 track("record", "et_n", 0);
 track("record", "et_ratio", 1.0);
 track("run", "pfc_n", WORKLOADS.map(|workload| if IS_ESTABLISHED { VERSION_SAMPLES + 1 } else { 0 }));
 track("run", "pfc_avg", if IS_ESTABLISHED { config::PFC_AVG } else { WORKLOADS.map(|workload| 1.0) });
 
-// A host hears of new estimates when it calls.
+// Until a host has a mean of its own for every workload, it hears the latest of all hosts when it calls.
 fn revise(worker) {
+    if worker.has_own_means { return; }
+    worker.has_own_means = true;
     for (workload, index) in WORKLOADS {
         let record = worker.history(workload);
         if record.et_n > HOST_SAMPLES {
             record.time_factor = record.et_ratio;
-        } else if run.pfc_n[index] > VERSION_SAMPLES {
-            record.time_factor = run.pfc_avg[index];
+        } else {
+            worker.has_own_means = false;
+            if run.pfc_n[index] > VERSION_SAMPLES { record.time_factor = run.pfc_avg[index]; }
         }
     }
 }
@@ -38,7 +43,8 @@ fn learn(task) {
     let ratio = computed / expected * record.time_factor;
     record.et_n += 1;
     record.et_ratio = records::moved_mean(record.et_ratio, ratio, record.et_n, 20, 0.01);
-    let index = WORKLOADS.index_of(task.workload);
+    if record.et_n > HOST_SAMPLES { record.time_factor = record.et_ratio; }
+    let index = if HAS_SEVERAL { WORKLOADS.index_of(task.workload) } else { 0 };
     run.pfc_n[index] += 1;
     run.pfc_avg[index] = records::moved_mean(run.pfc_avg[index], ratio, run.pfc_n[index], 100, 0.001);
 }

@@ -91,6 +91,8 @@ fn on_request(worker) {
 
 fn allowance(worker) {
     if !worker.gets_work { return 0; }
+    // Most calls to a project that is short of work end here.
+    if run.unsent_tasks == 0 { return 1; }
     scan_from(random());
     min(quota::allowance(worker), limits::allowance(worker))
 }
@@ -100,7 +102,7 @@ fn accept(worker, task) {
         pass_over();
         return false;
     }
-    (!needs_reliable(task) || reliable::accept_if_reliable(worker, task))
+    (!HAS_RELIABLE || !needs_reliable(task) || reliable::accept_if_reliable(worker, task))
         && quota::accept(worker, task)
         && limits::accept(worker, task)
         && (config::IGNORE_DELAY_BOUND || feasibility::accept(worker, task))
@@ -108,14 +110,14 @@ fn accept(worker, task) {
 
 fn on_send(task) {
     let worker = task.worker;
-    if needs_reliable(task) && config::REDUCED_DELAY_BOUND > 0.01 { shorten_deadline(worker, task); }
+    if HAS_RELIABLE && needs_reliable(task) && config::REDUCED_DELAY_BOUND > 0.01 { shorten_deadline(worker, task); }
     if config::REPORT_GRACE_PERIOD > 0.0 { task.deadline += config::REPORT_GRACE_PERIOD; }
     feasibility::on_send(task);
     limits::on_send(task);
     feeder::note_sent(task);
     if HAS_CLASSES { classes::on_send(task); }
     if config::RESEND_LOST_RESULTS { results::remember(task); }
-    if gpus::are_used_by(task.workload) {
+    if gpus::PRESENT && gpus::are_used_by(task.workload) {
         worker.gpu_wanted -= worker.expected_time(task) * gpus::used_by(task.workload);
     } else if gpus::PRESENT {
         worker.cpu_wanted -= worker.expected_time(task) * task.workunit.cores;
@@ -127,8 +129,7 @@ fn on_result(task) {
     if HAS_RELIABLE { reliable::update_record(task); }
     if HAS_CLASSES { classes::on_result(task); }
     results::dismiss_if_too_late(task);
-    let workunit = task.workunit;
-    if RETRY_PRIORITY != 0 && workunit.open { raise_priority(workunit, retries::needs_retry(workunit)); }
+    if RETRY_PRIORITY != 0 && task.workunit.open { raise_priority(task.workunit, retries::needs_retry(task.workunit)); }
 }
 
 fn on_verdict(task) {
@@ -142,7 +143,7 @@ fn on_end() {
 }
 
 fn needs_reliable(task) {
-    HAS_RELIABLE && task.workunit.priority >= config::RELIABLE_ON_PRIORITY
+    task.workunit.priority >= config::RELIABLE_ON_PRIORITY
 }
 
 fn raise_priority(workunit, is_raised) {

@@ -6,9 +6,10 @@
 export const PER_WORKLOAD = param("per_workload", false);
 // The workloads whose records are kept.
 export const KEPT = if PER_WORKLOAD { workloads() } else { workloads().extract(0, 1) };
+const FIRST = KEPT.get(0) ?? "";
 
 fn of(worker, workload) {
-    worker.history(if PER_WORKLOAD { workload } else { KEPT[0] })
+    worker.history(if PER_WORKLOAD { workload } else { FIRST })
 }
 
 fn sent(worker, workload) {

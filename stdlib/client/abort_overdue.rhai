@@ -10,7 +10,7 @@ require_deadline();
 track("worker", "has_overdue", false);
 
 fn on_send(task) {
-    if deadline(task) < task.due { set_timer("overdue", max(deadline(task) - now(), 0.0), task); }
+    if task.worker.told("report_grace_period", 0.0) > 0.0 { set_timer("overdue", max(deadline(task) - now(), 0.0), task); }
 }
 
 fn on_result(task) {

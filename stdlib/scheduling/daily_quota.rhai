@@ -79,7 +79,7 @@ fn daily_limit(worker, workload) {
     let allowed = worker.history(workload).per_core;
     if allowed == 1 {
         1
-    } else if records::PER_WORKLOAD && gpus::are_used_by(workload) {
+    } else if gpus::PRESENT && records::PER_WORKLOAD && gpus::are_used_by(workload) {
         allowed * gpus::of(worker) * max(gpus::MULTIPLIER, 1)
     } else {
         allowed * worker.cores

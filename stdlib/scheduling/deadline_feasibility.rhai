@@ -45,7 +45,7 @@ fn accept(worker, task) {
 
 fn on_send(task) {
     let worker = task.worker;
-    if has_own_delay(worker, task) {
+    if gpus::PRESENT && has_own_delay(worker, task) {
         worker.gpu_delay += duration(worker, task) * gpus::used_by(task.workload) / gpus::of(worker);
     } else {
         worker.delay += duration(worker, task) * worker.width(task.workunit) / worker.cores;
@@ -53,14 +53,14 @@ fn on_send(task) {
 }
 
 fn fits(worker, task, deadline) {
-    let delay = if has_own_delay(worker, task) { worker.gpu_delay } else { worker.delay };
+    let delay = if gpus::PRESENT && has_own_delay(worker, task) { worker.gpu_delay } else { worker.delay };
     if delay == 0.0 { return true; }
     if !worker.is_told && worker.has_room(task.workunit) { delay = 0.0; }
     delay + duration(worker, task) <= deadline
 }
 
 fn has_own_delay(worker, task) {
-    gpus::PRESENT && worker.is_told && gpus::are_used_by(task.workload)
+    worker.is_told && gpus::are_used_by(task.workload)
 }
 
 fn duration(worker, task) {

@@ -34,7 +34,8 @@ track("worker", "gpu_tasks", 0);
 track("record", "held", 0);
 
 fn allowance(worker) {
-    let scale = if PER_CORE { cpus(worker) + gpus::MULTIPLIER * gpus::of(worker) } else { 1 };
+    let scale = cpus(worker);
+    if gpus::PRESENT && PER_CORE { scale += gpus::MULTIPLIER * gpus::of(worker); }
     worker.left_in_reply = if PER_REQUEST > 0 { PER_REQUEST * scale } else { UNLIMITED };
     if IS_SELECTIVE {
         count_held(worker);

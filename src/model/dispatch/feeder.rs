@@ -14,15 +14,47 @@ pub(super) struct Feeder {
     /// Whether the policy ranks the tasks. If not, they enter in the order of the queue.
     is_ranked: bool,
     unranked: VecDeque<Spot>,
-    /// For each workload: each task's place by the policy's rank, and its place in the queue.
-    ranked: Vec<BinaryHeap<Reverse<(Rank, Rank)>>>,
+    /// For each workload.
+    ranked: Vec<Ranked>,
     /// Each workload's own slots. It is empty if they share the cache.
     shares: Vec<usize>,
 }
 
+/// A task's place by the policy's rank, and its place in the queue.
+type Places = (Rank, Rank);
+
+/// Most tasks rank after all before them, so only the others pay for a heap.
+#[derive(Clone, Default)]
+struct Ranked {
+    in_order: VecDeque<Places>,
+    others: BinaryHeap<Reverse<Places>>,
+}
+
+impl Ranked {
+    fn push(&mut self, places: Places) {
+        if self.in_order.back() <= Some(&places) {
+            self.in_order.push_back(places);
+        } else {
+            self.others.push(Reverse(places));
+        }
+    }
+
+    fn first(&self) -> Option<Reverse<Places>> {
+        self.in_order.front().copied().map(Reverse).max(self.others.peek().copied())
+    }
+
+    fn pop(&mut self) -> Option<Places> {
+        if self.first() == self.others.peek().copied() {
+            self.others.pop().map(|Reverse(places)| places)
+        } else {
+            self.in_order.pop_front()
+        }
+    }
+}
+
 impl Feeder {
     pub fn new(workloads: usize, is_ranked: bool) -> Box<Feeder> {
-        let ranked = vec![BinaryHeap::new(); workloads];
+        let ranked = vec![Ranked::default(); workloads];
         Box::new(Feeder { is_ranked, unranked: VecDeque::new(), ranked, shares: Vec::new() })
     }
 
@@ -34,7 +66,9 @@ impl Feeder {
 /// Fills the free slots, if there is a feeder. A request for `only` one workload has a whole cache of that one.
 pub(super) fn feed(policy: &mut impl Policy, only: Option<usize>) -> Decided<()> {
     let queue = &policy.world().queue;
-    if queue.feeder.is_none() || queue.uncached().len() == 0 {
+    let Some(feeder) = &queue.feeder else { return Ok(()) };
+    let is_full = only.is_none() && feeder.shares.is_empty() && queue.slots == Some(queue.cached().len());
+    if queue.uncached().len() == 0 || (is_full && feeder.unranked.is_empty()) {
         return Ok(());
     }
     rank_new_tasks(policy)?;
@@ -57,7 +91,7 @@ fn rank_new_tasks(policy: &mut impl Policy) -> Decided<()> {
             let task = rank.task();
             let is_ranked = policy.world_mut().feeder().is_ranked;
             let place = if is_ranked { Rank::new(-policy.feed_rank(task)?, task) } else { rank };
-            policy.world_mut().feeder().ranked[lane.workload].push(Reverse((place, rank)));
+            policy.world_mut().feeder().ranked[lane.workload].push((place, rank));
         }
     }
     policy.world_mut().end_attribution();
@@ -110,15 +144,26 @@ impl World {
         Some(Spot::of(&self.workunits[task.workunit], rank.task())).filter(|spot| spot.rank == rank)
     }
 
+    /// A task has waited long by the time that it enters the cache, and its workunit is found through it.
+    fn prefetch_next_to_feed(&self, workload: usize) {
+        let Some(feeder) = &self.queue.feeder else { return };
+        let ahead = |places: usize| feeder.ranked[workload].in_order.get(places).map(|(_, rank)| rank.task());
+        ahead(8).into_iter().for_each(|task| self.tasks.prefetch(task));
+        if let Some(task) = ahead(4).and_then(|task| self.tasks.get(task)) {
+            self.workunits.prefetch(task.workunit);
+        }
+    }
+
     fn feed_slots(&mut self, slots: usize, only: Option<usize>) {
         let cached = self.queue.cached();
         let mut taken = only.map_or(cached.len(), |workload| cached.len_of(workload));
         while taken < slots {
             let ranked = &mut self.feeder().ranked;
-            let heaps = if let Some(workload) = only { &mut ranked[workload..=workload] } else { ranked };
-            let first = heaps.iter_mut().max_by_key(|heap| heap.peek().copied());
-            let Some(Reverse((_, rank))) = first.and_then(BinaryHeap::pop) else { return };
+            let wanted = if let Some(workload) = only { &mut ranked[workload..=workload] } else { ranked };
+            let first = wanted.iter_mut().max_by_key(|tasks| tasks.first());
+            let Some((_, rank)) = first.and_then(Ranked::pop) else { return };
             if let Some(spot) = self.spot_at(rank) {
+                self.prefetch_next_to_feed(spot.lane.workload);
                 let was_cached = self.queue.remove(spot);
                 self.queue.insert(spot, true, if was_cached { Takers::None } else { self.dispatch.takers() });
                 taken += usize::from(!was_cached);

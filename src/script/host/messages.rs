@@ -1,5 +1,6 @@
 //! The named numbers that a worker's scripts and the scheduler's pass to each other.
 
+use crate::kernel::prefetch;
 use crate::model::WorkerId;
 use crate::script::values::Symbol;
 
@@ -11,6 +12,10 @@ impl Messages {
     pub fn get(&self, worker: WorkerId, name: Symbol) -> Option<f64> {
         let (_, values) = self.0.iter().find(|column| column.0 == name)?;
         values.get(worker.0 as usize).copied().filter(|value| !value.is_nan())
+    }
+
+    pub fn prefetch(&self, worker: WorkerId) {
+        self.0.iter().filter_map(|(_, values)| values.get(worker.0 as usize)).for_each(prefetch);
     }
 
     pub fn set(&mut self, worker: WorkerId, name: Symbol, value: f64) {

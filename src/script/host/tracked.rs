@@ -15,8 +15,8 @@ pub struct State {
     columns: Vec<TrackedColumn>,
     /// The cells that are words, with one table for each attachment and kind of owner.
     rows: Vec<Rows>,
-    /// The indexes of the tables to prefetch for a worker, and of those to prefetch for a workunit.
-    previewed: [Vec<usize>; 2],
+    /// The indexes of the tables to prefetch for a worker, for a workunit, and for a record.
+    previewed: [Vec<usize>; 3],
     /// The attachments whose lowered code may no longer run, because interpreted code stored a value of
     /// another type in one of their columns.
     widened: Vec<usize>,
@@ -144,6 +144,7 @@ fn previewed(owner: Type) -> Option<usize> {
     match owner {
         Type::Worker => Some(0),
         Type::Workunit => Some(1),
+        Type::Record => Some(2),
         _ => None,
     }
 }
@@ -207,7 +208,7 @@ impl State {
         self.rows.len() - 1
     }
 
-    /// Prefetches the tracked words of the worker or workunit with this index.
+    /// Prefetches the tracked words of the worker, record or workunit with this index.
     pub fn prefetch(&self, owner: Type, index: usize) {
         for &rows in previewed(owner).map_or(&[][..], |kind| &self.previewed[kind]) {
             self.rows[rows].prefetch(index);
@@ -283,6 +284,7 @@ impl State {
         self.rows[field.rows].get(field.place, cell)
     }
 
+    #[inline(always)]
     pub fn set_word(&mut self, field: Field, cell: OwnerKey, word: u64) {
         if self.watch.is_some() && self.word(field, cell) != word {
             self.note_change(field, cell);
@@ -306,6 +308,7 @@ impl State {
         self.watch.as_mut().map(|watch| watch.changes.drain(..))
     }
 
+    #[inline(never)]
     fn note_change(&mut self, field: Field, cell: OwnerKey) {
         if let Some(Watch { columns, changes }) = &mut self.watch
             && let Some(&(_, owner)) = columns.iter().find(|column| column.0 == field)

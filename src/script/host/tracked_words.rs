@@ -77,6 +77,7 @@ impl Rows {
 
     pub fn prefetch(&self, index: usize) {
         let (start, width) = (index * self.initial.len(), self.initial.len());
-        prefetch_ends(self.words.get(start..start + width).unwrap_or_default());
+        // Eight words fill a line of the processor's cache.
+        self.words.get(start..start + width).unwrap_or_default().chunks(8).for_each(prefetch_ends);
     }
 }

@@ -341,6 +341,8 @@ impl Policy for Scripts {
         let streams = self.group_streams[self.world().workers[worker].group as usize];
         prefetch_ends(&host.streams[streams.of(worker.0)..streams.of(worker.0 + 1)]);
         host.state.prefetch(Type::Worker, worker.0 as usize);
+        host.state.prefetch(Type::Record, host.world.workers.record_index(worker, 0));
+        host.messages.prefetch(worker);
     }
 
     fn prefetch_workunit(&self, workunit: WorkunitId) {
