@@ -31,6 +31,7 @@ const SUBJECTS: &[Subject] = &[
     ("experiments", experiments::run),
     ("traces", traces::run),
     ("import", import::run),
+    ("import_truths", import::truths::run),
     ("chains", chains::run),
     ("network", network::run),
     ("forecasting", forecasting::run),

@@ -1,5 +1,8 @@
 //! Imports generated dumps of a large BOINC project, with every column that its tables have.
 
+mod project;
+pub mod truths;
+
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 
