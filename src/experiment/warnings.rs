@@ -16,6 +16,8 @@ use crate::script::Shortfall;
 
 /// A backlog that gains less than this share of the arrivals is taken to be steady.
 const LEAST_GROWTH: f64 = 0.01;
+/// A queue that keeps up with more than this share of its arrivals may be stable, and only slow to fill.
+const NEAR_CAPACITY: f64 = 0.95;
 /// A turnaround is in doubt if more than this share of the work is unfinished.
 const MUCH_UNFINISHED: f64 = 0.25;
 /// A condition on a time is in doubt if more than this share of the work failed.
@@ -170,11 +172,17 @@ fn overloaded(cell: &Cell) -> Option<String> {
             (None, share) => (share?, "uploads", "speed up the workers' lines"),
         };
         let remedy = full_link(cell).map_or(remedy.to_owned(), |link| format!("widen the link `{link}`, which is full,"));
-        Some(format!(
-            "the backlog of `{name}` grows without end while work arrives: the {subject} keep up with only about {:.0}% \
-             of it, so turnaround has no steady value; {remedy} or slow the arrivals",
-            100.0 * share
-        ))
+        let kept_up = format!("the {subject} keep up with only about {:.0}% of it", 100.0 * share);
+        Some(match share > NEAR_CAPACITY {
+            true => format!(
+                "the backlog of `{name}` grows all the while that work arrives: {kept_up}, so turnaround has no steady \
+                 value or is still far from it; run for much longer to tell, {remedy} or slow the arrivals"
+            ),
+            false => format!(
+                "the backlog of `{name}` grows without end while work arrives: {kept_up}, so turnaround has no steady \
+                 value; {remedy} or slow the arrivals"
+            ),
+        })
     })
 }
 
@@ -308,11 +316,14 @@ fn limits_links(cell: &Cell, subject: &str, metric: &str) -> Option<String> {
     counts_links(cell, subject, metric).filter(|_| value != Some(0.0) && value != of_chains)
 }
 
-/// A scenario whose expectations read a metric of chains too knows the difference.
+/// A scenario whose expectations read the like metric of chains too knows the difference.
 fn expects_of_links(cell: &Cell) -> Option<String> {
     let read = || cell.expectations.iter().flat_map(|it| &it.observed).map(|(name, _)| name);
-    let reads_chains = read().any(|name| name.contains("chain_turnaround.") || name.contains("chains."));
-    read().find_map(|name| limits_links(cell, "`expect` reads", name)).filter(|_| !reads_chains)
+    let has_counterpart = |name: &str| {
+        let of_chains = if name.contains("workunits.") { "chains." } else { "chain_turnaround." };
+        read().any(|other| other.contains(of_chains))
+    };
+    read().filter(|name| !has_counterpart(name)).find_map(|name| limits_links(cell, "`expect` reads", name))
 }
 
 /// A late report takes a task out of `tasks.timed_out`, so that is no count of missed deadlines.

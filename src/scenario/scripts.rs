@@ -7,7 +7,7 @@ use super::distributions;
 use super::section::{named, note};
 use super::tree::{Entry, Node, Value, file_path};
 use crate::diagnostic::{Problem, Problems};
-use crate::script::{Attachment, Origin, Param, ParamValue, Role};
+use crate::script::{Attachment, Origin, Param, ParamValue, Role, stdlib};
 
 pub(super) const EXTENSION: &str = ".rhai";
 
@@ -36,6 +36,17 @@ pub(super) fn read(
         let params = params.into_iter().filter_map(|entry| note(param(entry), problems)).collect();
         let origin = match entry.key.ends_with(EXTENSION) {
             true => note(file_path(&entry.key, &entry.key_span, directory), problems).map(Origin::File),
+            false if stdlib::get(name).is_ok_and(|script| script.is_module()) => {
+                let problem = Problem::new(format!(
+                    "`{name}` is a module for other scripts to import, and does nothing if attached"
+                ));
+                problems.push(
+                    problem
+                        .at(entry.key_span.clone())
+                        .hint("give its parameters to the script that imports it"),
+                );
+                None
+            }
             false => Some(Origin::Stdlib),
         };
         if let Some(origin) = origin {

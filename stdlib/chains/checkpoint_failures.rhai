@@ -12,8 +12,13 @@ require_share("alike", ALIKE);
 require_share("unlike", UNLIKE);
 require_share("after", AFTER);
 
+track("run", "has_resumed", false);
+
+fn on_end() { require(run.has_resumed, "chains whose links resume from one another, as under `fixed_length`"); }
+
 fn outcome(worker, task) {
     let workunit = task.workunit;
+    if workunit.resumes { run.has_resumed = true; }
     if !workunit.resumes || workunit.origin == worker {
         return "correct";
     }

@@ -15,10 +15,25 @@ require_share("rate", RATE);
 
 // A uniform draw, made when it is first needed.
 track("worker", "lot", -1.0);
+track("run", "has_waited", false);
+track("run", "has_struck", false);
 
 fn outcome(worker, task) {
     if worker.lot < 0.0 { worker.lot = random(); }
-    if worker.lot >= SHARE || worker.valid < AFTER { return "correct"; }
+    if worker.lot >= SHARE { return "correct"; }
+    if worker.valid < AFTER {
+        run.has_waited = true;
+        return "correct";
+    }
+    run.has_struck = true;
     if !COLLUDE { return if chance(RATE) { "wrong" } else { "correct" }; }
     if task.workunit.common_draw < RATE { wrong(OFFSET) } else { "correct" }
+}
+
+fn on_end() {
+    require(run.has_struck || SHARE == 0.0, if run.has_waited {
+        "a saboteur that gets as many valid answers as its `after`"
+    } else {
+        "a worker that is drawn as a saboteur and runs a task"
+    });
 }

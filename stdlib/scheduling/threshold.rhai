@@ -26,3 +26,8 @@ fn admit(worker) {
 fn reaches(good, bad, threshold) {
     good >= threshold * (good + bad)
 }
+
+fn on_end() {
+    let is_reliability_alone = RELIABILITY > 0.0 && AVAILABILITY == 0.0 && !EXACT;
+    require(!is_reliability_alone || workers().some(|worker| worker.invalid > 0), "an answer that is judged invalid, as under a `quorum`");
+}

@@ -12,6 +12,8 @@ pub const NEARLY: f64 = 0.05;
 const CURVE_POINTS: usize = 51;
 /// How many points the variances over the whole space are estimated from.
 const SAMPLES: usize = 256;
+/// A dimension has an effect if the squares of its changes are this many times their variances.
+const CLEAR_EFFECT: f64 = 3.0;
 /// The standard deviations that a 95% interval reaches.
 const REACH: f64 = 1.96;
 
@@ -78,19 +80,24 @@ pub fn parameters(
 }
 
 /// Sobol's total index of each dimension, by Jansen's estimator: half the mean square of the change when that
-/// dimension alone is drawn anew, over the variance.
+/// dimension alone is drawn anew, over the variance. It is zero unless the changes stand out from their own
+/// uncertainty, since the indices of a surrogate that has fitted mere noise still add up to one.
 fn total_effects(space: &Space, surrogate: &Surrogate) -> Vec<f64> {
     let points: Vec<Point> = (0..SAMPLES).map(|index| space.spread(index, 1)).collect();
-    let means: Vec<f64> = points.iter().map(|point| surrogate.mean(point)).collect();
-    let (_, variance) = moments(&means).expect("there are samples");
     let effect = |dimension: usize| {
-        let square = |index: usize| {
+        let moved = |index: usize| {
             let mut moved = points[index].clone();
             moved[dimension] = space.spread(index, 2)[dimension];
-            (surrogate.mean(&moved) - means[index]).powi(2)
+            moved
         };
-        let half_mean = (0..SAMPLES).map(square).sum::<f64>() / (2 * SAMPLES) as f64;
-        if variance > 0.0 { (half_mean / variance).min(1.0) } else { 0.0 }
+        let prediction =
+            surrogate.predict(&Vec::from_iter(points.iter().cloned().chain((0..SAMPLES).map(moved))));
+        let (before, after) = prediction.means.split_at(SAMPLES);
+        let (_, variance) = moments(before).expect("there are samples");
+        let squares: f64 = before.iter().zip(after).map(|(one, other)| (one - other).powi(2)).sum();
+        let doubt: f64 = (0..SAMPLES).map(|index| prediction.variance_between(index, SAMPLES + index)).sum();
+        let is_clear = variance > 0.0 && squares > CLEAR_EFFECT * doubt;
+        if is_clear { (squares / (2 * SAMPLES) as f64 / variance).min(1.0) } else { 0.0 }
     };
     (0..space.dimensions.len()).map(effect).collect()
 }

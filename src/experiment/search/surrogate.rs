@@ -332,6 +332,14 @@ impl Prediction<'_> {
         self.surrogate.spread * self.variances[index].max(0.0).sqrt()
     }
 
+    /// The variance of the difference between the true means at two of the points, as the trials done have left it.
+    pub fn variance_between(&self, one: usize, other: usize) -> f64 {
+        let covariance = self.surrogate.kernel.covariance(&self.bent[one], &self.bent[other])
+            - self.explained.column(one).dot(&self.explained.column(other));
+        self.surrogate.spread.powi(2)
+            * (self.variances[one] + self.variances[other] - 2.0 * covariance).max(0.0)
+    }
+
     /// Narrows the deviations as a trial at this point will, so that the next one of a round goes elsewhere.
     pub fn expect_trial(&mut self, at: usize) {
         let kernel = &self.surrogate.kernel;

@@ -31,7 +31,7 @@ pub fn confirmation(results: &Results, best: &Best) -> Option<String> {
         Doubt::Beaten => "it loses to the runner-up",
         Doubt::UnsettledComputing => "unsettled computing could overturn its lead",
         Doubt::UnrankedLeader => {
-            "a cell that cannot be ranked leads it; to find out, let the work drain with `arrivals_until`, and for a bill have no `warmup`"
+            "a cell that cannot be ranked leads it; if work is unfinished, let it drain with `arrivals_until`, and for a bill have no `warmup`"
         }
     });
     Some(match doubt {

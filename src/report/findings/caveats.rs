@@ -74,7 +74,9 @@ pub(super) fn wrong_answers(metric: &str, cells: [&Cell; 2]) -> Option<String> {
 
 pub(super) fn unlike_units(metric: &str, cells: [&Cell; 2]) -> String {
     let clause = either_way(cells, |cell, rival| {
-        let factor = number(larger_units(metric, cell, rival)?);
+        // A formula counts them through one of its metrics.
+        let mut terms = cell.metrics.iter().map(|(name, ..)| name).filter(|&name| metric.contains(name));
+        let factor = number(terms.find_map(|name| larger_units(name, cell, rival))?);
         Some(format!(
             "it counts units of work that are {factor} times as large in {} as in {}",
             name(cell, rival),

@@ -1,7 +1,8 @@
 //! The scenario's `expect`, each beside the values that it read.
 
 use super::figure;
-use crate::experiment::{Cell, Expectation, Results};
+use crate::experiment::{Cell, Expectation, Results, Unit};
+use crate::report::format::number;
 
 pub fn lines(results: &Results) -> Vec<String> {
     let line = |cell: &Cell, expectation: &Expectation| {
@@ -25,6 +26,13 @@ pub fn values_read(cell: &Cell, expectation: &Expectation) -> String {
             return expectation.error.is_none().then(|| format!("`{name}` has no data"));
         };
         let rounded = figure(cell, name);
+        // A rate is shown by the hour or the day, which a limit in the expression is not.
+        if cell.metrics.unit(name) == Some(Unit::PerSecond) {
+            return Some(format!(
+                "{name} = {} a second ({rounded})",
+                if expectation.passed { number(value) } else { value.to_string() }
+            ));
+        }
         let is_exact_enough =
             expectation.passed || value == 0.0 || rounded.replace(',', "") == value.to_string();
         Some(if is_exact_enough {

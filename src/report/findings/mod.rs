@@ -41,7 +41,7 @@ fn figure(cell: &Cell, metric: &str) -> String {
     let mean = format::estimate(unit, cell.metrics.get(metric), cell.ci95.get(metric));
     let range = settling_range(metric, &cell.metrics).map(|range| range.end() - range.start());
     match cell.upper_bound(metric) {
-        Some(bound) => format!("0 (none seen; under {} a run)", format::number(bound)),
+        Some(bound) => format!("0 (none seen; under {} a run, if they come singly)", format::number(bound)),
         None if unit == Unit::Share && range >= Some(NOTABLE_SHARE) => {
             format!("{mean} ({} once settled)", once_settled(cell, metric))
         }

@@ -113,7 +113,13 @@ fn effects(search: &Search, best: &Best) -> String {
     let matters_little = |path: &String| search.parameters.iter().any(|it| it.path == *path && is_free(it));
     let sentences = [
         paths(search, |it| effect(it) >= EFFECTS.0).map(|paths| format!("What matters most: {paths}.")),
-        paths(search, is_free).map(|paths| format!("What hardly matters: {paths}.")),
+        paths(search, is_free)
+            .map(|paths| format!("What hardly matters, as far as these runs can tell: {paths}.")),
+        search
+            .parameters
+            .iter()
+            .all(is_free)
+            .then(|| "So the settings shown are no better than any others.".to_owned()),
         paths(search, |it| effect(it) < EFFECTS.0 && it.curve.iter().any(|point| !point.allowed)).map(
             |paths| {
                 format!("What matters since some of its values fail a condition or leave work out: {paths}.")

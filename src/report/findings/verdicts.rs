@@ -56,7 +56,10 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
         Verdict::NoClearDifference
             if let (Some(bound), Some(_)) = (cell.upper_bound(metric), baseline.upper_bound(metric)) =>
         {
-            format!("no {metric} seen in either, so each has under {} a run", format::number(bound))
+            format!(
+                "no {metric} seen in either, so each has under {} a run, if they come singly",
+                format::number(bound)
+            )
         }
         Verdict::CannotBeRanked if comparison.caveat == Some(Caveat::UnsettledComputing) => {
             let [ours, theirs] = [cell, baseline].map(|cell| once_settled(cell, metric));

@@ -138,7 +138,7 @@ impl Report<'_> {
         match self.0.upper_bound(&wrong).map(|bound| bound / self.amount(&done)) {
             Some(bound @ ..1.0) => {
                 let bound = format::value(Unit::Share, Some(bound));
-                format!("none seen; under {bound} of {things}, with 95% confidence")
+                format!("none seen; under {bound} of {things} with these workers, at 95% confidence")
             }
             Some(_) => "none seen".to_owned(),
             None => format!("{}, or {} of the {things} done", self.show(&wrong), self.share(&wrong, &done)),

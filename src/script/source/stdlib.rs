@@ -29,6 +29,11 @@ impl Script {
         comment.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
     }
 
+    /// Whether it is only for other scripts to import.
+    pub fn is_module(&self) -> bool {
+        self.text.starts_with("//! A module")
+    }
+
     pub fn source(&self) -> Source {
         Source::new(format!("stdlib/{}/{}.rhai", self.subject, self.name), self.text)
     }

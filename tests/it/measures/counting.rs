@@ -83,7 +83,7 @@ fn an_event_that_was_never_seen_has_an_upper_bound() {
     assert_eq!(figure(&cell["ci95"], "population.left"), 0.0);
     let text = project.run(&["scenario.ron"]).success();
     assert_contains(&text, "none seen; under 0.200% of workunits");
-    assert_contains(&text, "workunits.wrong = 0 (none seen; under 0.599 a run)");
+    assert_contains(&text, "workunits.wrong = 0 (none seen; under 0.599 a run, if they come singly)");
 }
 
 #[test]

@@ -229,3 +229,25 @@ fn an_expectation_says_what_its_mean_and_its_time_hide() {
     let aware = ["--set", r#"expect=["makespan < hours(5)", "chains.failed < 10"]"#];
     assert_eq!(project.json(&aware)["warnings"].to_string(), "[]");
 }
+
+#[test]
+fn a_queue_just_under_its_capacity_is_not_said_to_grow_without_end() {
+    let project = queue(r#"duration: "10d", replications: 60,"#, r#"every: Exponential(mean: "361s")"#);
+    assert_only_warning(&project, &[], "run for much longer to tell");
+}
+
+#[test]
+fn a_script_that_never_has_its_occasion_says_what_it_lacked() {
+    let project = queue("", "initial: 100");
+    for (setting, need) in [
+        (r#"workers.v.scripts={"saboteurs": {"share": 0.5, "after": 100}}"#, "its `after`"),
+        (r#"workers.v.scripts={"checkpoint_failures": {}}"#, "chains whose links resume"),
+        (r#"workloads.w.scripts={"retry_failed": {}}"#, "work that can fail"),
+        (r#"scheduler={"threshold": {"availability": 0}}"#, "judged invalid"),
+    ] {
+        assert_only_warning(&project, &["--set", setting], need);
+    }
+    let module =
+        project.run(&["scenario.ron", "--set", r#"scheduler={"boinc_config": {"max_wus_in_progress": 1}}"#]);
+    assert_contains(&module.error(), "is a module");
+}

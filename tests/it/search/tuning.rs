@@ -184,3 +184,20 @@ fn where_no_settings_meet_the_condition_the_nearest_are_reported() {
         assert!(loss < 1.8, "seed {seed}: {loss}");
     }
 }
+
+#[test]
+fn a_path_that_changes_nothing_has_no_effect_and_one_beside_it_has() {
+    let project = Project::scenario(
+        r#"Scenario(workers: { "v": (count: 10, scripts: { "on_off": {} }) },
+            workloads: { "w": (initial: 60, size: "3.6 TFLOP", deadline: "7d") },
+            search: (runs: 50, over: { "workloads.w.deadline": Range(min: "10d", max: "30d") }),
+            best: (minimise: "turnaround.mean"))"#,
+    );
+    for seed in ["1", "2", "3"] {
+        let text = project.run(&["scenario.ron", "--seed", seed]).success();
+        assert!(text.contains("no better than any others") && !text.contains("matters most"), "{text}");
+    }
+    let both = r#"search.over={ "workloads.w.deadline": Range(min: "10d", max: "30d"), "workers.v.count": Range(min: 5, max: 20) }"#;
+    let text = project.run(&["scenario.ron", "--set", both]).success();
+    assert!(text.contains("What matters most: workers.v.count.\n"), "{text}");
+}

@@ -56,7 +56,7 @@ fn param(text: &'static str) -> Param {
 
 #[test]
 fn the_catalogue_has_every_script_and_parameter() {
-    for found in stdlib::list().iter().filter(|script| !script.summary().starts_with("A module")) {
+    for found in stdlib::list().iter().filter(|script| !script.is_module()) {
         let listed = find(found.name).unwrap_or_else(|| panic!("catalogue.txt lacks `{}`", found.name));
         for name in found.text.split("param(\"").skip(1).filter_map(|rest| rest.split('"').next()) {
             let is_listed = listed.params.iter().any(|param| param.name == name);
