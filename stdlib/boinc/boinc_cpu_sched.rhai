@@ -61,7 +61,7 @@ fn is_limited(worker) {
 }
 
 fn within_limits(worker, tasks) {
-    let running = backfill::running_tasks(worker);
+    let running = worker.running_tasks;
     if running.len() >= worker.most_running { return []; }
     if !HAS_LIMITS { return tasks; }
     let free = LIMITS;
@@ -84,7 +84,7 @@ fn make_room(worker) {
     for task in tasks {
         if task.running || !task.has_inputs || task.lacks_resources && !is_on_gpu(task) { continue; }
         wanted += task.workunit.cores;
-        let later = backfill::running_tasks(worker).filter(|other| other.due > task.due && is_on_gpu(other) == is_on_gpu(task));
+        let later = worker.running_tasks.filter(|other| other.due > task.due && is_on_gpu(other) == is_on_gpu(task));
         later.sort_by_key(|other| -other.due);
         // Checkpoints are not given up for a task that would still lack cores.
         if worker.unused_cores + later.map(|other| other.workunit.cores).sum() < wanted { return; }
@@ -106,7 +106,7 @@ fn make_room_for_gpus(worker) {
             wanted += task.workunit.cores;
         }
     }
-    let others = backfill::running_tasks(worker).filter(|task| !is_on_gpu(task));
+    let others = worker.running_tasks.filter(|task| !is_on_gpu(task));
     others.sort_by_key(|task| -task.due);
     for task in others {
         if worker.unused_cores < wanted { task.preempt(); }

@@ -43,6 +43,7 @@ track("worker", "gets_work", true);
 track("worker", "cpu_wanted", 0.0);
 track("worker", "gpu_wanted", 0.0);
 track("chain", "is_raised", false);
+track("run", "sent_reliable", false);
 
 fn on_start() {
     feeder::make_cache();
@@ -110,7 +111,10 @@ fn accept(worker, task) {
 
 fn on_send(task) {
     let worker = task.worker;
-    if HAS_RELIABLE && needs_reliable(task) && config::REDUCED_DELAY_BOUND > 0.01 { shorten_deadline(worker, task); }
+    if HAS_RELIABLE && needs_reliable(task) {
+        run.sent_reliable = true;
+        if config::REDUCED_DELAY_BOUND > 0.01 { shorten_deadline(worker, task); }
+    }
     if config::REPORT_GRACE_PERIOD > 0.0 { task.deadline += config::REPORT_GRACE_PERIOD; }
     feasibility::on_send(task);
     limits::on_send(task);
@@ -140,6 +144,10 @@ fn on_verdict(task) {
 
 fn on_end() {
     reliable::on_end();
+    // A retry has its priority raised, so a run that only lacked retries is in order.
+    let could_need_them = run.sent_reliable || run.refused || RETRY_PRIORITY >= config::RELIABLE_ON_PRIORITY;
+    require(!HAS_RELIABLE || could_need_them, "work whose priority reaches `reliable_on_priority`");
+    require(HAS_RELIABLE || config::REDUCED_DELAY_BOUND == 0.0, "a `reliable_on_priority` for its `reliable_reduced_delay_bound`");
 }
 
 fn needs_reliable(task) {

@@ -25,8 +25,6 @@ fn fitting_tasks(worker) {
     worker.queue.filter(|task| task.workunit.cores <= worker.unused_cores && task.has_inputs && !task.lacks_resources)
 }
 
-fn running_tasks(worker) { worker.running_tasks }
-
 // The seconds of computing until so many cores are expected to be unused.
 fn wait_for(worker, cores) {
     let unused = worker.unused_cores;

@@ -238,12 +238,13 @@ fn a_queue_just_under_its_capacity_is_not_said_to_grow_without_end() {
 
 #[test]
 fn a_script_that_never_has_its_occasion_says_what_it_lacked() {
-    let project = queue("", "initial: 100");
+    let project = queue("", r#"initial: 100, deadline: "9d""#);
     for (setting, need) in [
         (r#"workers.v.scripts={"saboteurs": {"share": 0.5, "after": 100}}"#, "its `after`"),
         (r#"workers.v.scripts={"checkpoint_failures": {}}"#, "chains whose links resume"),
         (r#"workloads.w.scripts={"retry_failed": {}}"#, "work that can fail"),
         (r#"scheduler={"threshold": {"availability": 0}}"#, "judged invalid"),
+        (r#"scheduler={"boinc_server": {"reliable_on_priority": 5}}"#, "whose priority reaches"),
     ] {
         assert_only_warning(&project, &["--set", setting], need);
     }
