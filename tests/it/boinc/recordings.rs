@@ -35,6 +35,8 @@ fn number(row: &Row, column: &str) -> f64 {
 #[derive(Default)]
 struct Fate {
     workunit: usize,
+    /// Its host's user, which unlike the host's id is the same in every recording.
+    user: Option<u32>,
     created: f64,
     sent: Option<f64>,
     answered: Option<f64>,
@@ -75,6 +77,7 @@ fn recorded(recording: &str) -> Vec<Fate> {
         };
         Fate {
             workunit: number(row, "workunitid") as usize - 1,
+            user: Some(number(row, "userid") as u32).filter(|&user| user > 0),
             created: hours("create_time"),
             sent: (row["hostid"] != "0").then(|| hours("sent_time")),
             answered: (state[1] == 1).then(|| hours("received_time")),
@@ -84,13 +87,17 @@ fn recorded(recording: &str) -> Vec<Fate> {
     table(recording, "result.tsv.gz").iter().map(fate).collect()
 }
 
-fn simulated(run: &Run) -> Vec<Fate> {
+fn simulated(run: &Run, recording: &str) -> Vec<Fate> {
+    let hosts = table(recording, "truth/hosts.csv");
     let mut tasks: BTreeMap<u32, (Fate, bool)> = BTreeMap::new();
     for (event, task) in run.events.iter().filter_map(|event| Some((event, event.task?))) {
         let ((fate, has_started), hours) = (tasks.entry(task).or_default(), event.time / 3600.0);
         match event.event.as_str() {
             "created" => (fate.workunit, fate.created) = (event.workunit.unwrap() as usize, hours),
-            "sent" => (fate.sent, fate.outcome) = (Some(hours), "in progress"),
+            "sent" => {
+                (fate.sent, fate.outcome) = (Some(hours), "in progress");
+                fate.user = event.worker.map(|worker| number(&hosts[worker as usize], "userid") as u32);
+            }
             "started" => *has_started = true,
             "answered" => (fate.answered, fate.outcome) = (Some(hours), "not judged"),
             "valid" => fate.outcome = "valid",
@@ -152,10 +159,53 @@ fn project(recording: &str, deadline: &str, in_progress: u32) -> Case {
     .script("probe", PROBE)
 }
 
+/// Figures of single tasks, each under a key that is the same in every run.
+type Matched = BTreeMap<(u32, usize), f64>;
+
+/// Numbers the times under each key, from the earliest.
+fn in_order(times: impl Iterator<Item = (u32, f64)>) -> Matched {
+    let (mut times, mut counts) = (Vec::from_iter(times), HashMap::<u32, usize>::new());
+    times.sort_by(|one, other| one.1.total_cmp(&other.1));
+    let number = |(key, time)| ((key, *counts.entry(key).and_modify(|count| *count += 1).or_default()), time);
+    times.into_iter().map(number).collect()
+}
+
+fn sendings(tasks: &[Fate]) -> Matched {
+    in_order(tasks.iter().filter_map(|task| task.user.zip(task.sent)))
+}
+
+fn answers(tasks: &[Fate]) -> Matched {
+    in_order(tasks.iter().filter_map(|task| Some((task.workunit as u32, task.answered?))))
+}
+
+/// Chance sends tasks different ways even in two real runs. So task by task, a simulated run should be about as far
+/// from a real one as those are from each other.
+fn compare_tasks(name: &str, real: &[Vec<Fate>], ours: &[Vec<Fate>]) {
+    for (what, figure) in [
+        ("a host's nth task is sent", sendings as fn(&[Fate]) -> Matched),
+        ("a workunit's nth answer comes", answers),
+    ] {
+        let [real, ours] = [real, ours].map(|runs| Vec::from_iter(runs.iter().map(|run| figure(run))));
+        let gap = |one: &Matched, other: &Matched| {
+            mean(one.iter().filter_map(|(key, it)| Some((it - other.get(key)?).abs())))
+        };
+        let among_real = mean(
+            (1..real.len())
+                .flat_map(|later| (0..later).map(move |it| (it, later)))
+                .map(|(one, other)| gap(&real[one], &real[other])),
+        );
+        let from_ours = mean(real.iter().flat_map(|one| ours.iter().map(move |other| gap(one, other))));
+        println!("| {name} | hours between the times when {what} | {among_real:.2} | {from_ours:.2} |");
+        assert!(from_ours < 1.25 * among_real, "{what}: {from_ours:.2} h against {among_real:.2}");
+    }
+}
+
 fn compare(recordings: &[&str], project: &Case) {
-    let real: Vec<_> = recordings.iter().map(|recording| figures(&recorded(recording))).collect();
+    let real: Vec<_> = recordings.iter().map(|recording| recorded(recording)).collect();
     let runs = (1..=SEEDS).map(|seed| project.run_with(&[&format!("seed={seed}")], &[]));
-    let ours: Vec<_> = runs.map(|run| figures(&simulated(&run))).collect();
+    let ours: Vec<_> = runs.map(|run| simulated(&run, recordings[0])).collect();
+    compare_tasks(recordings[0], &real, &ours);
+    let [real, ours] = [real, ours].map(|runs| Vec::from_iter(runs.iter().map(|run| figures(run))));
     let mut misses = Vec::new();
     for (index, &(name, _)) in real[0].iter().enumerate() {
         let [real, ours] = [&real, &ours].map(|runs| mean(runs.iter().map(|run| run[index].1)));
