@@ -16,12 +16,13 @@ use crate::script::Shortfall;
 
 /// A backlog that gains less than this share of the arrivals is taken to be steady.
 const LEAST_GROWTH: f64 = 0.01;
+const SATURATED: f64 = 0.97;
 /// A queue that keeps up with more than this share of its arrivals may be stable, and only slow to fill.
 const NEAR_CAPACITY: f64 = 0.95;
 /// A turnaround is in doubt if more than this share of the work is unfinished.
 const MUCH_UNFINISHED: f64 = 0.25;
 /// A condition on a time is in doubt if more than this share of the work failed.
-const MUCH_FAILED: f64 = 0.02;
+const MUCH_FAILED: f64 = 0.01;
 /// A turnaround is also in doubt if counting the unfinished work at its age adds more than this share to it.
 const MUCH_HIDDEN_TIME: f64 = 0.05;
 /// A bias from the start of a run that is a smaller share of the mean is not worth a warning.
@@ -50,7 +51,7 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
     }
     let needs: IndexSet<_> =
         cells.iter().flat_map(|cell| &cell.runs).flat_map(|run| &run.shortfalls).collect();
-    warnings.extend(needs.into_iter().filter_map(|need| once(cells, &|cell| unmet(cell, need))));
+    warnings.extend(needs.into_iter().filter_map(|need| once(cells.iter(), &|cell| unmet(cell, need))));
     warnings.extend(imprecise(results));
     warnings.extend(misfit(results));
     warnings.extend(
@@ -65,7 +66,7 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         asked.filter(|_| !goals.is_empty()).into_iter().flat_map(Goal::condition_metrics).collect();
     let leading = goals.iter().copied().chain(limited.iter().copied()).chain(headline_times(cells));
     let leading: Vec<&str> = leading.chain(["makespan"]).collect();
-    let checks: [Check; 15] = [
+    let checks: [Check; 16] = [
         &stuck,
         &unmeasured,
         &overloaded,
@@ -80,24 +81,30 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         &|cell| hides_late_reports(cell, &leading),
         &|cell| hides_failures(cell, &limited),
         &|cell| goals.iter().chain(&limited).find_map(|metric| bills_warm_up(cell, metric)),
+        &|cell| goals.iter().chain(&limited).find_map(|metric| bills_idle_end(cell, metric)),
         &|cell| limited.iter().find_map(|metric| limits_unlike_units([cell, &cells[0]], metric)),
     ];
-    warnings.extend(checks.into_iter().filter_map(|check| once(cells, check)));
+    // A reader goes on to use the winner, so a warning names it before any other cell.
+    let winner = results.best.as_ref().and_then(|best| best.winner);
+    let others = (0..cells.len()).filter(|&index| Some(index) != winner);
+    let in_order: Vec<&Cell> = winner.into_iter().chain(others).map(|index| &cells[index]).collect();
+    warnings.extend(checks.into_iter().filter_map(|check| once(in_order.iter().copied(), check)));
     warnings
 }
 
 /// What is worth knowing, and may well be intended.
 pub(super) fn notes(results: &Results) -> Vec<String> {
-    let idle = once(&results.cells, &|cell| idle(cell, |cause| cause != IdleCause::Cache));
+    let idle = once(results.cells.iter(), &|cell| idle(cell, |cause| cause != IdleCause::Cache));
     idle.into_iter().chain((results.format == 1).then(|| CHANGED_SINCE_FORMAT_1.to_owned())).collect()
 }
 
 /// What a check finds in the first cell that it concerns, and how many more it does.
-fn once(cells: &[Cell], check: Check) -> Option<String> {
-    let mut found = cells.iter().filter_map(|cell| Some((cell, check(cell)?)));
+fn once<'a>(cells: impl ExactSizeIterator<Item = &'a Cell>, check: Check) -> Option<String> {
+    let is_alone = cells.len() == 1;
+    let mut found = cells.filter_map(|cell| Some((cell, check(cell)?)));
     let (first, text) = found.next()?;
     Some(match found.count() {
-        _ if cells.len() == 1 => text,
+        _ if is_alone => text,
         0 => format!("in {}, {text}", first.title()),
         more => format!("in {}, {text} (likewise in {more} more)", first.title()),
     })
@@ -195,8 +202,10 @@ fn share_kept_up(cell: &Cell, workload: usize, backlog: fn(&Trend) -> &Backlog) 
     let [second, third, last] = [1, 2, 3].map(|quarter| sum(&|it| it.least_waiting[quarter]));
     let (growth, arrivals) = (last - second, sum(&|it| it.arrivals[1] + it.arrivals[2]));
     let is_steady = (third - second).min(last - third) > growth / 5.0;
-    (is_steady && growth > (3.0 * arrivals.sqrt()).max(LEAST_GROWTH * arrivals))
-        .then(|| (1.0 - growth / arrivals).max(0.0))
+    let is_clear = is_steady && growth > (3.0 * arrivals.sqrt()).max(LEAST_GROWTH * arrivals);
+    // Workers that are hardly ever idle have no room to work a backlog off, so less evidence will do.
+    let is_saturated = cell.metrics.get("utilisation") > Some(SATURATED) && growth > arrivals.sqrt().max(1.0);
+    (is_clear || is_saturated).then(|| (1.0 - growth / arrivals).max(0.0))
 }
 
 fn full_link(cell: &Cell) -> Option<&str> {
@@ -348,7 +357,12 @@ fn hides_failures(cell: &Cell, limited: &[&str]) -> Option<String> {
         let metric = cell.metrics.describe(name).filter(|it| matches!(it.over(), Over::Finished(_) | Over::Completion(_)))?;
         let count = |state| Level::Chains.count(&cell.metrics, &metric.scope(), state);
         let share = count("failed") / count("created");
-        (share > MUCH_FAILED).then(|| {
+        let tolerated = match metric.path.last().map(String::as_str) {
+            Some("max") => 0.0,
+            Some("p99") => MUCH_FAILED / 10.0,
+            _ => MUCH_FAILED,
+        };
+        (share > tolerated).then(|| {
             format!(
                 "a condition reads `{name}`, which says nothing of the {:.1}% of the work that failed; add one on \
                  `chains.failed`",
@@ -365,6 +379,19 @@ fn bills_warm_up(cell: &Cell, name: &str) -> Option<String> {
         format!(
             "`{name}` covers only the time after `warmup`, and {:.0}% of the work done then was left over from it; \
              remove `warmup` to cover all of a job",
+            100.0 * share
+        )
+    })
+}
+
+/// Workers cost as much after the work is done, if `duration` keeps the run going.
+fn bills_idle_end(cell: &Cell, name: &str) -> Option<String> {
+    let share = 1.0 - cell.metrics.get("makespan")? / cell.metrics.get("end")?;
+    let is_billed_to_end = cell.runs.iter().all(|run| run.symptoms.has_duration);
+    (cell.metrics.describe(name)?.over() == Over::Period && is_billed_to_end && share > MUCH_UNFINISHED).then(|| {
+        format!(
+            "`{name}` goes on until `duration`, though the work was done with {:.0}% of the run left; remove \
+             `duration` for the bill of the work alone",
             100.0 * share
         )
     })

@@ -74,8 +74,9 @@ impl History {
         let date = |time: UnixTime| format_date(time.into());
         let span = format!("the records run from {} to {}", date(first), date(latest));
         let end = at.unwrap_or(latest);
-        if end < first || f64::from(end) > f64::from(latest) + DAY {
-            return Err(Problem::new(format!("`--at` is {}, but {span}", date(end))));
+        if end < first || end > latest && end - latest > usual_silence(&tables, latest) {
+            return Err(Problem::new(format!("`--at` is {}, but {span}", date(end)))
+                .hint("a date is in UTC unless it has an offset"));
         } else if let Some(from) = from.filter(|&from| from >= end) {
             return Err(Problem::new(format!(
                 "`--from` is {}, which is not before {}",
@@ -193,6 +194,15 @@ fn first_after_gaps(workunits: &[Workunit], first: usize, step: u64) -> UnixTime
     let last_gap = near.rfind(|&at| workunits[at].id - workunits[at - 1].id > step).unwrap_or(first);
     let before = workunits[last_gap - 1].created;
     workunits[last_gap..].iter().map(|it| it.created).find(|&it| it > before).unwrap_or(before)
+}
+
+/// The seconds for which the project has lately gone without sending or receiving a task, from an hour to a day. A
+/// longer silence after the last record is more likely the end of the records, and would pass for hosts that have left.
+fn usual_silence(tables: &Tables, latest: UnixTime) -> u32 {
+    let times = tables.tasks.iter().flat_map(|task| [task.sent, task.received]);
+    let mut recent = Vec::from_iter(times.filter(|&time| time > 0 && f64::from(latest - time) < DAY));
+    recent.sort_unstable();
+    recent.windows(2).map(|pair| pair[1] - pair[0]).fold(3600, u32::max)
 }
 
 /// A workunit with a canonical result and no tasks has a course that was created at zero.

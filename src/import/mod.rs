@@ -17,6 +17,7 @@ mod writing;
 use std::path::Path;
 
 use self::applications::Application;
+use self::buffers::UsualBuffer;
 use self::history::History;
 use self::hosts::Population;
 use self::run_times::RunTimes;
@@ -62,6 +63,13 @@ pub fn boinc(source: &Path, from: Option<UnixTime>, at: Option<UnixTime>) -> Res
     let applications = applications::describe(&history, &run_times, &mut notes);
     let server = Server::of(config.as_ref(), &history, &applications, &mut notes, &mut warnings)?;
     let population = Population::estimate(&history, &run_times, &applications, &server, &mut notes);
+    if !matches!(population.buffer, UsualBuffer::Measured(_)) {
+        notes.push(
+            "the records do not show how much work most hosts would hold if allowed, so a change that lifts a limit \
+             rests on the `work_buf_additional_days` in the scenario; try others"
+                .to_owned(),
+        );
+    }
     let has_open_work = history.courses.iter().any(|course| course.is_open_at(history.end));
     let date = format_date(history.end.into());
     if at.is_some() && !has_open_work {

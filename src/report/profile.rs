@@ -28,8 +28,12 @@ pub fn render(profile: &HookCosts) -> String {
         let (name, total) = (printable(&name), format!("{:.1}", usage.time.as_secs_f64() * 1e3));
         table.row([&name, &usage.calls.to_string(), &total, &each, &at_first, &at_last, ran]);
 
-        let growth = usage.at_last.div_duration_f64(usage.at_first);
-        let (factor, verb) = if growth < 1.0 { (growth.recip(), "falls") } else { (growth, "grows") };
+        // A cost may also peak in the middle of a run, which only its mean shows.
+        let is_dearest_at_first = usage.at_first > usage.at_last.max(usage.time);
+        let (factor, verb) = match is_dearest_at_first {
+            true => (usage.at_first.div_duration_f64(usage.at_last), "falls"),
+            false => (usage.at_last.max(usage.time).div_duration_f64(usage.at_first), "grows"),
+        };
         if factor >= TELLING_CHANGE && usage.time >= TELLING_TIME {
             notes += &format!(
                 "The cost of a call of `{name}` {verb} {factor:.0}-fold during a run. \

@@ -142,6 +142,10 @@ fn on_verdict(task) {
     if task.valid && !config::RTE_NO_STATS { estimates::learn(task); }
 }
 
+fn on_failed(workunit) {
+    aborts::on_failed(workunit);
+}
+
 fn on_end() {
     reliable::on_end();
     // A retry has its priority raised, so a run that only lacked retries is in order.

@@ -3,7 +3,10 @@
 //! A task goes ahead only if, by the estimates, that does not delay the wide one. `work_buffer`,
 //! `bundles` and `resource_share` include this, so attach it only beside a `request` of your own.
 
+track("run", "was_asked", false);
+
 fn pick_instead(worker, blocked) {
+    run.was_asked = true;
     let fitting = fitting_tasks(worker);
     if fitting.is_empty() { return blocked; }
     // Cores are not kept for a task that waits for a resource.
@@ -40,3 +43,5 @@ fn wait_for(worker, cores) {
 fn time_left(task) {
     max(task.worker.expected_time(task) - task.progress, 0.0)
 }
+
+fn on_end() { require(run.was_asked, "a worker whose next task is too wide while others wait behind it, as under `work_buffer`"); }

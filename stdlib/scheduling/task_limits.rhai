@@ -64,6 +64,7 @@ fn cpus(worker) {
 
 fn held(worker) {
     if !COUNT_LOST { return worker.tasks.len(); }
+    if worker.timeouts == 0 { return worker.in_progress; }
     // A task that has timed out is no longer in progress, but its worker may still have it.
     worker.in_progress + worker.tasks.filter(|task| task.state == "timed_out").len()
 }

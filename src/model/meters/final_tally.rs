@@ -31,6 +31,7 @@ impl World {
         tally.groups.iter_mut().for_each(|group| group.task_turnaround.close());
         tally.symptoms.trends = trends.into_iter().map(|meter| meter.into_trend(end)).collect();
         tally.symptoms.volumes = volumes;
+        tally.symptoms.has_duration = self.spec.duration.is_some();
         tally.symptoms.measured_time = (end - self.spec.warmup.min(end)).seconds();
         tally.symptoms.idle = survey.means();
         Tally { end, makespan, network: self.network.map(|network| network.into_tally(end)), ..tally }

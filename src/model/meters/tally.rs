@@ -32,6 +32,8 @@ pub struct Tally {
 pub struct Symptoms {
     /// Whether some workload's throughput was measured up to its last finish, because its work had run out.
     pub ran_out: bool,
+    /// Whether the scenario says when the run ends.
+    pub has_duration: bool,
     /// The mean number of available workers that had no task while tasks were unsent, for each cause that occurred.
     pub idle: Vec<(IdleCause, f64)>,
     /// For each workload.

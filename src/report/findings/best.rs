@@ -68,7 +68,12 @@ pub fn sentences(results: &Results, best: &Best) -> Vec<String> {
     sentences.extend(best.front.iter().map(|&index| {
         let cell = &results.cells[index];
         let figures: Vec<String> = results.goals().into_iter().map(|goal| figure(cell, goal)).collect();
-        format!("  {}: {}", cell.title(), figures.join(" and "))
+        format!(
+            "  {}: {}{}",
+            cell.title(),
+            figures.join(" and "),
+            caveats::of_front(results, cell).unwrap_or_default()
+        )
     }));
     if !best.ties.is_empty() {
         let cells = named(results, &best.ties);

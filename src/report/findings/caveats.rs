@@ -105,6 +105,23 @@ pub(super) fn of_best(results: &Results, best: &Best) -> Option<String> {
     ))
 }
 
+/// What follows a cell of a trade-off, if another cell is more accurate.
+pub(super) fn of_front(results: &Results, cell: &Cell) -> Option<String> {
+    let is_watched = results.goals().iter().any(|goal| goal.contains(".wrong"));
+    let rival = results.cells.iter().find(|rival| !is_watched && accepts_more_wrong(cell, rival))?;
+    Some(format!(", but it {} in {}", more_wrong(cell, rival), rival.title()))
+}
+
+/// Surplus is no loss to a time of completion, but a reader should know how much of it there was.
+pub(super) fn surplus(cells: [&Cell; 2]) -> Option<String> {
+    let share = |cell: &Cell| Some(cell.metrics.get("chains.surplus")? / cell.metrics.get("chains.created")?);
+    either_way(cells, |cell, rival| {
+        let ours = share(cell)?;
+        (ours - share(rival)? > TELLING_SHARE)
+            .then(|| format!("{} dropped {} of its work as surplus", name(cell, rival), percent(ours)))
+    })
+}
+
 fn more_wrong(cell: &Cell, rival: &Cell) -> String {
     let shares = [cell, rival].map(|cell| wrong_share(&cell.metrics).unwrap_or(0.0));
     let look_alike = percent(shares[0]) == percent(shares[1]);

@@ -44,6 +44,7 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
                 if is_notable || !by_size.is_empty() { format!(", with {shares}") } else { String::new() };
             let others = [
                 held_back,
+                caveats::surplus([cell, baseline]).filter(|_| !is_notable),
                 caveats::lighter_load(metric, [cell, baseline]),
                 caveats::wrong_answers(metric, [cell, baseline]),
             ];

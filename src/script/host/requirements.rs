@@ -23,7 +23,7 @@ const MAX_SHORTFALLS_PER_SCRIPT: usize = 5;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Shortfall {
-    /// The script's name.
+    /// The script's name, or that of a trait which no script reads.
     pub script: String,
     /// What it needed, in its own words, such as "a batch".
     pub need: String,

@@ -56,6 +56,7 @@ pub struct Scripts {
     pub(super) scripts: Vec<Rc<Script>>,
     /// For each script.
     reaches: Vec<Reach>,
+    unread_rates: Vec<Shortfall>,
     pub(super) reports: Vec<HookReport>,
 }
 
@@ -91,6 +92,7 @@ impl Scripts {
         }
         scripts.make_streams(spec, options.seed);
         scripts.dependence = scripts.find_dependence();
+        scripts.unread_rates = scripts.find_unread_rates(spec);
         scripts.loaded_from = (attachments.to_vec(), options.clone());
         scripts.rehearsal =
             scripts.cx.host.forecasts.wants_future.then(|| Rehearsal::new(attachments, options));
@@ -132,7 +134,30 @@ impl Scripts {
 
     /// What the scripts needed and the run has lacked.
     pub fn shortfalls(&self) -> Vec<Shortfall> {
-        self.cx.host.shortfalls()
+        self.cx.host.shortfalls().into_iter().chain(self.unread_rates.clone()).collect()
+    }
+
+    /// A group's rates of failure act only through a script, so without one its workers would be perfect unnoticed.
+    fn find_unread_rates(&self, spec: &Spec) -> Vec<Shortfall> {
+        const RATES: [&str; 5] =
+            ["error_rate", "lost_rate", "valid_rate", "timeout_rate", "unsuccessful_rate"];
+        let unread = spec.workers.iter().enumerate().filter(|(_, group)| group.count > 0).filter_map(
+            |(index, group)| {
+                let scripts = self
+                    .scripts
+                    .iter()
+                    .filter(|it| !matches!(it.role, Role::Workers(other) if other != index));
+                let sources: Vec<&Source> = scripts.flat_map(|script| script.sources()).collect();
+                let rates = || group.trait_names().filter(|name| RATES.contains(name));
+                let is_read =
+                    rates().any(|rate| sources.iter().any(|it| it.text().contains(&format!("\"{rate}\""))));
+                rates().next().filter(|_| !is_read).map(|rate| Shortfall {
+                    script: rate.to_owned(),
+                    need: format!("`worker_rates` among the scripts of `{}` to have any effect", group.name),
+                })
+            },
+        );
+        unread.collect()
     }
 
     /// Every file read, imports too.
@@ -160,6 +185,7 @@ impl Scripts {
             loaded: None,
             scripts: Vec::new(),
             reaches: Vec::new(),
+            unread_rates: Vec::new(),
             reports: Vec::new(),
         }
     }

@@ -95,6 +95,8 @@ fn a_moment_outside_the_records_is_refused() {
         "the records run from 2026-03-02 00:00:00 UTC to",
     );
     assert_contains(&project.refusal(&["--at", "2026-04-01"]), "the records run from");
+    // The records end at 06:00 UTC, which this would be in a zone eight hours ahead.
+    assert_contains(&project.refusal(&["--at", "2026-03-10 14:00"]), "in UTC unless");
     assert_contains(&project.refusal(&["--at", &(START + 60).to_string()]), "no result had come back");
     assert_contains(
         &project.refusal(&["--from", "2026-03-09", "--at", &MOMENT.to_string()]),

@@ -291,3 +291,16 @@ fn a_speed_that_a_log_ignores_is_said_to_change_nothing() {
     assert_contains(&report["notes"].to_string(), "the speed of `c` changes nothing for `log`");
     assert!(!cluster(SMALL, "None").json(&[])["notes"].to_string().contains("speed"));
 }
+
+#[test]
+fn a_trade_off_says_which_of_its_cells_accept_more_wrong_answers() {
+    let project = Project::scenario(
+        r#"Scenario(replications: 5, workers: { "v": (count: 20, scripts: { "failure_rates": { "wrong": 0.2 } }) },
+            workloads: { "w": (initial: 200, size: "3.6 TFLOP") }, sweep: { "workloads.w.quorum": [1, 2] },
+            best: (minimise: ["makespan", "waste"]))"#,
+    );
+    assert_contains(
+        &project.run(&["scenario.ron"]).success(),
+        "10.0 h and 0%, but it accepts more wrong answers",
+    );
+}

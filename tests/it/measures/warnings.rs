@@ -244,6 +244,8 @@ fn a_script_that_never_has_its_occasion_says_what_it_lacked() {
         (r#"workers.v.scripts={"checkpoint_failures": {}}"#, "chains whose links resume"),
         (r#"workloads.w.scripts={"retry_failed": {}}"#, "work that can fail"),
         (r#"scheduler={"threshold": {"availability": 0}}"#, "judged invalid"),
+        (r#"scheduler={"server_abort": {}}"#, "wait their turn"),
+        (r#"workers.v.scripts={"backfill": {}}"#, "too wide"),
         (r#"scheduler={"boinc_server": {"reliable_on_priority": 5}}"#, "whose priority reaches"),
     ] {
         assert_only_warning(&project, &["--set", setting], need);
@@ -251,4 +253,32 @@ fn a_script_that_never_has_its_occasion_says_what_it_lacked() {
     let module =
         project.run(&["scenario.ron", "--set", r#"scheduler={"boinc_config": {"max_wus_in_progress": 1}}"#]);
     assert_contains(&module.error(), "is a module");
+}
+
+#[test]
+fn rates_of_failure_that_no_script_reads_are_reported() {
+    let project = queue("", "initial: 100");
+    let rates = ["--set", r#"workers.v.traits={"error_rate": 0.3}"#];
+    assert_only_warning(&project, &rates, "`error_rate` needs `worker_rates`");
+    let applied = [&rates[..], &["--set", r#"workers.v.scripts={"worker_rates": {}}"#]].concat();
+    assert_eq!(warnings(&project, &applied), [""; 0]);
+}
+
+#[test]
+fn a_slight_overload_of_workers_that_are_always_busy_is_reported_for_the_winner() {
+    let project = queue(
+        r#"duration: "14d", warmup: "2d", replications: 10, sweep: { "workers.v.count": [9, 10, 12] },
+            best: (minimise: "workers.v.count", subject_to: ["turnaround.mean < hours(14)"]),"#,
+        r#"every: Exponential(mean: "353s")"#,
+    );
+    for seed in ["1", "2", "3", "4", "5"] {
+        let all = warnings(&project, &["--seed", seed]).join("\n");
+        assert_contains(&all, "(workers.v.count=10), the backlog of `w` grows");
+    }
+}
+
+#[test]
+fn a_limit_on_the_tail_says_that_the_tail_was_killed() {
+    let project = queue(r#"expect: ["turnaround.max < days(99)"],"#, r#"initial: 1000, requested: "5h""#);
+    assert_only_warning(&project, &[], "of the work that failed");
 }

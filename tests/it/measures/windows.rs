@@ -64,3 +64,13 @@ fn a_bill_for_the_rest_of_a_job_says_so() {
     assert_eq!(results["best"]["winner"], 0);
     assert_contains(&warnings(&results), "`cost` covers only the time after `warmup`");
 }
+
+#[test]
+fn a_bill_that_goes_on_long_after_the_work_says_so() {
+    let project = Project::scenario(
+        r#"Scenario(workers: { "nodes": (count: 10, price: 0.1) }, workloads: { "jobs": (initial: 100, size: "3.6 TFLOP") },
+            sweep: { "workers.nodes.count": [10, 20] }, best: (minimise: "cost"))"#,
+    );
+    assert_contains(&warnings(&project.json(&["--set", "duration=5d"])), "goes on until `duration`");
+    assert_eq!(warnings(&project.json(&[])), "[]");
+}

@@ -99,9 +99,10 @@ impl Mix {
                 r#""{name}": (count: {count}, class: "{class}", cores: {cores}, {site} {lifespan} {joins} {gpus}
                     speed: LogNormal(median: "{speed} GFLOPS", sigma: 0.2), scripts: {{ {scripts} }},
                     traits: {{ "os": "linux", "vendor": {{ "intel": 1, "amd": 1 }}, "app_version": "{class}",
-                        "memory": "{memory} GB", "error_rate": 0.1, "available": 0.7, "absence": "1h" }},
+                        "memory": "{memory} GB", {rate} "available": 0.7, "absence": "1h" }},
                     reported: ["os", "vendor", "app_version", "memory"]),
                 "#,
+                rate = if self.scripts.contains_key("worker_rates") { r#""error_rate": 0.1,"# } else { "" },
                 gpus = with("gpus", r#"resources: { "gpu": 1 },"#),
                 joins = with("joiners", r#"joins: Uniform(min: "0s", max: "1h"),"#),
                 scripts = self.attached_to("workers"),
