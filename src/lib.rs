@@ -16,6 +16,7 @@
 //! |---|---|
 //! | Give a scenario and its scripts as text | [`Study`] |
 //! | Follow or cancel an experiment | [`Options::on_progress`], [`Options::stop_on`] |
+//! | Get a row for each task or workunit | [`Options::keep_tasks`], [`Results::tasks`] |
 //! | Move one run forward and look at it in between | [`SteppedRun`] |
 //!
 //! The default feature `cli` builds the program. A library needs none of it, so depend on this crate with
@@ -47,10 +48,10 @@ pub mod internals;
 pub use self::{
     diagnostic::{Problem, Problems},
     experiment::{
-        Avoided, BatchForecast, Best, Caveat, Cell, Comparison, ConditionChance, Confirmation, Counts,
-        CurvePoint, Difference, Doubt, Expectation, Fit, Input, Metric, Metrics, Observation, Options,
-        Parameter, PrecisionReached, Progress, Results, Run, Search, SecondGoal, Setting, SteppedRun, Study,
-        Trial, Unit, Verdict, run,
+        Avoided, BatchForecast, Best, Caveat, Cell, Column, Comparison, ConditionChance, Confirmation,
+        Counts, CurvePoint, Difference, Doubt, Expectation, Fit, Input, Metric, Metrics, Observation,
+        Options, Parameter, PrecisionReached, Progress, Results, Rows, Run, Search, SecondGoal, Setting,
+        SteppedRun, Study, Trial, Unit, Verdict, run,
     },
     report::{csv::write as write_csv, json::write as write_json, text::render as render_text},
     script::{ExternalError, Shortfall},

@@ -84,6 +84,12 @@ pub struct Run {
     /// Also write every event of a single run
     #[arg(long, value_name = "FILE.csv", help_heading = "Output", conflicts_with = "out")]
     pub events: Option<PathBuf>,
+    /// Also write a row for each task of every run
+    #[arg(long, value_name = "FILE.csv", help_heading = "Output", conflicts_with = "out")]
+    pub tasks: Option<PathBuf>,
+    /// Also write a row for each workunit of every run
+    #[arg(long, value_name = "FILE.csv", help_heading = "Output", conflicts_with = "out")]
+    pub workunits: Option<PathBuf>,
     /// Also show each hook's calls and time, and whether it was lowered, on standard error
     #[arg(long, help_heading = "Output")]
     pub profile: bool,

@@ -9,16 +9,18 @@ use super::outputs::{Outputs, claim};
 use super::progress::Indicator;
 use super::{ExitStatus, console, interrupt};
 use crate::diagnostic::{Problem, Problems};
-use crate::experiment::{Experiment, FailedRun, Options, Results, Shard, Store};
+use crate::experiment::{Experiment, FailedRun, Options, Results, Shard, Store, Subject};
 use crate::output_file::Destination;
 use crate::report::events::EventLog;
 use crate::report::format::counted;
 use crate::report::html::Recordings;
 use crate::report::profile;
+use crate::report::rows::RowFiles;
 
 pub fn run(scenario: &Path, options: Options, args: &Run) -> Result<ExitStatus, Problems> {
     let mut options = Replications::apply(args.replications.as_ref(), options);
     options.profile = args.profile;
+    (options.keep_tasks, options.keep_workunits) = (args.tasks.is_some(), args.workunits.is_some());
     options.threads = args.threads.map(NonZeroUsize::get);
     if args.output.histograms.is_some() && args.out.is_none() {
         options.detailed_cells = usize::MAX;
@@ -38,12 +40,20 @@ pub fn run(scenario: &Path, options: Options, args: &Run) -> Result<ExitStatus, 
     let events = args.events.as_deref().map(|path| claim(path, &mut taken)).transpose()?;
     let mut event_file = events.as_ref().map(Destination::open).transpose()?;
     let log = event_file.as_mut().map(|file| EventLog::new(&experiment, file)).transpose()?;
+    let (mut row_places, mut row_files) = (Vec::new(), Vec::new());
+    for (subject, path) in [(Subject::Tasks, &args.tasks), (Subject::Workunits, &args.workunits)] {
+        let Some(path) = path else { continue };
+        let place = claim(path, &mut taken)?;
+        row_files.push((subject, place.open()?));
+        row_places.push(place);
+    }
+    let rows = RowFiles::new(row_files);
     let mut recordings =
         args.output.report.as_ref().map(|_| Recordings::new(experiment.text(), experiment.cells()));
 
     let (results, fault) = {
         let progress = Indicator::new(store.as_ref().map_or(experiment.runs(), |it| it.absent(Shard::WHOLE)));
-        let monitor = (&progress, &(&recordings, &log));
+        let monitor = (&(&progress, &rows), &(&recordings, &log));
         match &store {
             Some(store) => store.run(&experiment, &monitor),
             None => (experiment.run(&monitor), None),
@@ -56,6 +66,8 @@ pub fn run(scenario: &Path, options: Options, args: &Run) -> Result<ExitStatus, 
         let logged = log.map_or(Ok(()), EventLog::close);
         let finished = events.zip(event_file).map(|(events, file)| events.finish(logged.map(|()| file)));
         problems.extend(finished.and_then(Result::err));
+        problems
+            .extend(row_places.iter().zip(rows.close()).filter_map(|(place, file)| place.finish(file).err()));
         if let Some(store) = &store {
             recordings = recordings.map(|seen| completed(seen, store, &results, Ok(&experiment)));
         }

@@ -162,7 +162,7 @@ fn unmet_expectations(results: &Results) -> String {
                 "  {} expected {}  [{}]",
                 cell.title(),
                 unmet.expression,
-                expectations::values_read(cell, unmet)
+                expectations::values_read(results, cell, unmet)
             )
         })
     });

@@ -4,7 +4,7 @@
 
 mod batch_forecast;
 mod command;
-mod expression;
+mod expectations;
 mod gather;
 mod grid;
 mod hook_costs;
@@ -18,6 +18,7 @@ mod prepare;
 mod progress;
 mod ranking;
 mod results;
+mod rows;
 mod run;
 mod search;
 mod spare_scripts;
@@ -48,6 +49,7 @@ pub use results::{
     Best, Caveat, Cell, Comparison, ConditionChance, Confirmation, Detail, Difference, Doubt, Expectation,
     FailedRun, Input, PrecisionReached, Results, Run, SecondGoal, Setting, Verdict,
 };
+pub use rows::{Column, Rows, Subject};
 pub use run::run;
 pub use search::{Avoided, CurvePoint, Fit, NEARLY, Parameter, Search, Trial};
 pub use stepping::{Counts, SteppedRun};
@@ -76,7 +78,7 @@ pub struct Experiment {
     inputs: inputs::Inputs,
     hooks: Vec<HookReport>,
     notes: indexmap::IndexSet<String>,
-    expect: Vec<expression::Expression>,
+    expect: Vec<expectations::Expression>,
     goal: Option<ranking::Goal>,
     search: Option<search::SearchPlan>,
     observed: observed::Observations,

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::{Cell, Run};
 use crate::diagnostic::Problems;
 use crate::kernel::Time;
 use crate::model::{Entry, Gauges, Observer, World};
@@ -24,6 +25,9 @@ pub trait Monitor: Sync {
 
     /// Called as soon as a run has failed, while the others go on.
     fn fail(&self, _problems: &Problems) {}
+
+    /// Called with each run that a cell reports, in order. It may take the run's ledger, to free the memory.
+    fn report(&self, _cell: &Cell, _run: &mut Run) {}
 }
 
 impl Monitor for () {
@@ -106,6 +110,10 @@ impl<M: Monitor> Monitor for Option<M> {
     fn fail(&self, problems: &Problems) {
         self.iter().for_each(|monitor| monitor.fail(problems));
     }
+
+    fn report(&self, cell: &Cell, run: &mut Run) {
+        self.iter().for_each(|monitor| monitor.report(cell, run));
+    }
 }
 
 impl<A: Monitor, B: Monitor> Monitor for (&A, &B) {
@@ -128,5 +136,10 @@ impl<A: Monitor, B: Monitor> Monitor for (&A, &B) {
     fn fail(&self, problems: &Problems) {
         self.0.fail(problems);
         self.1.fail(problems);
+    }
+
+    fn report(&self, cell: &Cell, run: &mut Run) {
+        self.0.report(cell, run);
+        self.1.report(cell, run);
     }
 }

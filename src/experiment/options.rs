@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::progress::{Progress, ProgressCallback};
+use crate::model::Kept;
 use crate::script::{ExternalError, Externals};
 
 /// The choices that the command line offers. Start from the default, since later versions may add fields.
@@ -29,6 +30,10 @@ pub struct Options {
     pub threads: Option<usize>,
     /// Runs every hook in Rhai's interpreter: the same results, more slowly.
     pub interpret: bool,
+    /// Keeps a row for each task, for [`Results::tasks`](super::Results::tasks).
+    pub keep_tasks: bool,
+    /// Keeps a row for each workunit, for [`Results::workunits`](super::Results::workunits).
+    pub keep_workunits: bool,
     /// Setting it, from any thread, cancels the runs that have not finished. Clones of the options share it.
     pub stop: Arc<AtomicBool>,
 
@@ -82,6 +87,18 @@ impl Options {
     #[must_use]
     pub fn interpret(self, interpret: bool) -> Options {
         Options { interpret, ..self }
+    }
+
+    /// Chooses whether the results hold a row for each task, which takes about 100 bytes.
+    #[must_use]
+    pub fn keep_tasks(self, keep_tasks: bool) -> Options {
+        Options { keep_tasks, ..self }
+    }
+
+    /// The same for each workunit.
+    #[must_use]
+    pub fn keep_workunits(self, keep_workunits: bool) -> Options {
+        Options { keep_workunits, ..self }
     }
 
     /// Calls `report` after each run, and now and then during a long one. The calls come from the threads that
@@ -154,6 +171,10 @@ impl Options {
         self
     }
 
+    pub(super) fn rows(&self) -> Kept {
+        Kept { tasks: self.keep_tasks, workunits: self.keep_workunits }
+    }
+
     pub(super) fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Acquire)
     }
@@ -168,6 +189,8 @@ impl Default for Options {
             cell: None,
             threads: None,
             interpret: false,
+            keep_tasks: false,
+            keep_workunits: false,
             stop: Arc::default(),
             profile: false,
             detailed_cells: 64,

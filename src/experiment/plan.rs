@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::expression::Expression;
+use super::expectations::Expression;
 use super::observed::Observations;
 use super::ranking::Goal;
 use super::search::{Answer, FoundCell, SearchPlan};

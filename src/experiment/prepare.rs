@@ -1,11 +1,12 @@
 //! Finding every mistake that can be found before the first run.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
-use super::expression::{Expression, check_metric};
+use super::expectations::{Expression, check_metric};
 use super::grid::Grid;
 use super::inputs::Inputs;
 use super::metrics::{Meter, Shape};
@@ -114,7 +115,27 @@ impl Experiment {
         let is_whole = options.cell.is_none();
         let is_share =
             |name: &str| meters.values().any(|meter| meter.no_data.unit(name) == Some(Unit::Share));
-        let expect = conditions(&design.expect, is_whole.then_some(&known), &is_share, &mut problems);
+        let named = LazyCell::new(|| Vec::from_iter((0..grid.cells()).map(|index| grid.blank_cell(index))));
+        let is_tuning = search.is_some() && design.best.is_some();
+        let has_cells = |expression: Expression| match expression.compares_cells() && is_whole {
+            true if is_tuning => {
+                Err(Problem::new("a search reports only its best cells, so none can be compared")
+                    .hint("compare them in a scenario without the `search`"))
+            }
+            true => expression.cases(&named).map(|_| expression),
+            false => Ok(expression),
+        };
+        let mut expect =
+            conditions(&design.expect, is_whole.then_some(&known), &is_share, &has_cells, &mut problems);
+        if !is_whole && expect.extract_if(.., |it| it.compares_cells()).count() > 0 {
+            notes.insert("the expectations that compare cells are not checked in one cell alone".to_owned());
+        }
+        if options.rows().any() && is_tuning && design.best.as_ref().is_some_and(|best| best.goals.len() > 1)
+        {
+            let problem =
+                Problem::new("rows of tasks and workunits cannot tell the points of a trade-off apart");
+            problems.push(problem.hint("run one of them, with `--set` for each searched path"));
+        }
         let goal = design
             .best
             .as_ref()
@@ -207,11 +228,13 @@ fn conditions(
     written: &[scenario::Expression],
     known: Option<&IndexSet<&str>>,
     is_share: &dyn Fn(&str) -> bool,
+    check_cells: &dyn Fn(Expression) -> Result<Expression, Problem>,
     problems: &mut Problems,
 ) -> Vec<Expression> {
     let condition = |expression: &scenario::Expression| {
         let condition = Expression::condition(&expression.text, known)
-            .and_then(|condition| condition.check_shares(is_share).map(|()| condition));
+            .and_then(|condition| condition.check_shares(is_share).map(|()| condition))
+            .and_then(check_cells);
         condition.map_err(|problem| problems.push(problem.at(expression.span.clone()))).ok()
     };
     written.iter().filter_map(condition).collect()
@@ -228,6 +251,6 @@ fn goal(
         objective.map_err(|problem| problems.push(problem.at(expression.span.clone()))).ok()
     };
     let mut objectives = Vec::from_iter(best.goals.iter().filter_map(objective)).into_iter();
-    let conditions = conditions(&best.subject_to, Some(known), is_share, problems);
+    let conditions = conditions(&best.subject_to, Some(known), is_share, &Expression::of_one_cell, problems);
     Some(Goal { first: objectives.next()?, second: objectives.next(), conditions })
 }

@@ -1,6 +1,7 @@
 //! The one result type that every report reads. It holds no wall time.
 
 use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use super::statistics::RISK;
 use super::{Metrics, Observation, ObservedTimes, Search, Unit};
 use crate::diagnostic::Problems;
 use crate::kernel::Time;
-use crate::model::{Histogram, Symptoms};
+use crate::model::{Histogram, Ledger, Symptoms};
 use crate::script::Shortfall;
 
 /// A single run is an experiment of one cell with one run.
@@ -127,7 +128,7 @@ pub struct Cell {
     /// Kept for some cells only: see [`Options::detailed_cells`](super::Options).
     #[doc(hidden)]
     pub detail: Option<Detail>,
-    /// In the order of the scenario's `expect`.
+    /// In the order of the scenario's `expect`. One that compares cells is with the first that it reads.
     pub expectations: Vec<Expectation>,
     /// For a cell that a search chose, how surely it meets each condition of `best`.
     pub conditions: Vec<ConditionChance>,
@@ -196,6 +197,11 @@ impl Setting {
         self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned)
     }
 
+    /// Whether the two values are the same, as `1d` and `24h` are.
+    pub(super) fn has_value_of(&self, other: &Setting) -> bool {
+        self.value == other.value || self.number().is_some_and(|number| other.number() == Some(number))
+    }
+
     /// A number, or a quantity in base units.
     pub fn number(&self) -> Option<f64> {
         self.value.as_f64().or_else(|| Some(crate::quantity::parse(self.value.as_str()?).ok()?.value))
@@ -227,6 +233,7 @@ pub struct Run {
     pub(crate) symptoms: Symptoms,
     /// How many instants it played, which measures its cost in the same way on any machine.
     pub(crate) instants: u64,
+    pub(crate) ledger: Option<Arc<Ledger>>,
 }
 
 /// What charts need beyond single numbers.
@@ -248,12 +255,22 @@ pub struct Expectation {
     pub expression: String,
     /// Whether it came out true.
     pub passed: bool,
-    /// The metrics that the expression reads.
+    /// The metrics that the expression reads, by the names that it gives them.
     pub observed: IndexMap<String, Option<f64>>,
+    /// For each of those that names a cell, an index into [`Results::cells`] and the metric's own name.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub read_from: IndexMap<String, (usize, String)>,
     /// Why the expression has no value, in which case it did not pass.
     pub error: Option<String>,
     /// In how many of the cell's single runs it is false. It passes or fails on their means.
     pub runs_broken: usize,
+}
+
+impl Expectation {
+    /// The metrics that it reads, without the names of their cells.
+    pub(crate) fn metrics(&self) -> impl Iterator<Item = &str> + Clone {
+        self.observed.keys().map(|name| self.read_from.get(name).map_or(name, |(_, metric)| metric).as_str())
+    }
 }
 
 /// A cell against the first variant's cell with the same settings.

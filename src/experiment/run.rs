@@ -1,5 +1,7 @@
 //! Doing the runs.
 
+use std::sync::Arc;
+
 use super::gather::{Outcome, gather};
 use super::grid::run_seed;
 use super::metrics::{Meter, Shape};
@@ -40,7 +42,8 @@ impl Experiment {
     pub fn run(&self, monitor: &impl Monitor) -> Results {
         let plan = Plan::of(self);
         let outcome = |request: &Request| self.attempt(request, monitor);
-        gather(&plan, search::explore(&plan, &self.threads, &outcome), &self.threads, &outcome)
+        let answer = search::explore(&plan, &self.threads, &outcome);
+        gather(&plan, answer, &self.threads, &outcome, &|cell, run| monitor.report(cell, run))
     }
 
     /// Does the first run of some cells again, for a monitor that was not there to watch it.
@@ -79,7 +82,10 @@ impl Experiment {
         }
         let Request { id, cell, is_detailed: detailed, added_runs, .. } = request;
         let (replication, seed) = (id.replication, run_seed(self.cells[id.cell].seed, id.replication));
-        let outcome = self.grid.scenario(id.cell, &id.values).and_then(|scenario| {
+        let outcome = self.grid.scenario(id.cell, &id.values).and_then(|mut scenario| {
+            if request.purpose == Purpose::Report {
+                scenario.model.rows = self.options.rows();
+            }
             let run = RunInfo {
                 cell: *cell,
                 replication,
@@ -141,9 +147,10 @@ impl Experiment {
         let (metrics, detail) = self.measure(request, spec, &tally)?;
         let (replication, seed, shortfalls) = (run.replication, run.seed, scripts.shortfalls());
         spare_scripts::keep(&request.id, scripts);
-        let Tally { stuck, symptoms, .. } = tally;
+        let Tally { stuck, symptoms, ledger, .. } = tally;
+        let (settings, ledger) = (Vec::new(), ledger.map(Arc::new));
         Ok((
-            Run { replication, seed, metrics, stuck, shortfalls, settings: Vec::new(), symptoms, instants },
+            Run { replication, seed, metrics, stuck, shortfalls, settings, symptoms, instants, ledger },
             detail,
         ))
     }

@@ -10,7 +10,7 @@ use super::ranking::{
     Goal, MUCH_UNSETTLED, idle_paths, inherited_share, is_in_flight, larger_units, settling_range,
 };
 use super::statistics::{Estimator, RISK};
-use super::{CHANGED_SINCE_FORMAT_1, Cell, Level, PrecisionReached, Results, headline_times};
+use super::{CHANGED_SINCE_FORMAT_1, Cell, Expectation, Level, PrecisionReached, Results, headline_times};
 use crate::model::{Backlog, IdleCause, Trend};
 use crate::script::Shortfall;
 
@@ -327,7 +327,7 @@ fn limits_links(cell: &Cell, subject: &str, metric: &str) -> Option<String> {
 
 /// A scenario whose expectations read the like metric of chains too knows the difference.
 fn expects_of_links(cell: &Cell) -> Option<String> {
-    let read = || cell.expectations.iter().flat_map(|it| &it.observed).map(|(name, _)| name);
+    let read = || cell.expectations.iter().flat_map(Expectation::metrics);
     let has_counterpart = |name: &str| {
         let of_chains = if name.contains("workunits.") { "chains." } else { "chain_turnaround." };
         read().any(|other| other.contains(of_chains))
@@ -337,7 +337,7 @@ fn expects_of_links(cell: &Cell) -> Option<String> {
 
 /// A late report takes a task out of `tasks.timed_out`, so that is no count of missed deadlines.
 fn hides_late_reports(cell: &Cell, leading: &[&str]) -> Option<String> {
-    let expected = cell.expectations.iter().flat_map(|it| &it.observed).map(|(name, _)| name.as_str());
+    let expected = cell.expectations.iter().flat_map(Expectation::metrics);
     let read = || leading.iter().copied().chain(expected.clone());
     let name = read().find(|name| name.ends_with("tasks.timed_out"))?;
     let has_late = cell.metrics.get("missed_deadlines") > cell.metrics.get("tasks.timed_out");
@@ -348,7 +348,7 @@ fn hides_late_reports(cell: &Cell, leading: &[&str]) -> Option<String> {
 
 /// A limit on a time is the easier to meet for work that was given up, even if every cell gives up as much.
 fn hides_failures(cell: &Cell, limited: &[&str]) -> Option<String> {
-    let expected = cell.expectations.iter().flat_map(|it| &it.observed).map(|(name, _)| name.as_str());
+    let expected = cell.expectations.iter().flat_map(Expectation::metrics);
     let read = || limited.iter().copied().chain(expected.clone());
     if read().any(|name| [".failed", ".done", ".killed"].iter().any(|state| name.ends_with(state))) {
         return None;

@@ -20,7 +20,8 @@ pub use self::dispatch::Obstacle;
 pub use self::engine::{Simulation, rehearse, simulate};
 pub use self::meters::{
     Backlog, BatchTally, Bill, Cpu, CpuUse, Curve, CustomMetric, Entry, Gauges, GroupTally, Happening,
-    Histogram, IdleCause, Moments, Observer, Symptoms, Tally, TaskCounts, Trend, Volume, WorkloadTally,
+    Histogram, IdleCause, Kept, Ledger, Moments, Observer, Symptoms, Tally, TaskCounts, TaskRow, Trend,
+    Volume, WorkloadTally, WorkunitRow,
 };
 pub use self::network::{
     Access, DataSpec, FileId, FileSpec, LinkSpec, LinkTally, MAX_SITES, Network, NetworkSpec, NetworkTally,

@@ -13,6 +13,8 @@ pub mod html;
 pub mod json;
 mod loan;
 pub mod profile;
+#[cfg(feature = "cli")]
+pub mod rows;
 pub mod table;
 pub mod text;
 pub mod trace;

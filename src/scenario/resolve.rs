@@ -171,6 +171,7 @@ pub(super) fn scenario(root: &Node, directory: &Path, files: &Files) -> Result<S
     let signals = context.signals.into_iter().filter_map(|(name, signal)| Some((name, signal?))).collect();
     let resources = context.resources;
     let model = Spec {
+        rows: Default::default(),
         network,
         duration,
         warmup,

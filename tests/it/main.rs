@@ -17,6 +17,7 @@ mod library;
 mod manual;
 mod measures;
 mod ranking;
+mod reports;
 mod scripting;
 mod search;
 mod shards;

@@ -7,14 +7,14 @@ use std::ops::Range;
 
 pub(super) use self::precision::ROUNDS as PRECISION_ROUNDS;
 pub(super) use self::repeated_failures::{attempt_in_order, without_numbers};
-use super::expression::Expression;
+use super::expectations;
 use super::plan::{Plan, Purpose, Request};
 use super::ranking::{compare, mark_identical};
 use super::search::Answer;
 use super::statistics::RISK;
 use super::threads::Threads;
 use super::warnings::{notes, warnings};
-use super::{Cell, Detail, Expectation, FailedRun, PrecisionReached, Results, Run};
+use super::{Cell, Detail, FailedRun, PrecisionReached, Results, Run};
 
 /// The chance that the narrower of a fit's two intervals misses.
 const PREDICTION_RISK: f64 = 0.1;
@@ -25,29 +25,25 @@ pub(super) type Outcome = Result<(Run, Option<Detail>), FailedRun>;
 /// conclusion that needs it.
 pub(super) type Source<'a> = &'a (dyn Fn(&Request) -> Option<Outcome> + Sync);
 
+/// Sees each run as it joins its cell.
+type Reporter<'a> = &'a (dyn Fn(&Cell, &mut Run) + Sync);
+
 /// `answer` is that of the plan's search, if it has one.
 pub(super) fn gather(
     whole_plan: &Plan,
     answer: Option<Answer>,
     threads: &Threads,
     outcome: Source,
+    report: Reporter,
 ) -> Results {
     let answered = answer.as_ref().map(|answer| whole_plan.with_answer(answer));
     let plan = answered.as_ref().unwrap_or(whole_plan);
     let not_run = answer.as_ref().map_or(0, |answer| answer.not_run);
-    let mut gatherer = Gatherer { plan, threads, outcome, failures: Vec::new(), not_run, skipped: 0 };
+    let mut gatherer = Gatherer { plan, threads, outcome, report, failures: Vec::new(), not_run, skipped: 0 };
     let (mut cells, replications, precision) = gatherer.reported_cells();
     let (mut comparisons, mut best) = (Vec::new(), None);
     if gatherer.not_run == 0 {
-        for evaluator in plan.expect.iter().map(Expression::compile) {
-            for cell in &mut cells {
-                let broken =
-                    cell.runs.iter().filter(|run| !evaluator.check(|name| run.metrics.get(name)).passed);
-                let runs_broken = broken.count();
-                cell.expectations
-                    .push(Expectation { runs_broken, ..evaluator.check(|name| cell.metrics.get(name)) });
-            }
-        }
+        expectations::check(&plan.expect, &mut cells);
         for cell in cells.iter_mut().take(plan.points) {
             cell.observed = plan.observed.beside(cell);
         }
@@ -96,6 +92,7 @@ struct Gatherer<'a> {
     plan: &'a Plan,
     threads: &'a Threads,
     outcome: Source<'a>,
+    report: Reporter<'a>,
     failures: Vec<FailedRun>,
     not_run: usize,
     skipped: usize,
@@ -137,7 +134,9 @@ impl Gatherer<'_> {
             Some(Ok((run, detail))) => {
                 let draw =
                     if plan.is_fit() { plan.searched_settings(&request.id.values) } else { Vec::new() };
-                add_run(&mut cells[request.cell - first], Run { settings: draw, ..run }, detail);
+                let (cell, mut run) = (&mut cells[request.cell - first], Run { settings: draw, ..run });
+                (self.report)(cell, &mut run);
+                add_run(cell, run, detail);
             }
             Some(Err(failure)) => self.failures.push(FailedRun { cell: request.cell, ..failure }),
             None => self.not_run += 1,

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::{Figure, Observations, ObservedTimes, Sample};
 use crate::diagnostic::{Problem, Problems};
-use crate::experiment::expression::check_metric;
+use crate::experiment::expectations::check_metric;
 use crate::experiment::statistics::{moments, quantile};
 use crate::experiment::{Metrics, Unit};
 use crate::quantity::{self, Dimension};

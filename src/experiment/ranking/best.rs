@@ -6,7 +6,7 @@ use super::contest::Contest;
 use super::identical::are_identical;
 use super::objective::Objective;
 use super::wrong::more_accurate;
-use crate::experiment::expression::Expression;
+use crate::experiment::expectations::Expression;
 use crate::experiment::statistics::{Estimator, RISK};
 use crate::experiment::{Best, Cell, Confirmation, Doubt, SecondGoal};
 

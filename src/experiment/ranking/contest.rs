@@ -5,7 +5,7 @@ use super::best::Goal;
 use super::left_out::{Exposure, Rule, YARDSTICKS};
 use super::objective::{Objective, Scorer};
 use super::unsettled::settling_range;
-use crate::experiment::expression::{Evaluator, Expression};
+use crate::experiment::expectations::{Evaluator, Expression};
 use crate::experiment::statistics::{Estimator, RISK, chance_not_negative, moments};
 use crate::experiment::{Cell, ConditionChance, Confirmation, Doubt, Metrics};
 

@@ -10,7 +10,7 @@ use super::left_out::Rule;
 use super::unsettled::{settling_range, unsettled_share};
 use super::volume::counts_unlike_units;
 use crate::diagnostic::Problem;
-use crate::experiment::expression::{Evaluator, Expression};
+use crate::experiment::expectations::{Evaluator, Expression};
 use crate::experiment::{Cell, Metrics, Unit};
 
 /// The share by which a metric is raised to see which way it moves a formula.

@@ -7,7 +7,7 @@ use super::lab::{Lab, Tried};
 use super::space::Point;
 use super::surrogate::{Datum, Prediction, Shape, Surrogate};
 use crate::experiment::Cell;
-use crate::experiment::expression::{Expression, Gauge};
+use crate::experiment::expectations::{Expression, Gauge};
 use crate::experiment::observed::Warp;
 use crate::experiment::ranking::{Better, Contest, Exposure, Goal, at_least, at_most};
 use crate::experiment::statistics::{quantile, sorted};

@@ -128,7 +128,7 @@ impl Store {
             }
             Some(answer)
         });
-        (gather(plan, answer, threads, outcome), fault)
+        (gather(plan, answer, threads, outcome, &|_, _| {}), fault)
     }
 
     fn plan(&self) -> &Plan {

@@ -94,6 +94,7 @@ impl Record {
                         settings: Vec::new(),
                         symptoms,
                         instants,
+                        ledger: None,
                     },
                     detail.map(|detail| *detail),
                 ))

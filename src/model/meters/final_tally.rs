@@ -10,6 +10,7 @@ impl World {
         let has_makespan = self.is_work_finished() && self.meters.gauges.workunits_created > 0;
         let makespan = has_makespan.then(|| self.meters.last_finish());
         self.charge_unsettled();
+        self.meters.tally.ledger = self.close_ledger();
         self.tally_unfinished_work();
         self.tally_working_times();
         self.tally_dropped_jobs();

@@ -1,14 +1,26 @@
-//! The journal: an entry for each thing that happens, kept only if an observer wants them.
+//! The journal: an entry for each thing that happens, kept only if an observer wants them. The ledger reads the same notes.
 
+use super::ledger::{Kept, OpenLedger};
 use crate::kernel::Time;
 use crate::model::{Activity, Failure, Id, TaskId, TaskState, WorkerId, WorkunitId, World};
 
-/// The entries that the observer has yet to be shown.
 #[derive(Default)]
 pub(super) struct Journal {
+    /// Whether the observer wants entries.
+    is_read: bool,
+    /// Those that it has yet to be shown.
     pub entries: Vec<Entry>,
     /// The script and hook that are making the present decision, as in `threshold.admit`.
     pub author: Option<String>,
+    pub ledger: Option<OpenLedger>,
+}
+
+impl Journal {
+    /// `None` if nobody would read it.
+    pub fn new(is_read: bool, rows: Kept) -> Option<Box<Journal>> {
+        let ledger = rows.any().then(|| OpenLedger::new(rows));
+        (is_read || rows.any()).then(|| Box::new(Journal { is_read, ledger, ..Journal::default() }))
+    }
 }
 
 /// One thing that happened. Workers, workunits and tasks are each numbered from zero: workers
@@ -65,12 +77,20 @@ pub enum Happening {
 
 impl World {
     pub(in crate::model) fn keeps_journal(&self) -> bool {
-        self.meters.journal.is_some()
+        self.meters.journal.as_ref().is_some_and(|journal| journal.is_read)
+    }
+
+    /// Call before a workunit and its tasks are freed.
+    #[inline(always)]
+    pub(in crate::model) fn note_freeing(&mut self, workunit: WorkunitId) {
+        if self.meters.journal.is_some() {
+            self.write_rows(workunit);
+        }
     }
 
     /// Names who is deciding, for the entries that follow from the decision.
     pub fn attribute(&mut self, author: impl FnOnce() -> String) {
-        if let Some(journal) = &mut self.meters.journal {
+        if let Some(journal) = self.meters.journal.as_mut().filter(|journal| journal.is_read) {
             journal.author = Some(author());
         }
     }
@@ -118,6 +138,13 @@ impl World {
     ) {
         let Some(journal) = &mut self.meters.journal else { return };
         let workunit = workunit.or(task.map(|task| self.tasks[task].workunit));
+        if let Some((ledger, workunit)) = journal.ledger.as_mut().zip(workunit) {
+            ledger.note_workunit(what, workunit, self.events.now());
+            task.into_iter().for_each(|id| ledger.note_task(what, id, &self.tasks[id], self.events.now()));
+        }
+        if !journal.is_read {
+            return;
+        }
         journal.entries.push(Entry {
             time: self.events.now(),
             what,

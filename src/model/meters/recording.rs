@@ -49,7 +49,7 @@ impl Meters {
             gauges: Gauges::default(),
             tally: Tally { groups, workloads: tallies.collect(), ..Tally::default() },
             bills: Bills::new(spec, workers.len()).map(Box::new),
-            journal: keeps_journal.then(Box::default),
+            journal: Journal::new(keeps_journal, spec.rows),
             trends: (0..workloads).map(|workload| TrendMeter::new(spec, workload)).collect(),
             volumes: vec![Volume::default(); workloads],
             last_finishes: vec![Time::ZERO; workloads],

@@ -25,6 +25,7 @@ pub struct Tally {
     pub network: Option<NetworkTally>,
     /// Scripts' own metrics, in the order declared.
     pub custom: IndexMap<String, CustomMetric>,
+    pub ledger: Option<super::Ledger>,
 }
 
 /// Diagnostics of a run, which are used for warnings and rankings. They are not reported as metrics.

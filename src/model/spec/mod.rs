@@ -19,7 +19,7 @@ pub use self::resources::{MAX_WATTS, Owners, PowerUse, Resource, RunningCosts, S
 pub use self::signal::Signal;
 pub use self::timetable::{Delivery, OpenBatch, OpenWork, OpenWorkunit, PastState, SentTask, Variation};
 use crate::kernel::Time;
-use crate::model::{Access, DataSpec, NetworkSpec, SensorSpec};
+use crate::model::{Access, DataSpec, Kept, NetworkSpec, SensorSpec};
 use crate::quantity::{Dimension, Distribution};
 
 /// The most replicas that one workunit may ask for, and the most tasks that it may use in all.
@@ -51,6 +51,8 @@ pub struct Spec {
     pub resources: Vec<Resource>,
     pub workers: Vec<GroupSpec>,
     pub workloads: Vec<WorkloadSpec>,
+    /// What the ledger keeps. No scenario key sets it.
+    pub rows: Kept,
 }
 
 impl Spec {

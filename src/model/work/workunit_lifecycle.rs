@@ -223,6 +223,8 @@ impl World {
         let Some(workunit) = self.workunits.get(id) else { return };
         let expected = workunit.outstanding + workunit.spares;
         if expected == 0 && self.tasks_of(workunit).all(|task| task.whereabouts == Whereabouts::Nowhere) {
+            self.note_freeing(id);
+            let workunit = &self.workunits[id];
             workunit.tasks.iter().for_each(|&task| self.tasks.remove(task));
             if let Some((batch, _)) = workunit.batch {
                 self.leave_batch(batch);

@@ -8,7 +8,7 @@ pub fn lines(results: &Results) -> Vec<String> {
     let line = |cell: &Cell, expectation: &Expectation| {
         let outcome = if expectation.passed { "ok    " } else { "FAILED" };
         let place = if results.cells.len() > 1 { format!("  in {}", cell.title()) } else { String::new() };
-        format!("{outcome}  {}  [{}]{place}", expectation.expression, values_read(cell, expectation))
+        format!("{outcome}  {}  [{}]{place}", expectation.expression, values_read(results, cell, expectation))
     };
     let all = results.cells.iter().flat_map(|cell| cell.expectations.iter().map(move |it| (cell, it)));
     let mut lines: Vec<String> = all.clone().map(|(cell, expectation)| line(cell, expectation)).collect();
@@ -20,14 +20,18 @@ pub fn lines(results: &Results) -> Vec<String> {
 }
 
 /// The values that an expectation read. A failure has them exactly, so that rounding cannot hide its cause.
-pub fn values_read(cell: &Cell, expectation: &Expectation) -> String {
+pub fn values_read(results: &Results, cell: &Cell, expectation: &Expectation) -> String {
     let values = expectation.observed.iter().filter_map(|(name, value)| {
         let Some(value) = *value else {
             return expectation.error.is_none().then(|| format!("`{name}` has no data"));
         };
-        let rounded = figure(cell, name);
+        let (cell, metric) = match expectation.read_from.get(name) {
+            Some((index, metric)) => (&results.cells[*index], metric),
+            None => (cell, name),
+        };
+        let rounded = figure(cell, metric);
         // A rate is shown by the hour or the day, which a limit in the expression is not.
-        if cell.metrics.unit(name) == Some(Unit::PerSecond) {
+        if cell.metrics.unit(metric) == Some(Unit::PerSecond) {
             return Some(format!(
                 "{name} = {} a second ({rounded})",
                 if expectation.passed { number(value) } else { value.to_string() }

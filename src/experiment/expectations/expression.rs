@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rhai::{AST, ASTNode, Dynamic, Engine, EvalAltResult, Expr, OptimizationLevel, Position, Scope, Stmt};
 use serde::{Deserialize, Serialize};
 
-use super::Expectation;
+use super::reference::Reference;
 use crate::diagnostic::{Problem, nearest};
+use crate::experiment::Expectation;
 use crate::quantity;
 
 const KEYWORDS: [&str; 5] = ["true", "false", "if", "else", "in"];
@@ -23,9 +24,11 @@ const MOST_SHARE: f64 = 1.01;
 /// character and a misspelt one is found without evaluating anything.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub(super) struct Expression {
+pub struct Expression {
     pub text: String,
     pub metrics: IndexSet<String>,
+    /// Those of them that name a cell, such as `variants.picky.waste`.
+    pub(super) references: IndexMap<String, Reference>,
     code: String,
 }
 
@@ -40,12 +43,28 @@ impl Expression {
     /// One that gives a number.
     pub fn formula(text: &str, known: &IndexSet<&str>) -> Result<Expression, Problem> {
         let hint = "write a metric, or a number made from metrics, such as `makespan + 3600 * waste`";
-        let formula = Expression::translate(text, Some(known))?;
+        let formula = Expression::translate(text, Some(known))?.of_one_cell()?;
         formula.rehearse(Evaluator::float, hint)?;
         if formula.metrics.is_empty() {
             return Err(Problem::new(format!("`{text}` reads no metric")).hint(hint));
         }
         Ok(formula)
+    }
+
+    /// Refuses one that names a cell, which only `expect` may.
+    pub fn of_one_cell(self) -> Result<Expression, Problem> {
+        match self.references.first() {
+            Some((name, _)) => {
+                Err(Problem::new(format!("`best` cannot read `{name}`, which is of another cell"))
+                    .hint("it judges each cell by that cell's own metrics; `expect` can compare cells"))
+            }
+            None => Ok(self),
+        }
+    }
+
+    /// A metric's own name, without that of its cell.
+    pub(super) fn metric<'a>(&'a self, name: &'a str) -> &'a str {
+        self.references.get(name).map_or(name, |reference| &reference.metric)
     }
 
     /// Refuses a comparison of a share with a number over 1, which was meant as a percentage and always has the
@@ -54,7 +73,9 @@ impl Expression {
         let share = |expr: &Expr| {
             let Expr::Variable(found, ..) = expr else { return None };
             let mut metrics = self.metrics.iter().enumerate();
-            metrics.find(|&(index, name)| variable(index) == found.1 && is_share(name)).map(|it| it.1)
+            metrics
+                .find(|&(index, name)| variable(index) == found.1 && is_share(self.metric(name)))
+                .map(|it| it.1)
         };
         let percentage =
             |expr: &Expr| expr.get_literal_value(None)?.as_float().ok().filter(|&it| it > MOST_SHARE);
@@ -82,6 +103,7 @@ impl Expression {
 
     fn translate(text: &str, known: Option<&IndexSet<&str>>) -> Result<Expression, Problem> {
         let (mut code, mut metrics, mut rest) = (String::new(), IndexSet::new(), text);
+        let mut references = IndexMap::new();
         while let Some(first) = rest.chars().next() {
             let word = leading_word(rest);
             let mut length = word.len().max(first.len_utf8());
@@ -106,16 +128,20 @@ impl Expression {
             } else if word.is_empty() || KEYWORDS.contains(&word) || is_call(&rest[length..]) {
                 code += &rest[..length];
             } else {
-                let (name, after) = leading_metric(rest);
+                let (parts, after) = leading_metric(rest);
                 length = rest.len() - after.len();
+                let reference = Reference::read(&parts)?;
+                let name = if reference.is_some() { rest[..length].to_owned() } else { parts.join(".") };
+                references.extend(reference.map(|reference| (name.clone(), reference)));
                 code += &variable(metrics.insert_full(name).0);
             }
             rest = &rest[length..];
         }
+        let expression = Expression { text: text.to_owned(), metrics, references, code };
         if let Some(known) = known {
-            metrics.iter().try_for_each(|name: &String| check_metric(name, known))?;
+            expression.metrics.iter().try_for_each(|name| check_metric(expression.metric(name), known))?;
         }
-        Ok(Expression { text: text.to_owned(), metrics, code })
+        Ok(expression)
     }
 
     /// Finds syntax errors, unknown functions and a wrong type by trying made-up values.
@@ -192,7 +218,7 @@ type Compare = fn(&f64, &f64) -> bool;
 type Reader<'a> = &'a dyn Fn(&str) -> Option<f64>;
 
 /// Measures how narrowly a condition holds or fails, by watching the comparisons that it makes.
-pub(super) struct Gauge {
+pub struct Gauge {
     evaluator: Evaluator,
     /// Whether each comparison held, and how far apart its two sides were.
     comparisons: Rc<RefCell<Vec<(bool, f64)>>>,
@@ -211,7 +237,7 @@ impl Gauge {
     }
 }
 
-pub(super) fn check_metric(name: &str, known: &IndexSet<&str>) -> Result<(), Problem> {
+pub fn check_metric(name: &str, known: &IndexSet<&str>) -> Result<(), Problem> {
     if known.contains(name) {
         return Ok(());
     }
@@ -224,7 +250,7 @@ pub(super) fn check_metric(name: &str, known: &IndexSet<&str>) -> Result<(), Pro
     })
 }
 
-pub(super) struct Evaluator {
+pub struct Evaluator {
     expression: Expression,
     engine: Engine,
     ast: AST,
@@ -237,6 +263,7 @@ impl Evaluator {
             expression: self.expression.text.clone(),
             passed: value == Ok(true),
             observed: self.expression.metrics.iter().map(|name| (name.clone(), metric(name))).collect(),
+            read_from: IndexMap::new(),
             error: value.err(),
             runs_broken: 0,
         }
@@ -338,17 +365,17 @@ fn number_length(text: &str) -> usize {
     length
 }
 
-/// The dotted name that `a.b["c d"].e` stands for, and the text after it.
-fn leading_metric(text: &str) -> (String, &str) {
-    let mut name = leading_word(text).to_owned();
-    let mut rest = &text[name.len()..];
+/// The parts of the name `a.b["c d"].e`, and the text after it.
+fn leading_metric(text: &str) -> (Vec<&str>, &str) {
+    let mut parts = vec![leading_word(text)];
+    let mut rest = &text[parts[0].len()..];
     loop {
         let dotted = rest.strip_prefix('.').map(|next| next.split_at(leading_word(next).len()));
         let dotted = dotted.filter(|(part, after)| !part.is_empty() && !is_call(after));
         let Some((part, after)) = dotted.or_else(|| rest.strip_prefix("[\"")?.split_once("\"]")) else {
-            return (name, rest);
+            return (parts, rest);
         };
-        name = format!("{name}.{part}");
+        parts.push(part);
         rest = after;
     }
 }

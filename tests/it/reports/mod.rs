@@ -1,0 +1,4 @@
+//! What the reports and the everyday commands say.
+
+mod comparing;
+mod rows;
