@@ -21,13 +21,13 @@ fn the_rows_of_a_small_run_are_plain_arithmetic() {
     let project = Project::scenario(
         r#"Scenario(
             duration: "150m",
-            workers: { "=a, \"b\"": (count: 1, speed: "1 GFLOPS") },
+            workers: { "@a, \"b\"": (count: 1, speed: "1 GFLOPS") },
             workloads: { "jobs": (initial: 4, size: "3.6 TFLOP", deadline: "1d") },
         )"#,
     );
     project.json(&BOTH);
     assert_eq!(
-        project.read("tasks.csv").replace(r#""'=a, ""b""""#, "LAB"),
+        project.read("tasks.csv").replace(r#""'@a, ""b""""#, "LAB"),
         "cell,variant,replication,task,workunit,workload,worker,group,state,canonical,cores,created,sent,due,started,stopped,ended,computing,measured
 0,,0,0,0,jobs,0,LAB,valid,true,1,0.0,0.0,86400.0,0.0,3600.0,3600.0,3600.0,true
 0,,0,1,1,jobs,0,LAB,valid,true,1,0.0,3600.0,90000.0,3600.0,7200.0,7200.0,3600.0,true
@@ -63,7 +63,7 @@ fn the_rows_of_each_run_add_up_to_its_metrics_and_change_none() {
             variants: { "plain": {}, "deferred": { "duration": None, "warmup": None, "workloads": { "long": (initial: 600, size: "1 TFLOP") } } },
         )"#,
     )
-    .file("mixed.rhai", "fn outcome(worker, task) { if chance(0.1) { error() } else if chance(0.1) { wrong() } else { correct() } }")
+    .file("mixed.rhai", "fn outcome(worker, task) { if chance(0.1) { crash(0.5) } else if chance(0.1) { wrong(1.0) } else { correct(0.0) } }")
     .file("links.rhai", "fn on_done(workunit) { if workunit.link < 2 { workunit.follow(); } }");
     let metrics = project.run(&[&["scenario.ron", "--format", "csv"][..], &BOTH].concat()).success();
     assert_eq!(metrics, project.run(&["scenario.ron", "--format", "csv"]).success());
