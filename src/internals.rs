@@ -1,8 +1,8 @@
-//! What the crate's own program, tests, benchmarks and generators of traces need beyond the public interface.
+//! What the crate's own program, Python module, tests, benchmarks and generators of traces need beyond the public interface.
 //! Any release may change it.
 
 #[cfg(feature = "cli")]
-pub use crate::cli::main;
+pub use crate::cli::{embedded, main};
 pub use crate::experiment::Experiment;
 pub use crate::kernel::{Seed, Stream, Time};
 pub use crate::report::events::EventLog;

@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod console;
+pub mod embedded;
 mod import;
 mod interrupt;
 mod new;
@@ -14,8 +15,10 @@ mod snapshot;
 mod test;
 mod trace;
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 use std::{panic, thread};
 
 use clap::{CommandFactory, Parser};
@@ -47,15 +50,27 @@ impl ExitStatus {
     }
 }
 
+/// The words that start this program, if it is not the process's own executable.
+static LAUNCHER: OnceLock<Vec<String>> = OnceLock::new();
+
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    ExitCode::from(obey(Cli::parse()))
+}
+
+/// The program inside another, which the words of `launcher` start. Gives the exit status, or ends the process.
+pub fn main_as(launcher: Vec<String>, arguments: Vec<OsString>) -> u8 {
+    LAUNCHER.get_or_init(|| launcher);
+    obey(Cli::parse_from([OsString::from("simdsl")].into_iter().chain(arguments)))
+}
+
+fn obey(cli: Cli) -> u8 {
     // Scripts may recurse deeper than a main thread's stack allows.
     let status = match thread::Builder::new().stack_size(STACK_BYTES).spawn(|| dispatch(cli)) {
         Ok(command) => ExitStatus::of(command.join().unwrap_or_else(|panic| panic::resume_unwind(panic))),
         Err(error) => ExitStatus::of(Err(Problem::new(format!("cannot start a thread: {error}")).into())),
     };
     interrupt::pass_on();
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 fn dispatch(cli: Cli) -> Result<ExitStatus, Problems> {

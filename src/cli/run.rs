@@ -9,7 +9,7 @@ use super::outputs::{Outputs, claim};
 use super::progress::Indicator;
 use super::{ExitStatus, console, interrupt};
 use crate::diagnostic::{Problem, Problems};
-use crate::experiment::{Experiment, FailedRun, Options, Results, Shard, Store, Subject};
+use crate::experiment::{Experiment, FailedRun, Monitor, Options, Results, Shard, Store, Subject};
 use crate::output_file::Destination;
 use crate::report::events::EventLog;
 use crate::report::format::counted;
@@ -30,9 +30,10 @@ pub fn run(scenario: &Path, options: Options, args: &Run) -> Result<ExitStatus, 
     let store = args.out.as_deref().map(|folder| Store::start(folder, &experiment)).transpose()?;
     let show_profile = || args.profile.then(|| console::note(&profile::render(experiment.profile())));
     if let (Some(store), Some(shard)) = (&store, args.shard) {
-        let status = run_shard(&experiment, store, shard);
+        let done =
+            do_shard(&experiment, store, shard, Indicator::new).map(|sentence| console::note(&sentence));
         show_profile();
-        return status;
+        return done.map(|()| ExitStatus::Success);
     }
 
     let mut taken = experiment.data_paths();
@@ -69,7 +70,7 @@ pub fn run(scenario: &Path, options: Options, args: &Run) -> Result<ExitStatus, 
         problems
             .extend(row_places.iter().zip(rows.close()).filter_map(|(place, file)| place.finish(file).err()));
         if let Some(store) = &store {
-            recordings = recordings.map(|seen| completed(seen, store, &results, Ok(&experiment)));
+            recordings = recordings.map(|seen| completed(seen, store, &results, Ok(&experiment), warn));
         }
     } else if problems.is_empty() && store.is_some() {
         problems.push(interrupted_with_store());
@@ -95,21 +96,26 @@ pub fn run(scenario: &Path, options: Options, args: &Run) -> Result<ExitStatus, 
     outputs.write(&results, recordings, problems)
 }
 
-fn run_shard(experiment: &Experiment, store: &Store, shard: Shard) -> Result<ExitStatus, Problems> {
+/// Gives a line that says what was done. `progress` is told how many runs there are to do.
+pub(super) fn do_shard<M: Monitor>(
+    experiment: &Experiment,
+    store: &Store,
+    shard: Shard,
+    progress: impl FnOnce(usize) -> M,
+) -> Result<String, Problems> {
     let absent = store.absent(shard);
-    let kept = store.run_shard(experiment, shard, &Indicator::new(absent));
+    let kept = store.run_shard(experiment, shard, &progress(absent));
     let mut problems = FailedRun::problems(&kept.failures);
     problems.extend(kept.fault.or_else(|| (kept.not_run > 0).then(interrupted_with_store)));
     problems.or_ok(())?;
     let (runs, threads) = (counted(kept.finished, "run"), counted(experiment.threads(), "thread"));
-    console::note(&match (experiment.rounds(), kept.awaits_others) {
+    Ok(match (experiment.rounds(), kept.awaits_others) {
         (1, _) => format!("Shard {shard} has its {runs}, {absent} of them new, on {threads}.\n"),
         (_, true) => {
             format!("Shard {shard} did {runs} on {threads}; repeat it once the other shards have ended.\n")
         }
         (_, false) => format!("Shard {shard} did {runs} on {threads}, and the experiment is complete.\n"),
-    });
-    Ok(ExitStatus::Success)
+    })
 }
 
 pub fn merge(args: &Merge) -> Result<ExitStatus, Problems> {
@@ -124,17 +130,18 @@ pub fn merge(args: &Merge) -> Result<ExitStatus, Problems> {
     console::warn(&store.changed_inputs());
     let recordings = args.output.report.as_ref().map(|_| {
         let unseen = Recordings::new(store.text(), store.cells());
-        completed(unseen, &store, &results, store.experiment(&options).as_ref())
+        completed(unseen, &store, &results, store.experiment(&options).as_ref(), warn)
     });
     outputs.write(&results, recordings, Problems::new())
 }
 
 /// Events are not stored, so the runs that a page draws over time are done again.
-fn completed(
+pub(super) fn completed(
     recordings: Recordings,
     store: &Store,
     results: &Results,
     experiment: Result<&Experiment, &Problems>,
+    warn: impl FnOnce(Problem),
 ) -> Recordings {
     let cells = recordings.unrecorded();
     let replayed = experiment
@@ -144,8 +151,12 @@ fn completed(
     let cause = causes.first().map_or("", Problem::message);
     let warning = Problem::warning(format!("the page has no charts over time: {cause}"))
         .hint("they come from repeating some runs, which takes the original files, version and platform");
-    console::report(&warning.into());
+    warn(warning);
     Recordings::new(store.text(), store.cells())
+}
+
+fn warn(warning: Problem) {
+    console::report(&warning.into());
 }
 
 fn interrupted_with_store() -> Problem {

@@ -111,7 +111,11 @@ fn start_of_script() -> Result<String, Problem> {
         word(&found.map_err(|error| Problem::new(format!("cannot find {what}: {error}")))?)
     };
     let folder = place("the working folder", env::current_dir())?;
-    Ok(format!("cd {folder} && exec {}", place("this program", env::current_exe())?))
+    let program = match super::LAUNCHER.get() {
+        Some(words) => shell_line(words),
+        None => place("this program", env::current_exe())?,
+    };
+    Ok(format!("cd {folder} && exec {program}"))
 }
 
 fn output_options(args: &Output) -> Result<String, Problem> {

@@ -39,7 +39,7 @@ pub use hook_costs::HookCosts;
 pub use metrics::{Level, Metric, Metrics, Unit, headline_times};
 pub use monitor::{Monitor, RunInfo};
 pub use observed::{Observation, ObservedTimes};
-pub use options::Options;
+pub use options::{AroundRuns, Options};
 pub use progress::{Progress, ProgressCallback, ProgressMonitor};
 pub use ranking::{
     accepts_more_wrong, billed_for_less, held_back, larger_units, left_out, left_out_by_size, offered_less,
@@ -56,8 +56,9 @@ pub use stepping::{Counts, SteppedRun};
 #[cfg(feature = "cli")]
 pub use store::{Shard, Store};
 pub use study::Study;
+pub use threads::in_background;
 
-use crate::diagnostic::Problems;
+use crate::diagnostic::{Problem, Problems};
 use crate::scenario::Scenario;
 use crate::script::HookReport;
 
@@ -112,6 +113,18 @@ impl Experiment {
 
     pub fn is_search(&self) -> bool {
         self.search.is_some()
+    }
+
+    /// Refuses a search, and a choice of cells. `verb` is what only a single run can be.
+    pub fn require_one_cell(&self, verb: &str) -> Result<(), Problem> {
+        let refusal = |cause: &str| Problem::new(format!("only one run can be {verb}, but {cause}"));
+        match self.cells() {
+            _ if self.is_search() => Err(refusal("the scenario has a `search`")
+                .hint("set the searched paths, or choose a cell with the option `cell`")),
+            cells @ 2.. => Err(refusal(&format!("there are {cells} cells"))
+                .hint(format!("choose one with the option `cell`, from 0 to {}", cells - 1))),
+            _ => Ok(()),
+        }
     }
 
     /// The most rounds of runs that it can need, each of which must wait for the one before.

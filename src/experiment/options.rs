@@ -49,6 +49,21 @@ pub struct Options {
     pub on_progress: Option<ProgressCallback>,
     #[doc(hidden)]
     pub functions: Externals,
+    #[doc(hidden)]
+    pub around_runs: Option<AroundRuns>,
+}
+
+type Wrapper = dyn Fn(&mut (dyn FnMut() + Send)) + Send + Sync;
+
+/// Is handed each run on the thread that does it, and must call it once. It can set that thread up for the
+/// functions, as Python needs.
+#[derive(Clone)]
+pub struct AroundRuns(pub Arc<Wrapper>);
+
+impl std::fmt::Debug for AroundRuns {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("AroundRuns")
+    }
 }
 
 impl Options {
@@ -196,6 +211,7 @@ impl Default for Options {
             detailed_cells: 64,
             on_progress: None,
             functions: Externals::default(),
+            around_runs: None,
         }
     }
 }

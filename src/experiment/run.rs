@@ -14,6 +14,7 @@ use super::{
 use super::{search, spare_scripts};
 use crate::diagnostic::{Problem, Problems};
 use crate::model::{self, Policy, Simulation, Spec, Tally};
+use crate::script::RunScope;
 
 pub(super) const CANCELLED: &str = "the run was cancelled";
 
@@ -32,10 +33,13 @@ pub fn run(study: impl Into<Study>, options: Options) -> Result<Results, Problem
 impl Experiment {
     /// Runs it for an embedding program, which is told of progress and gets any failed run as an error.
     pub(super) fn complete(&self, monitor: &impl Monitor) -> Result<Results, Problems> {
-        let progress =
-            self.options.on_progress.clone().map(|report| ProgressMonitor::new(self.runs(), report));
-        let results = self.run(&(monitor, &progress));
+        let results = self.run(&(monitor, &self.progress(self.runs())));
         FailedRun::problems(&results.failures).or_ok(results)
+    }
+
+    /// Tells [`Options::on_progress`] how far so many runs have come.
+    pub(crate) fn progress(&self, runs: usize) -> Option<ProgressMonitor> {
+        self.options.on_progress.clone().map(|report| ProgressMonitor::new(runs, report))
     }
 
     /// A run that fails is listed in the results, and the others go on.
@@ -77,6 +81,13 @@ impl Experiment {
 
     /// `None` if the experiment was stopped first.
     pub(super) fn attempt(&self, request: &Request, monitor: &impl Monitor) -> Option<Outcome> {
+        let Some(around) = &self.options.around_runs else { return self.attempt_here(request, monitor) };
+        let mut outcome = None;
+        (around.0)(&mut || outcome = self.attempt_here(request, monitor));
+        outcome
+    }
+
+    fn attempt_here(&self, request: &Request, monitor: &impl Monitor) -> Option<Outcome> {
         if self.options.is_stopped() {
             return None;
         }
@@ -120,6 +131,7 @@ impl Experiment {
         observer: &mut dyn model::Observer,
     ) -> Result<(Run, Option<Detail>), Problems> {
         let spec = &run.scenario.model;
+        let _scope = RunScope::enter(&self.options.stop, spec.duration.is_none());
         let options = script_options(run.scenario, run.seed, &self.options);
         let mut scripts = spare_scripts::take_or_load(&request.id, run.scenario, options)?;
         scripts.sources().try_for_each(|source| self.inputs.check_unchanged(source))?;
@@ -186,13 +198,13 @@ impl Experiment {
         };
         let command = format!("simdsl {}", shell_line(&alone.arguments(self.grid.study.path())));
         if self.runs() > 1 {
-            let how = match self.grid.study.is_on_disk() {
+            let how = match self.grid.study.is_on_disk() && self.options.functions.names().next().is_none() {
                 true => command.clone(),
                 false => {
                     let pairs = assignments.iter().filter_map(|it| it.split_once('='));
                     let sets: String =
-                        pairs.map(|(path, value)| format!(".set({path:?}, {value:?})")).collect();
-                    format!("options{sets}.cell({}).seed({seed}).replications(1)", cell.number)
+                        pairs.map(|(path, value)| format!(", and `{path}` set to `{value}`")).collect();
+                    format!("the options cell={}, seed={seed}, replications=1{sets}", cell.number)
                 }
             };
             let hint = format!("this was {} with seed {seed}; repeat it alone with\n{how}", cell.title());

@@ -12,7 +12,7 @@ use crate::script::{Options, Scripts};
 const MOST_KEPT: usize = 16;
 
 thread_local! {
-    /// Each with its cell and its searched values. An experiment has threads of its own, so they are all of one.
+    /// Each with its cell and its searched values. A thread serves one experiment at a time, so they are all of one.
     static SPARE: RefCell<VecDeque<(usize, Vec<String>, Scripts)>> = RefCell::default();
 }
 
@@ -27,6 +27,10 @@ pub(super) fn take_or_load(id: &RunId, scenario: &Scenario, options: Options) ->
     let mut scripts = Scripts::load(&scenario.model, &scenario.scripts, options)?;
     scripts.prepare_for_reuse();
     Ok(scripts)
+}
+
+pub(super) fn forget() {
+    SPARE.take();
 }
 
 pub(super) fn keep(id: &RunId, scripts: Scripts) {

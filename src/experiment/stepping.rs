@@ -86,16 +86,7 @@ impl SteppedRun {
     /// Those of [`run`](super::run), and a scenario of several cells if [`Options::cell`] chooses none.
     pub fn start(study: impl Into<Study>, options: Options) -> Result<SteppedRun, Problems> {
         let experiment = Experiment::prepare(study, options.replications(1))?;
-        if experiment.is_search() {
-            let problem = Problem::new("only one run can be stepped, but the scenario has a `search`");
-            return Err(problem.hint("set the searched paths, or choose a cell with `Options::cell`").into());
-        }
-        if let cells @ 2.. = experiment.cells() {
-            let problem = Problem::new(format!("only one run can be stepped, but there are {cells} cells"));
-            return Err(problem
-                .hint(format!("choose one with `Options::cell`, from 0 to {}", cells - 1))
-                .into());
-        }
+        experiment.require_one_cell("stepped")?;
         let ((orders, received), (sent, positions)) = (channel(), channel());
         let pacer = Pacer { orders: Mutex::new((received, None)), positions: sent };
         let thread = thread::Builder::new()

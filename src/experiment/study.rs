@@ -38,6 +38,8 @@ pub struct Study {
     text: Option<String>,
     /// `None` if the scripts are files.
     scripts: Option<ScriptTexts>,
+    /// Whether a script that is not among `scripts` is a file.
+    has_files_too: bool,
 }
 
 impl Study {
@@ -50,15 +52,27 @@ impl Study {
     /// Like [`Study::from_text`], with the scenario's traces relative to `folder`.
     pub fn from_text_in(folder: impl AsRef<Path>, scenario: impl Into<String>) -> Study {
         let path = folder.as_ref().join(NAME_IN_MEMORY);
-        Study { path, text: Some(scenario.into()), scripts: Some(ScriptTexts::default()) }
+        Study {
+            path,
+            text: Some(scenario.into()),
+            scripts: Some(ScriptTexts::default()),
+            has_files_too: false,
+        }
     }
 
     /// Adds a script, or replaces one of the same name. `name` is its path from the scenario, such as
-    /// `policy.rhai` or `lib/rates.rhai`. A study with any script in memory reads none from disk.
+    /// `policy.rhai` or `lib/rates.rhai`. A study with any script in memory reads none from disk,
+    /// but see [`Study::with_script_files`].
     #[must_use]
     pub fn script(mut self, name: impl AsRef<Path>, text: impl Into<String>) -> Study {
         self.scripts.get_or_insert_default().insert(name.as_ref(), text.into());
         self
+    }
+
+    /// Lets the scenario attach scripts from disk too. One in memory comes first, and still imports no file.
+    #[must_use]
+    pub fn with_script_files(self) -> Study {
+        Study { has_files_too: true, ..self }
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -85,14 +99,16 @@ impl Study {
     pub(super) fn locate(&self, attachment: &mut Attachment) {
         if let (Some(texts), Origin::File(path)) = (&self.scripts, &attachment.origin) {
             let path = path.strip_prefix(self.folder()).unwrap_or(path);
-            attachment.origin = Origin::Memory(path.to_owned(), texts.clone());
+            if !self.has_files_too || texts.has(path) {
+                attachment.origin = Origin::Memory(path.to_owned(), texts.clone());
+            }
         }
     }
 }
 
 impl<P: AsRef<Path>> From<P> for Study {
     fn from(scenario: P) -> Study {
-        Study { path: scenario.as_ref().to_owned(), text: None, scripts: None }
+        Study { path: scenario.as_ref().to_owned(), text: None, scripts: None, has_files_too: false }
     }
 }
 

@@ -1,11 +1,9 @@
 //! The life of one workunit or worker, as a timeline that names who decided what.
 
-use std::path::Path;
-
 use super::format::printable;
 use super::loan::Loan;
 use crate::diagnostic::{Problem, Problems};
-use crate::experiment::{Experiment, Options};
+use crate::experiment::{Experiment, Options, Study};
 use crate::kernel::Time;
 use crate::model::{Activity, Entry, Failure, Gauges, Happening, Observer, Spec, TaskState};
 
@@ -23,9 +21,9 @@ pub struct Explanation {
 }
 
 /// Follows `subject` through the first run of the chosen cell, or of the first.
-pub fn explain(path: &Path, options: Options, subject: Subject) -> Result<Explanation, Problems> {
+pub fn explain(study: impl Into<Study>, options: Options, subject: Subject) -> Result<Explanation, Problems> {
     let options = Options { replications: Some(1), cell: options.cell.or(Some(0)), ..options };
-    let experiment = Experiment::prepare(path, options)?;
+    let experiment = Experiment::prepare(study, options)?;
     let spec = experiment.scenario(0)?.model;
     let group = match subject {
         Subject::Worker(worker) => Some(group_of(&spec, worker)?),

@@ -19,6 +19,7 @@ mod values;
 pub use hooks::usage::Usage;
 pub use host::externals::{ExternalError, Externals};
 pub use host::requirements::Shortfall;
+pub use host::run_scope::RunScope;
 pub use limits::STACK_BYTES;
 pub use load::Options;
 pub use names::NameCheck;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::{run_scope, stopwatch};
 use crate::diagnostic::composed;
 use crate::script::values::fault::Fault;
 
@@ -13,7 +14,7 @@ pub type ExternalError = Box<dyn Error + Send + Sync>;
 type External = dyn Fn(&[f64]) -> Result<f64, ExternalError> + Send + Sync;
 
 /// What to say of a script that calls a function which it was not given.
-pub const WHERE_FROM: &str = "only a program that embeds simdsl can give one, with `Options::function`";
+pub const WHERE_FROM: &str = "only a program that embeds simdsl can give one: with `functions=` in Python, or `Options::function` in Rust";
 
 /// By name. Clones share the functions.
 #[derive(Clone, Default)]
@@ -34,7 +35,14 @@ impl Externals {
                 .suggest(name, self.names())
                 .hint(WHERE_FROM)
         })?;
-        match function(arguments) {
+        if let Some(answer) = run_scope::earlier_answer() {
+            return Ok(answer);
+        }
+        let answer = function(arguments);
+        run_scope::note_answer(answer.as_ref().ok().copied());
+        // A solver may take long, and the budget of operations still ends a loop around it.
+        stopwatch::note_progress();
+        match answer {
             Ok(value) if value.is_nan() => {
                 Err(Fault::new(format!("the external function `{name}` returned NaN")))
             }

@@ -7,6 +7,7 @@ pub mod job_traits;
 pub mod messages;
 pub mod metrics;
 pub mod requirements;
+pub mod run_scope;
 pub mod stopwatch;
 pub mod timers;
 pub mod tracked;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 use rhai::Dynamic;
 
+use super::run_scope;
 use crate::model::{TaskState, World};
 use crate::script::limits::DEFAULT_BUDGET;
 
@@ -95,8 +96,11 @@ pub fn is_look_due(operations: u64) -> bool {
 }
 
 /// If the call has run out of time, the seconds that it was allowed, as the value for Rhai's
-/// `ErrorTerminated`.
+/// `ErrorTerminated`. A run that has been cancelled is allowed none, and its error is never shown.
 pub fn overrun(world: &World, scale: u32) -> Option<Dynamic> {
+    if run_scope::is_stopped() {
+        return Some("0".into());
+    }
     let (mut stopwatch, now) = (STOPWATCH.get(), Instant::now());
     if stopwatch.next_reading.is_some_and(|next| now < next) {
         return None;

@@ -12,6 +12,7 @@ use crate::model::{
 };
 use crate::script::code::Cx;
 use crate::script::hooks::catalogue::HookId;
+use crate::script::host::run_scope;
 use crate::script::host::timers::Ringing;
 use crate::script::host::{OUTCOME_NAMES, Stage, amount, duration};
 use crate::script::interpreter::engine;
@@ -410,7 +411,7 @@ impl Policy for Scripts {
     }
 
     fn replay(&mut self, play: impl FnOnce(&mut Self) -> Decided<()>) -> Decided<()> {
-        engine::silently(|| self.reload().and_then(|()| play(self)))
+        run_scope::with_earlier_answers(|| engine::silently(|| self.reload().and_then(|()| play(self))))
     }
 
     fn take_metrics(&mut self) -> IndexMap<String, CustomMetric> {

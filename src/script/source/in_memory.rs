@@ -15,12 +15,16 @@ impl ScriptTexts {
         Arc::make_mut(&mut self.0).insert(normalised(path), text);
     }
 
+    pub fn has(&self, path: &Path) -> bool {
+        self.0.contains_key(&normalised(path))
+    }
+
     pub fn read(&self, path: &Path) -> Result<Source, Problem> {
         let name = path.to_string_lossy();
         let text = self.0.get(path).ok_or_else(|| {
             Problem::new(format!("the study has no script called `{name}`"))
                 .suggest(&name, self.0.keys().filter_map(|known| known.to_str()))
-                .hint("give it with `Study::script`: a study in memory reads no script from disk")
+                .hint("give it as text too: a study in memory reads no script from disk")
         })?;
         Ok(Source::from_text(name, text))
     }

@@ -88,5 +88,5 @@ fn errors_quote_the_text_and_say_how_to_repeat_the_run() {
 
     let error = error(scheduled_by("fn admit(worker) {\n throw \"no\" }", "replications: 2, seed: 5"));
     assert_contains(&error, "[policy.rhai:2:2]");
-    assert_contains(&error, "options.cell(0).seed(5).replications(1)");
+    assert_contains(&error, "the options cell=0, seed=5, replications=1");
 }
