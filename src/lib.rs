@@ -51,7 +51,7 @@ pub use self::{
         Avoided, BatchForecast, Best, Caveat, Cell, Column, Comparison, ConditionChance, Confirmation,
         Counts, CurvePoint, Difference, Doubt, Expectation, Fit, Input, Metric, Metrics, Observation,
         Options, Parameter, PrecisionReached, Progress, Results, Rows, Run, Search, SecondGoal, Setting,
-        SteppedRun, Study, Trial, Unit, Verdict, run,
+        Spread, SteppedRun, Study, Trial, Unit, Verdict, run,
     },
     report::{csv::write as write_csv, json::write as write_json, text::render as render_text},
     script::{ExternalError, Shortfall},

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyDict};
-use simdsl::{Cell, Column, Results, Rows, Run, Setting};
+use simdsl::{Cell, Column, Results, Rows, Run};
 
 pub enum Values {
     Column(Column),
@@ -49,11 +49,9 @@ impl Table {
     }
 
     /// A column for each path, of numbers or flags if it has nothing else.
-    fn with_settings(self, rows: &[Vec<&Setting>]) -> Table {
-        let paths: IndexSet<&str> = rows.iter().flatten().map(|setting| &*setting.path).collect();
-        paths.into_iter().fold(self, |table, path| {
-            let settings = rows.iter().map(|row| row.iter().find(|setting| setting.path == path));
-            let values = settings.clone().map(|setting| setting.map(|it| &it.value));
+    fn with_settings<'a>(self, results: &'a Results, rows: impl Iterator<Item = (&'a Cell, Option<&'a Run>)> + Clone) -> Table {
+        results.setting_columns(rows).into_iter().fold(self, |table, (path, column)| {
+            let values = column.iter().map(Option::as_ref);
             let name = format!("settings.{path}");
             if let Some(flags) = values.clone().map(|value| value?.as_bool()).collect() {
                 table.with(name, Column::Flag(flags))
@@ -62,7 +60,7 @@ impl Table {
             } else if values.clone().flatten().all(|value| value.is_number()) {
                 table.with_numbers(name, values.map(|value| value?.as_f64()))
             } else {
-                let texts = Vec::from_iter(settings.map(|setting| setting.map(|it| it.text())));
+                let texts = Vec::from_iter(values.map(|value| value.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned))));
                 table.with(name, labels(texts.iter().map(Option::as_deref)))
             }
         })
@@ -82,11 +80,10 @@ fn metric_names(results: &Results) -> IndexSet<&str> {
 pub fn runs(results: &Results) -> Table {
     let runs: Vec<(&Cell, &Run)> =
         results.cells.iter().flat_map(|cell| cell.runs.iter().map(move |run| (cell, run))).collect();
-    let settings = runs.iter().map(|(cell, run)| cell.settings.iter().chain(&run.settings).collect());
     let table = Table::of(runs.iter().map(|&(cell, _)| cell))
         .with_large("replication", runs.iter().map(|(_, run)| run.replication as u64))
         .with_large("seed", runs.iter().map(|(_, run)| run.seed))
-        .with_settings(&Vec::from_iter(settings));
+        .with_settings(results, runs.iter().map(|&(cell, run)| (cell, Some(run))));
     let with_metric =
         |table: Table, name| table.with_numbers(name, runs.iter().map(|(_, run)| run.metrics.get(name)));
     metric_names(results).into_iter().fold(table, with_metric)
@@ -95,7 +92,7 @@ pub fn runs(results: &Results) -> Table {
 pub fn cells(results: &Results) -> Table {
     let (cells, names) = (results.cells.iter(), metric_names(results));
     let mut table = Table::of(cells.clone())
-        .with_settings(&Vec::from_iter(cells.clone().map(|cell| cell.settings.iter().collect())))
+        .with_settings(results, cells.clone().map(|cell| (cell, None)))
         .with_large("runs", cells.clone().map(|cell| cell.runs.len() as u64));
     for &name in &names {
         table = table.with_numbers(name, cells.clone().map(|cell| cell.metrics.get(name)));

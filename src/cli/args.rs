@@ -129,10 +129,31 @@ pub struct Test {
 }
 
 #[derive(Args)]
+pub struct Watch {
+    /// The scenario to run
+    #[arg(value_name = "SCENARIO.ron", value_hint = ValueHint::FilePath)]
+    pub scenario: PathBuf,
+    #[command(flatten)]
+    pub choices: Choices,
+    /// Runs of each cell, or a precision such as 1%, in place of the scenario's
+    #[arg(long, value_name = "N", value_parser = count_or_precision)]
+    pub replications: Option<Replications>,
+    /// Runs at once [default: one a core]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub threads: Option<NonZeroUsize>,
+    /// Also write a page of charts each time
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct Merge {
     /// What `--out` named
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub folder: PathBuf,
+    /// Where the scenario is now, if `best` or `--report` needs it and it is not found
+    #[arg(long, value_name = "SCENARIO.ron", value_hint = ValueHint::FilePath)]
+    pub scenario: Option<PathBuf>,
     /// Threads that read the runs, and do those that `best` and `--report` need [default: one a core]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     pub threads: Option<NonZeroUsize>,
@@ -180,7 +201,11 @@ pub enum Command {
         /// Scenarios (.ron) and scripts (.rhai)
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
+        #[command(flatten)]
+        choices: Choices,
     },
+    /// Run a scenario again whenever one of its files is saved, and show what moved
+    Watch(Watch),
     /// Compare scenarios with the snapshots beside them
     Test(Test),
     /// Start a study with a scenario and a policy to edit

@@ -3,20 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use super::{ExitStatus, console, has_extension};
-use crate::diagnostic::Problems;
+use crate::diagnostic::{Problem, Problems};
 use crate::experiment::{Experiment, Options};
 use crate::report::format::{counted, printable};
 use crate::script::{self, HookReport};
 
-pub fn check(files: &[PathBuf]) -> ExitStatus {
-    files.iter().map(|file| ExitStatus::of(check_one(file))).max().unwrap_or(ExitStatus::Success)
+pub fn check(files: &[PathBuf], options: &Options) -> Result<ExitStatus, Problems> {
+    if !options.overrides.is_empty() && files.iter().all(|file| has_extension(file, "rhai")) {
+        let problem = Problem::new("`--set` changes a scenario, and these are only scripts");
+        return Err(problem.hint("check a scenario that attaches them").into());
+    }
+    Ok(files.iter().map(|file| ExitStatus::of(check_one(file, options))).max().unwrap_or(ExitStatus::Success))
 }
 
-fn check_one(file: &Path) -> Result<ExitStatus, Problems> {
+fn check_one(file: &Path, options: &Options) -> Result<ExitStatus, Problems> {
     let (findings, hooks) = if has_extension(file, "rhai") {
         (String::new(), script::check_file(file)?)
     } else {
-        let experiment = Experiment::prepare(file, Options::default())?;
+        let experiment = Experiment::prepare(file, options.clone())?;
         let (cells, runs) = (counted(experiment.cells(), "cell"), counted(experiment.runs(), "run"));
         let size = match experiment.rounds() {
             1 => format!("{cells}, {runs}, "),

@@ -77,7 +77,7 @@ pub fn run_shard(study: Study, options: Options, out: &Path, shard: &str) -> Res
 }
 
 pub fn merge(folder: &Path, options: &Options, with_page: bool) -> Result<Report, Problems> {
-    let store = Store::open(folder)?;
+    let store = Store::open(folder, None)?;
     let results = store.merge(options)?;
     let experiment = with_page.then(|| store.experiment(options));
     let recordings = with_page.then(|| Recordings::new(store.text(), store.cells()));

@@ -14,6 +14,7 @@ mod slurm;
 mod snapshot;
 mod test;
 mod trace;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -84,7 +85,8 @@ fn dispatch(cli: Cli) -> Result<ExitStatus, Problems> {
         return run::run(&scenario, cli.choices.options(), &cli.run);
     };
     match command {
-        Command::Check { files } => return Ok(check::check(&files)),
+        Command::Check { files, choices } => return check::check(&files, &choices.options()),
+        Command::Watch(args) => return watch::watch(args),
         Command::Test(args) => return test::test(&args),
         Command::Merge(args) => return run::merge(&args),
         Command::Slurm(args) => slurm::submit(args)?,

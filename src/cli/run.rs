@@ -120,7 +120,7 @@ pub(super) fn do_shard<M: Monitor>(
 
 pub fn merge(args: &Merge) -> Result<ExitStatus, Problems> {
     let options = Options { threads: args.threads.map(NonZeroUsize::get), ..Options::default() };
-    let store = Store::open(&args.folder)?;
+    let store = Store::open(&args.folder, args.scenario.clone())?;
     interrupt::watch(Arc::clone(&options.stop))?;
     let outputs = Outputs::claim(&args.output, Some(&store), &mut Vec::new())?;
     let results = store.merge(&options)?;

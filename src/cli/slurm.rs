@@ -38,7 +38,11 @@ pub fn submit(mut args: Slurm) -> Result<(), Problems> {
     word(&args.scenario)?;
     let run = shell_line(&options.arguments(&args.scenario));
     let shard = format!(r#"{start} {run} --out {out} --shard "$SLURM_ARRAY_TASK_ID/{shards}" {THREADS}"#);
-    let merge = format!("merge {out} {}", output_options(&args.output)?);
+    let mut merge = format!("merge {out} {}", output_options(&args.output)?);
+    // The folder keeps the way to a scenario only as far as that tells nothing of the user's home.
+    if args.scenario.is_absolute() || args.scenario.starts_with("..") {
+        merge += &format!(" --scenario {}", word(&args.scenario)?);
+    }
 
     let limit = args.at_once.map(|most| format!("%{most}")).unwrap_or_default();
     let new_array = || -> Result<Command, Problem> {

@@ -1,6 +1,7 @@
 //! Problems with a user's input, and the places in their files that they point at.
 
 mod source;
+mod synonyms;
 
 use std::path::Path;
 use std::{fmt, io};
@@ -8,6 +9,7 @@ use std::{fmt, io};
 use miette::{LabeledSpan, Severity, SourceCode};
 
 pub use self::source::{Source, Span, Undecodable, composed, decode, with_plain_line_ends};
+pub use self::synonyms::intended;
 
 const MAX_RENDERED_PROBLEMS: usize = 50;
 
@@ -81,11 +83,11 @@ impl Problem {
         self
     }
 
-    /// Hints at the candidate that `name` probably misspells, or else lists them all.
+    /// Hints at the candidate that `name` probably stands for, or else lists them all.
     #[doc(hidden)]
     pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         let candidates: Vec<&str> = candidates.into_iter().collect();
-        match nearest(name, candidates.iter().copied()) {
+        match intended(name, &candidates) {
             Some(near) => self.hint(format!("did you mean `{near}`?")),
             None if candidates.is_empty() => self,
             None => self.hint(format!("expected one of `{}`", candidates.join("`, `"))),

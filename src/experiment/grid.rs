@@ -3,12 +3,13 @@
 
 use std::ops::Range;
 
+use indexmap::IndexMap;
 use rand::Rng;
 
 use super::{Cell, Options, Setting, Study};
 use crate::diagnostic::{Problem, Problems};
 use crate::kernel::Seed;
-use crate::scenario::{Design, Document, Files, Override, Scenario, Search, Variant};
+use crate::scenario::{Axis, Design, Document, Files, Override, Scenario, Search, Variant};
 
 pub(super) struct Grid {
     pub study: Study,
@@ -17,8 +18,8 @@ pub(super) struct Grid {
     pub files: Files,
     /// The numbers of the cells to run. An index counts from the first of them.
     numbers: Range<usize>,
-    /// How many cells each variant has.
-    points: usize,
+    /// For each variant, the number after that of its last cell.
+    ends: Vec<usize>,
     /// Replaces the seed of the one cell chosen.
     seed: Option<u64>,
 }
@@ -41,8 +42,11 @@ impl Grid {
         if let Some(search) = design.search.as_mut().filter(|_| options.cell.is_some()) {
             search.paths.clear();
         }
-        let points = design.sweep.iter().map(|axis| axis.points.len()).product();
-        let cells = points * design.variants.len().max(1);
+        let mut cells = 0;
+        let ends = Vec::from_iter(design.sizes().map(|size| {
+            cells += size;
+            cells
+        }));
         let numbers = match options.cell {
             None => 0..cells,
             Some(number) if number < cells => number..number + 1,
@@ -51,16 +55,16 @@ impl Grid {
                 return Err(Problem::new(format!("there is no cell {number}")).hint(hint).into());
             }
         };
-        Ok(Grid { study, document, design, files, numbers, points, seed: cell_seed })
+        Ok(Grid { study, document, design, files, numbers, ends, seed: cell_seed })
     }
 
     pub fn cells(&self) -> usize {
         self.numbers.len()
     }
 
-    /// How many of the cells to run each variant has.
-    pub fn points(&self) -> usize {
-        self.points.min(self.cells())
+    /// How many of the cells to run each of their variants has.
+    pub fn sizes(&self) -> Vec<usize> {
+        if self.cells() == 1 { vec![1] } else { self.design.sizes().collect() }
     }
 
     /// The search, unless it has no path left to search.
@@ -78,24 +82,44 @@ impl Grid {
     }
 
     fn variant_number(&self, index: usize) -> usize {
-        (self.numbers.start + index) / self.points
+        self.ends.partition_point(|&end| end <= self.numbers.start + index)
     }
 
     fn variant(&self, index: usize) -> Option<&Variant> {
         self.design.variants.get(self.variant_number(index))
     }
 
-    /// The cell's point on each axis.
-    fn swept(&self, index: usize) -> impl Iterator<Item = &Vec<Override>> {
-        let (number, mut stride) = (self.numbers.start + index, self.points);
-        self.design.sweep.iter().map(move |axis| {
+    /// The cell's point on each axis that its variant has.
+    fn swept(&self, index: usize) -> impl Iterator<Item = (&Axis, &Vec<Override>)> {
+        let variant = self.variant_number(index);
+        let start = variant.checked_sub(1).map_or(0, |earlier| self.ends[earlier]);
+        let (point, mut stride) = (self.numbers.start + index - start, self.ends[variant] - start);
+        self.design.axes(variant).map(move |axis| {
             stride /= axis.points.len();
-            &axis.points[number / stride % axis.points.len()]
+            (axis, &axis.points[point / stride % axis.points.len()])
         })
     }
 
     /// `values` has one for each searched path.
     pub fn scenario(&self, index: usize, values: &[String]) -> Result<Scenario, Problems> {
+        let mut scenario = self.document(index, values)?.resolve(&self.files)?;
+        scenario.scripts.iter_mut().for_each(|attachment| self.study.locate(attachment));
+        Ok(Scenario { seed: self.seed.unwrap_or(scenario.seed), ..scenario })
+    }
+
+    /// What the cell has at each path that any variant sets, unless that is a default or a search changes it.
+    pub fn variant_settings(&self, index: usize) -> Vec<Setting> {
+        let searched = || self.search().into_iter().flat_map(|search| &search.paths);
+        let set = self.design.variants.iter().flat_map(|variant| &variant.overrides);
+        let set: IndexMap<&str, &Override> = set.map(|it| (it.path(), it)).collect();
+        let Some(Ok(document)) = (!set.is_empty()).then(|| self.document(index, &[])) else {
+            return Vec::new();
+        };
+        let fixed = set.into_iter().filter(|(_, it)| !searched().any(|path| path.example().overlaps(it)));
+        fixed.filter_map(|(path, _)| Some(Setting::new(path, document.text_at(path)?))).collect()
+    }
+
+    fn document(&self, index: usize, values: &[String]) -> Result<Document, Problems> {
         let mut searched = Vec::new();
         if let Some(search) = &self.design.search {
             searched.extend(search.paths.iter().zip(values).map(|(path, value)| path.setting(value)));
@@ -106,10 +130,10 @@ impl Grid {
             true => [&searched, variant].concat(),
             false => [variant, &searched].concat(),
         };
-        overrides.extend(self.swept(index).flatten().cloned());
-        let mut scenario = self.document.with(&overrides)?.resolve(&self.files)?;
-        scenario.scripts.iter_mut().for_each(|attachment| self.study.locate(attachment));
-        Ok(Scenario { seed: self.seed.unwrap_or(scenario.seed), ..scenario })
+        for (axis, point) in self.swept(index) {
+            overrides.extend(point.iter().map(|setting| self.design.applied(axis, setting)));
+        }
+        self.document.with(&overrides)
     }
 
     /// The `--set` arguments that give the searched paths these values.
@@ -127,7 +151,10 @@ impl Grid {
         Cell {
             number: self.numbers.start + index,
             variant: self.variant(index).map(|variant| variant.name.clone()),
-            settings: self.swept(index).flat_map(|point| point.iter().enumerate().map(setting)).collect(),
+            settings: self
+                .swept(index)
+                .flat_map(|(_, point)| point.iter().enumerate().map(setting))
+                .collect(),
             ..Cell::default()
         }
     }

@@ -37,6 +37,10 @@ impl Inputs {
         }
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.sources.keys().map(Path::new).chain(self.data.iter().map(|(path, _)| path.as_path()))
+    }
+
     /// Lists the inputs, with their names relative to `folder`.
     pub fn list(&self, folder: &Path) -> Vec<Input> {
         let sources = self.sources.values().map(|source| (Path::new(source.name()), text_hash(source)));

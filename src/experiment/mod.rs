@@ -2,7 +2,6 @@
 //!
 //! Runs go to threads in order and are folded in order, so no result depends on the threads.
 
-mod batch_forecast;
 mod command;
 mod expectations;
 mod gather;
@@ -22,6 +21,7 @@ mod rows;
 mod run;
 mod search;
 mod spare_scripts;
+mod spread;
 mod statistics;
 mod stepping;
 #[cfg(feature = "cli")]
@@ -33,10 +33,9 @@ mod warnings;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use batch_forecast::{BatchForecast, LEAST_RUNS_FOR_A_BOUND};
 pub use command::{operand, shell_line};
 pub use hook_costs::HookCosts;
-pub use metrics::{Level, Metric, Metrics, Unit, headline_times};
+pub use metrics::{Level, Metric, Metrics, Percentile, Unit, headline_times, is_more_better};
 pub use monitor::{Monitor, RunInfo};
 pub use observed::{Observation, ObservedTimes};
 pub use options::{AroundRuns, Options};
@@ -52,6 +51,7 @@ pub use results::{
 pub use rows::{Column, Rows, Subject};
 pub use run::run;
 pub use search::{Avoided, CurvePoint, Fit, NEARLY, Parameter, Search, Trial};
+pub use spread::{BatchForecast, LEAST_RUNS_FOR_A_BOUND, Spread};
 pub use stepping::{Counts, SteppedRun};
 #[cfg(feature = "cli")]
 pub use store::{Shard, Store};
@@ -93,12 +93,18 @@ struct CheckedCell {
     oracle: bool,
     start: Option<crate::kernel::Time>,
     has_batch_jobs: bool,
+    variant_settings: Vec<Setting>,
 }
 
 impl Experiment {
     /// The traces that the cells read.
     pub fn data_paths(&self) -> Vec<PathBuf> {
         self.grid.files.paths()
+    }
+
+    /// The scenario, its scripts and its traces. The name of a library script is that of no file.
+    pub fn input_paths(&self) -> Vec<PathBuf> {
+        self.inputs.paths().map(PathBuf::from).collect()
     }
 
     /// How many cells its results will have. A search may find fewer.

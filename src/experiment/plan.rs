@@ -30,9 +30,16 @@ pub(super) struct Plan {
     pub replications: usize,
     #[serde(default)]
     pub precision: Option<Precision>,
-    /// How many cells each variant has, and how many of those keep their details.
+    /// How many cells the first variant has, and how many of each variant's keep their details.
     pub points: usize,
     pub detailed_points: usize,
+    /// The index of each variant's first cell, if their sizes differ.
+    #[serde(default)]
+    starts: Vec<usize>,
+    #[serde(default)]
+    pub title: Option<String>,
+    #[serde(default)]
+    pub show: Vec<String>,
     pub layouts: Vec<Layout>,
     pub cells: Vec<PlannedCell>,
     pub expect: Vec<Expression>,
@@ -61,6 +68,8 @@ pub(super) struct PlannedCell {
     number: usize,
     variant: Option<String>,
     settings: Vec<Setting>,
+    #[serde(default)]
+    variant_settings: Vec<Setting>,
     pub seed: u64,
     oracle: bool,
     has_batch_jobs: bool,
@@ -125,6 +134,7 @@ impl Plan {
                 number,
                 variant,
                 settings,
+                variant_settings: checked.variant_settings.clone(),
                 seed,
                 oracle,
                 has_batch_jobs,
@@ -132,7 +142,9 @@ impl Plan {
                 found: None,
             });
         }
-        let points = grid.points();
+        let sizes = grid.sizes();
+        let (points, largest) = (sizes[0], sizes.iter().copied().fold(1, usize::max));
+        let starts = sizes.iter().scan(0, |next, size| Some(std::mem::replace(next, *next + size)));
         Plan {
             version: VERSION.to_owned(),
             format: FORMAT,
@@ -140,11 +152,14 @@ impl Plan {
             overrides: options.overrides.clone(),
             inputs: experiment.inputs.list(grid.study.folder()),
             start: experiment.cells.first().and_then(|cell| cell.start).map(Time::seconds),
-            notes: experiment.notes.iter().cloned().collect(),
+            notes: experiment.notes.iter().map(|note| grid.study.without_folder(note)).collect(),
             replications: grid.design.replications,
             precision: grid.design.precision.as_ref().map(|(precision, _)| precision.clone()),
             points,
-            detailed_points: (options.detailed_cells / (cells.len() / points)).clamp(1, points),
+            detailed_points: (options.detailed_cells / sizes.len()).clamp(1, largest),
+            starts: starts.filter(|_| sizes.iter().any(|&size| size != points)).collect(),
+            title: grid.design.title.clone(),
+            show: grid.design.show.iter().map(|metric| metric.text.clone()).collect(),
             layouts,
             cells,
             expect: experiment.expect.clone(),
@@ -188,13 +203,15 @@ impl Plan {
 
     /// Whether its parts fit together, as those of a file that was edited may not.
     pub fn is_consistent(&self) -> bool {
-        let fits = |cell: &PlannedCell| {
-            cell.layout < self.layouts.len() && cell.settings.len() == self.cells[0].settings.len()
-        };
+        let shared = |cell: &PlannedCell| cell.settings.iter().filter(|it| it.is_shared()).count();
         (1..=MAX_RUNS).contains(&self.cells.len().saturating_mul(self.replications))
-            && self.cells.len().is_multiple_of(self.points)
+            && (1..=self.cells.len()).contains(&self.points)
+            && self.starts.is_sorted()
             && !self.inputs.is_empty()
-            && self.cells.iter().all(fits)
+            && self
+                .cells
+                .iter()
+                .all(|cell| cell.layout < self.layouts.len() && shared(cell) == shared(&self.cells[0]))
     }
 
     /// Whether this program may add runs to those that are stored.
@@ -225,11 +242,17 @@ impl Plan {
             id,
             cell,
             purpose: Purpose::Report,
-            is_detailed: cell % self.points < self.detailed_points,
+            is_detailed: self.is_detailed(cell),
             turn: replication * self.cells.len() + cell,
             added_runs: 0,
             most_instants: u64::MAX,
         }
+    }
+
+    /// Whether a cell keeps its histograms and series.
+    pub fn is_detailed(&self, cell: usize) -> bool {
+        let start = self.starts[..self.starts.partition_point(|&start| start <= cell)].last();
+        start.map_or(cell % self.points, |start| cell - start) < self.detailed_points
     }
 
     pub fn workloads(&self, cell: usize) -> &[String] {
@@ -252,6 +275,7 @@ impl Plan {
             number: cell.number,
             variant: cell.variant.clone(),
             settings: cell.settings.clone(),
+            variant_settings: cell.variant_settings.clone(),
             workloads: layout.workloads.clone(),
             groups: layout.groups.clone(),
             oracle: cell.oracle,

@@ -14,7 +14,7 @@ use super::observed::Observations;
 use super::ranking::{Goal, Objective};
 use super::search::{self, SearchPlan};
 use super::threads::Threads;
-use super::{CheckedCell, Experiment, Options, Study, Unit};
+use super::{CheckedCell, Experiment, Options, Percentile, Study, Unit};
 use crate::diagnostic::{Problem, Problems, Source};
 use crate::model::CustomMetric;
 use crate::scenario::{self, Scenario};
@@ -32,6 +32,7 @@ struct Loaded {
 /// All that the cells which have been loaded so far have shown.
 #[derive(Default)]
 struct Survey {
+    percentiles: Vec<String>,
     meters: IndexMap<Shape, Arc<Meter>>,
     hooks: Vec<HookReport>,
     inputs: Inputs,
@@ -41,7 +42,7 @@ struct Survey {
 
 impl Survey {
     fn add(&mut self, loaded: Loaded) -> Result<CheckedCell, Problems> {
-        let shape = Shape::new(&loaded.scenario.model, &loaded.custom);
+        let shape = Shape::new(&loaded.scenario.model, &loaded.custom, &self.percentiles);
         let meter = match self.meters.entry(shape.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(Arc::new(Meter::new(shape, loaded.custom)?)),
@@ -56,7 +57,14 @@ impl Survey {
                 self.hooks.push(hook);
             }
         }
-        Ok(CheckedCell { meter: Arc::clone(meter), seed, oracle, start, has_batch_jobs })
+        Ok(CheckedCell {
+            meter: Arc::clone(meter),
+            seed,
+            oracle,
+            start,
+            has_batch_jobs,
+            variant_settings: Vec::new(),
+        })
     }
 
     /// A cell that was loaded with several values of a search's paths has the metrics of the one with most.
@@ -87,18 +95,21 @@ impl Experiment {
         let most_runs = search.as_ref().map_or(grid.cells() * replications, |search| search.runs);
         let threads = Threads::new(options.threads, most_runs)?;
         let (mut cells, mut survey) = (Vec::new(), Survey::default());
+        survey.percentiles = Percentile::names_in(design.texts_with_metrics());
         survey.inputs.add_source(grid.document.source().clone());
 
         let load_cell = |index| {
             let load = |values: &[String]| load(grid.scenario(index, values)?, &options);
-            match &search {
-                Some(search) => search::probe(search, load),
-                None => Ok(vec![load(&[])?]),
-            }
+            let loaded = match &search {
+                Some(search) => search::probe(search, load)?,
+                None => vec![load(&[])?],
+            };
+            Ok((loaded, grid.variant_settings(index)))
         };
         threads.in_order(grid.cells(), load_cell, |index, loaded| -> Result<(), Problems> {
-            let loaded = loaded.map_err(|problems| naming_cell(problems, &grid, index))?;
-            cells.push(survey.add_alternatives(loaded)?);
+            let (loaded, variant_settings) =
+                loaded.map_err(|problems| naming_cell(problems, &grid, index))?;
+            cells.push(CheckedCell { variant_settings, ..survey.add_alternatives(loaded)? });
             Ok(())
         })?;
         let Survey { hooks, mut inputs, mut notes, mut names, .. } = survey;
@@ -141,10 +152,9 @@ impl Experiment {
             .as_ref()
             .filter(|_| is_whole)
             .and_then(|best| goal(best, &known, &is_share, &mut problems));
-        if let Some((_, Some(metric))) = &design.precision
-            && let Err(problem) = check_metric(&metric.text, &known)
-        {
-            problems.push(problem.at(metric.span.clone()));
+        let precise = design.precision.iter().filter_map(|(_, metric)| metric.as_ref());
+        for metric in precise.chain(design.show.iter().filter(|_| is_whole)) {
+            problems.extend(check_metric(&metric.text, &known).err().map(|it| it.at(metric.span.clone())));
         }
         let observed = match grid.starts_with_first_variant() {
             true => Observations::read(&design.observed, &cells[0].meter.no_data, &mut problems),

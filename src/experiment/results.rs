@@ -3,13 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use super::metrics::Over;
-use super::statistics::RISK;
+use super::gather::without_numbers;
+use super::metrics::{Over, leading};
+use super::statistics::{Estimator, RISK};
 use super::{Metrics, Observation, ObservedTimes, Search, Unit};
-use crate::diagnostic::Problems;
+use crate::diagnostic::{Problem, Problems};
 use crate::kernel::Time;
 use crate::model::{Histogram, Ledger, Symptoms};
 use crate::script::Shortfall;
@@ -22,6 +23,10 @@ pub struct Results {
     pub version: String,
     /// Which definitions of the metrics that program had: the `format` of the JSON output.
     pub format: u32,
+    /// The scenario's `title`.
+    pub title: Option<String>,
+    /// The scenario's `show`.
+    pub show: Vec<String>,
     /// The seed of the first replication, from which the others derive.
     pub seed: u64,
     /// The date of time zero in Unix seconds, if the first cell has one.
@@ -63,6 +68,16 @@ impl Results {
         best.flat_map(|best| [&best.metric].into_iter().chain(best.second.iter().map(|it| &it.metric)))
             .map(String::as_str)
             .collect()
+    }
+
+    /// The metrics that reports lead with, of which there is at least one.
+    pub fn leading_metrics(&self) -> Vec<&str> {
+        leading(&self.show, self.goals().first().copied(), &self.cells)
+    }
+
+    /// The paths of the cells' settings, each once.
+    pub(crate) fn swept_paths(&self) -> IndexSet<&str> {
+        self.cells.iter().flat_map(|cell| &cell.settings).map(|setting| setting.path.as_str()).collect()
     }
 
     pub(crate) fn fit(&self) -> Option<&super::Fit> {
@@ -107,6 +122,8 @@ pub struct Cell {
     pub variant: Option<String>,
     /// In the order of the sweep's paths, or of those that a search tuned.
     pub settings: Vec<Setting>,
+    /// Its value at each path that any variant sets. A path that it leaves to its default is absent.
+    pub variant_settings: Vec<Setting>,
     /// The names that `workloads.<name>.…` takes.
     pub workloads: Vec<String>,
     /// The names that `workers.<name>.…` takes.
@@ -147,6 +164,13 @@ impl Cell {
         (is_event && self.metrics.get(metric) == Some(0.0)).then(|| -RISK.ln() / self.runs.len() as f64)
     }
 
+    /// Whether the interval of the paired difference from another cell's metric includes zero.
+    pub(crate) fn could_match(&self, other: &Cell, metric: &str) -> bool {
+        let estimator = Estimator::new(self.runs.len().min(other.runs.len()), RISK);
+        let difference = estimator.difference(self, other, |run| run.get(metric));
+        difference.is_some_and(|it| it.half_width.is_some() && !it.excludes_zero())
+    }
+
     /// A cell with these workloads and nothing but this run.
     pub(super) fn of_one_run(workloads: &[String], run: &Run) -> Cell {
         Cell {
@@ -157,9 +181,20 @@ impl Cell {
         }
     }
 
+    /// Its value of a swept path, which another variant may have to itself.
+    pub fn setting(&self, path: &str) -> Option<&Setting> {
+        self.settings.iter().find(|setting| setting.path == path)
+    }
+
+    /// Its point on the paths that are swept in every variant.
+    pub(crate) fn shared_settings(&self) -> impl Iterator<Item = &Setting> {
+        self.settings.iter().filter(|setting| setting.is_shared())
+    }
+
     /// As in `strikes, workloads.dock.deadline=6h`. Empty without variants and a sweep.
     pub fn label(&self) -> String {
-        let settings = self.settings.iter().map(Setting::to_string);
+        let own = format!("variants.{}.", self.variant.as_deref().unwrap_or_default());
+        let settings = self.settings.iter().map(|it| it.to_string().trim_start_matches(&own).to_owned());
         self.variant.iter().cloned().chain(settings).collect::<Vec<_>>().join(", ")
     }
 
@@ -190,6 +225,10 @@ impl Setting {
         use serde_json::Value;
         let plain = text.parse().ok().filter(|value: &Value| value.is_number() || value.is_boolean());
         Setting { path: path.to_owned(), value: plain.unwrap_or(Value::String(text)), follows: false }
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        !self.path.starts_with("variants.")
     }
 
     /// The value without quotes.
@@ -281,7 +320,7 @@ pub struct Comparison {
     pub cell: usize,
     /// The same, for the first variant's cell.
     pub baseline: usize,
-    /// The first is the one that `verdict` is about.
+    /// The leading metrics come first, and the very first is the one that `verdict` is about.
     pub differences: Vec<Difference>,
     /// Whether the cell's figure is clearly lower or higher than the baseline's.
     pub verdict: Verdict,
@@ -315,6 +354,12 @@ pub struct Difference {
     pub mean: Option<f64>,
     /// The half-width of the 95% interval, which needs two runs.
     pub ci95: Option<f64>,
+    /// Only the leading metrics have one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// Why the two cannot be ranked by this metric, if so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<Caveat>,
 }
 
 /// How a cell compares with its baseline, at 95% confidence.
@@ -386,6 +431,8 @@ pub struct ConditionChance {
     pub condition: String,
     /// The metrics that it reads, with their means.
     pub means: IndexMap<String, Option<f64>>,
+    /// Whether it is true of those means.
+    pub holds: bool,
     /// The chance that it holds for the true means. `None` from a single run, or without data.
     pub chance: Option<f64>,
     /// In how many single runs it held.
@@ -408,6 +455,8 @@ pub struct Confirmation {
     pub holds: bool,
     /// Why it is not confirmed.
     pub doubt: Option<Doubt>,
+    /// The cell that causes the doubt, if one does: an index into [`Results::cells`].
+    pub rival: Option<usize>,
 }
 
 /// Why a winner is not confirmed.
@@ -445,8 +494,25 @@ pub struct FailedRun {
 }
 
 impl FailedRun {
-    /// The problems of them all, in order.
+    /// The first of each kind of failure, with how many more runs failed so. Times and numbers tell no kinds apart.
+    pub fn distinct(failures: &[FailedRun]) -> Vec<(&FailedRun, usize)> {
+        let mut kinds = IndexMap::new();
+        for failure in failures {
+            let kind = |it: &Problem| (without_numbers(it.message()), it.span().map(ToString::to_string));
+            let kind = Vec::from_iter(failure.problems.iter().map(kind));
+            kinds.entry(kind).and_modify(|(_, more)| *more += 1).or_insert((failure, 0));
+        }
+        kinds.into_values().collect()
+    }
+
+    /// The problems of each kind of failure, in order.
     pub fn problems(failures: &[FailedRun]) -> Problems {
-        failures.iter().flat_map(|failure| failure.problems.iter().cloned()).collect()
+        let with_count = |problem: &Problem, more| match more {
+            0 => problem.clone(),
+            1 => problem.clone().hint("1 more run failed in the same way"),
+            _ => problem.clone().hint(format!("{more} more runs failed in the same way")),
+        };
+        let kinds = FailedRun::distinct(failures).into_iter();
+        kinds.flat_map(|(first, more)| first.problems.iter().map(move |it| with_count(it, more))).collect()
     }
 }

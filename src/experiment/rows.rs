@@ -1,8 +1,9 @@
-//! A row for each task or workunit of the runs, as typed columns.
+//! Results as columns: the settings of the runs, and a row for each of their tasks or workunits.
 
 use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
 
-use super::{Cell, Results, Run};
+use super::{Cell, Results, Run, Setting};
 use crate::model::{Failure, Ledger, Status, TaskRow, TaskState, WorkunitRow};
 
 /// Columns of one length, with the names and order that `--tasks` or `--workunits` gives them.
@@ -68,9 +69,38 @@ impl Results {
         Subject::Workunits.rows(&self.runs())
     }
 
+    /// The value of each path that is swept, searched or set by a variant, for each of these cells or runs of cells.
+    /// If all the values of a path are quantities, they become numbers in base units, and `None` no value.
+    pub fn setting_columns<'a>(
+        &'a self,
+        rows: impl Iterator<Item = (&'a Cell, Option<&'a Run>)> + Clone,
+    ) -> IndexMap<&'a str, Vec<Option<Value>>> {
+        let settings = |(cell, run): (&'a Cell, Option<&'a Run>)| {
+            cell.settings.iter().chain(run.into_iter().flat_map(|run| &run.settings)).chain(&cell.variant_settings)
+        };
+        let mut paths = self.swept_paths();
+        paths.extend(rows.clone().flat_map(settings).map(|setting| setting.path.as_str()));
+        let column = |path: &'a str| {
+            let column = rows.clone().map(|row| settings(row).find(|setting| setting.path == path));
+            // The first format kept the units.
+            let has_numbers = self.format > 1 && column.clone().flatten().all(|it| it.number().is_some() || it.value == "None");
+            let value = |setting: &Setting| match setting.value {
+                Value::String(_) if has_numbers => setting.number().map(plain_number),
+                _ => Some(setting.value.clone()),
+            };
+            (path, column.clone().map(|setting| value(setting?)).collect())
+        };
+        paths.into_iter().map(column).collect()
+    }
+
     fn runs(&self) -> Vec<(&Cell, &Run)> {
         self.cells.iter().flat_map(|cell| cell.runs.iter().map(move |run| (cell, run))).collect()
     }
+}
+
+fn plain_number(number: f64) -> Value {
+    let whole = number as i64;
+    if whole as f64 == number { whole.into() } else { number.into() }
 }
 
 /// What the rows are of.

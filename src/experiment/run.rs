@@ -13,7 +13,7 @@ use super::{
 };
 use super::{search, spare_scripts};
 use crate::diagnostic::{Problem, Problems};
-use crate::model::{self, Policy, Simulation, Spec, Tally};
+use crate::model::{self, Policy, Simulation, Spec, Tally, World};
 use crate::script::RunScope;
 
 pub(super) const CANCELLED: &str = "the run was cancelled";
@@ -155,7 +155,7 @@ impl Experiment {
             }
         });
         self.profile.add(&scripts);
-        let tally = tally?;
+        let tally = tally.map_err(|problem| with_hint_on_new_tasks(problem, scripts.world()))?;
         let (metrics, detail) = self.measure(request, spec, &tally)?;
         let (replication, seed, shortfalls) = (run.replication, run.seed, scripts.shortfalls());
         spare_scripts::keep(&request.id, scripts);
@@ -173,7 +173,8 @@ impl Experiment {
         spec: &Spec,
         tally: &Tally,
     ) -> Result<(Metrics, Option<Detail>), Problem> {
-        let (meter, shape) = (&self.cells[request.id.cell].meter, Shape::new(spec, &tally.custom));
+        let meter = &self.cells[request.id.cell].meter;
+        let shape = Shape::new(spec, &tally.custom, &meter.shape.percentiles);
         if shape == meter.shape {
             Ok(meter.measure(tally, request.is_detailed))
         } else if self.search.is_some() {
@@ -212,4 +213,16 @@ impl Experiment {
         }
         FailedRun { cell: request.cell, seed, command, problems }
     }
+}
+
+/// A script that reaches into the empty `tasks` of a new workunit is told only of an index or of a `()`.
+fn with_hint_on_new_tasks(problem: Problem, world: &World) -> Problem {
+    let found_nothing = ["array is empty", "`()`", "(()"].iter().any(|sign| problem.message().contains(sign));
+    if !(found_nothing && world.has_workunit_without_tasks()) {
+        return problem;
+    }
+    problem.hint(
+        "a new workunit has no tasks until the hook that submitted it and `on_create` have returned; send them from \
+         `plan`, where they are among `unsent()`",
+    )
 }

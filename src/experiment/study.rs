@@ -83,6 +83,15 @@ impl Study {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
+    /// A text that may be published, with the files that it names relative to the scenario if that was given by
+    /// its full path.
+    pub(super) fn without_folder(&self, text: &str) -> String {
+        match self.folder().parent().filter(|_| self.path.is_absolute()) {
+            Some(_) => text.replace(&*self.folder().join("").to_string_lossy(), ""),
+            None => text.to_owned(),
+        }
+    }
+
     /// Whether the program could run it too.
     pub(super) fn is_on_disk(&self) -> bool {
         self.scripts.is_none()

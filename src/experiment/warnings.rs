@@ -10,7 +10,9 @@ use super::ranking::{
     Goal, MUCH_UNSETTLED, idle_paths, inherited_share, is_in_flight, larger_units, settling_range,
 };
 use super::statistics::{Estimator, RISK};
-use super::{CHANGED_SINCE_FORMAT_1, Cell, Expectation, Level, PrecisionReached, Results, headline_times};
+use super::{
+    CHANGED_SINCE_FORMAT_1, Cell, Expectation, Level, Percentile, PrecisionReached, Results, headline_times,
+};
 use crate::model::{Backlog, IdleCause, Trend};
 use crate::script::Shortfall;
 
@@ -55,7 +57,7 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
     warnings.extend(imprecise(results));
     warnings.extend(misfit(results));
     warnings.extend(
-        idle_paths(cells)
+        idle_paths(results)
             .into_iter()
             .filter(|_| results.search.is_none())
             .map(|path| format!("`{path}` changed nothing: each of its values gave identical results")),
@@ -64,9 +66,10 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
     let goals = results.goals();
     let limited: Vec<&str> =
         asked.filter(|_| !goals.is_empty()).into_iter().flat_map(Goal::condition_metrics).collect();
-    let leading = goals.iter().copied().chain(limited.iter().copied()).chain(headline_times(cells));
+    let asked = goals.iter().copied().chain(results.show.iter().map(String::as_str));
+    let leading = asked.chain(limited.iter().copied()).chain(headline_times(cells));
     let leading: Vec<&str> = leading.chain(["makespan"]).collect();
-    let checks: [Check; 16] = [
+    let checks: [Check; 17] = [
         &stuck,
         &unmeasured,
         &overloaded,
@@ -76,6 +79,7 @@ pub(super) fn warnings(results: &Results, asked: Option<&Goal>) -> Vec<String> {
         &unsettled,
         &|cell| patchy(cell, &leading),
         &|cell| goals.iter().find_map(|goal| counts_links(cell, "`best` ranks by", goal)),
+        &|cell| results.show.first().and_then(|metric| limits_links(cell, "`show` leads with", metric)),
         &|cell| limited.iter().find_map(|metric| limits_links(cell, "a condition of `best` reads", metric)),
         &expects_of_links,
         &|cell| hides_late_reports(cell, &leading),
@@ -359,7 +363,7 @@ fn hides_failures(cell: &Cell, limited: &[&str]) -> Option<String> {
         let share = count("failed") / count("created");
         let tolerated = match metric.path.last().map(String::as_str) {
             Some("max") => 0.0,
-            Some("p99") => MUCH_FAILED / 10.0,
+            Some(figure) if let Some(it) = Percentile::named(figure) => it.tolerance(MUCH_FAILED),
             _ => MUCH_FAILED,
         };
         (share > tolerated).then(|| {

@@ -97,6 +97,7 @@ pub fn write(
     let mut writer = Writer { findings, purpose, start, prefix, files, text: String::new(), depth: 0 };
     writer.heading(&summary);
     writer.open("Scenario(");
+    writer.line(&format!("title: {},", quote(summary.trim_end_matches('.'))));
     writer.line(&format!("start: \"{}\",", format_date(start.into())));
     let runs = WORKUNITS_IN_ALL_RUNS / (arriving + open.workunits).max(1);
     if purpose == Purpose::Forecast {

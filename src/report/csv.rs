@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use indexmap::IndexSet;
+use serde_json::Value;
 
 use crate::experiment::Results;
 
@@ -23,30 +24,29 @@ pub(super) fn io_error(error: csv::Error) -> io::Error {
 fn write_rows(results: &Results, mut table: csv::Writer<impl Write>) -> csv::Result<()> {
     let metrics: IndexSet<&str> =
         results.cells.iter().flat_map(|cell| cell.metrics.iter()).map(|(name, ..)| name).collect();
+    let runs = || results.cells.iter().flat_map(|cell| cell.runs.iter().map(move |run| (cell, run)));
+    let settings = results.setting_columns(runs().map(|(cell, run)| (cell, Some(run))));
     // The prefix keeps a swept `workers.lab.count` apart from the metric of that name.
-    let fitted = results.cells.iter().flat_map(|cell| &cell.runs).take(1).flat_map(|run| &run.settings);
-    let swept = results.cells.iter().take(1).flat_map(|cell| &cell.settings).chain(fitted);
-    let swept: Vec<String> = swept.map(|setting| format!("settings.{}", setting.path)).collect();
+    let paths: Vec<String> = settings.keys().map(|path| format!("settings.{path}")).collect();
     let run_columns = ["cell", "variant", "replication", "seed"];
     let names =
-        run_columns.into_iter().chain(swept.iter().map(String::as_str)).chain(metrics.iter().copied());
+        run_columns.into_iter().chain(paths.iter().map(String::as_str)).chain(metrics.iter().copied());
     table.write_record(names.map(|name| text_field(name).into_owned()))?;
 
-    for cell in &results.cells {
-        for run in &cell.runs {
-            table.write_field(cell.number.to_string())?;
-            table.write_field(&*text_field(cell.variant.as_deref().unwrap_or_default()))?;
-            table.write_field(run.replication.to_string())?;
-            table.write_field(run.seed.to_string())?;
-            for setting in cell.settings.iter().chain(&run.settings) {
-                let text = setting.text();
-                let field = if setting.value.is_number() { Cow::from(&text) } else { text_field(&text) };
-                table.write_field(&*field)?;
-            }
-            let values = metrics.iter().map(|name| run.metrics.get(name));
-            table
-                .write_record(values.map(|value| value.map(|value| value.to_string()).unwrap_or_default()))?;
+    for (row, (cell, run)) in runs().enumerate() {
+        table.write_field(cell.number.to_string())?;
+        table.write_field(&*text_field(cell.variant.as_deref().unwrap_or_default()))?;
+        table.write_field(run.replication.to_string())?;
+        table.write_field(run.seed.to_string())?;
+        for column in settings.values() {
+            table.write_field(match &column[row] {
+                None => String::new(),
+                Some(Value::String(text)) => text_field(text).into_owned(),
+                Some(plain) => plain.to_string(),
+            })?;
         }
+        let values = metrics.iter().map(|name| run.metrics.get(name));
+        table.write_record(values.map(|value| value.map(|value| value.to_string()).unwrap_or_default()))?;
     }
     Ok(table.flush()?)
 }

@@ -5,18 +5,22 @@ use std::io::{self, BufWriter, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::experiment::{Best, Cell, Comparison, Input, Metrics, PrecisionReached, Results, Search, Unit};
+use crate::experiment::{
+    Best, Cell, Comparison, Input, Metrics, PrecisionReached, Results, Search, Setting, Unit,
+};
 
 #[derive(Serialize)]
 struct Report<'a> {
     format: u32,
     version: &'a str,
+    title: &'a Option<String>,
+    leading: &'a [&'a str],
     seed: u64,
     replications: usize,
     overrides: &'a [String],
     inputs: &'a [Input],
     #[serde(serialize_with = "one_cell_at_a_time")]
-    cells: &'a [Cell],
+    cells: (&'a [Cell], &'a [&'a str]),
     comparisons: &'a [Comparison],
     best: &'a Option<Best>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,14 +39,17 @@ pub fn write(results: &Results, out: impl Write) -> io::Result<()> {
         let errors: Vec<&str> = failure.problems.iter().map(|problem| problem.message()).collect();
         json!({ "cell": failure.cell, "seed": failure.seed, "command": failure.command, "errors": errors })
     });
+    let leading = results.leading_metrics();
     let report = Report {
         format: results.format,
         version: &results.version,
+        title: &results.title,
+        leading: &leading,
         seed: results.seed,
         replications: results.replications,
         overrides: &results.overrides,
         inputs: &results.inputs,
-        cells: &results.cells,
+        cells: (&results.cells, &leading),
         comparisons: &results.comparisons,
         best: &results.best,
         search: results.search.as_ref(),
@@ -59,16 +66,21 @@ pub fn write(results: &Results, out: impl Write) -> io::Result<()> {
 }
 
 /// Cells are written one by one, since one JSON tree of a large sweep would take many times its results' memory.
-fn one_cell_at_a_time<S: Serializer>(cells: &[Cell], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(cells.iter().map(cell))
+fn one_cell_at_a_time<S: Serializer>(
+    &(cells, leading): &(&[Cell], &[&str]),
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(cells.iter().map(|it| cell(it, leading)))
 }
 
-fn cell(cell: &Cell) -> Value {
-    let settings = cell.settings.iter().map(|setting| (setting.path.clone(), setting.value.clone()));
+fn cell(cell: &Cell, leading: &[&str]) -> Value {
+    let by_path =
+        |settings: &[Setting]| Map::from_iter(settings.iter().map(|it| (it.path.clone(), it.value.clone())));
     let mut object = json!({
         "number": cell.number,
         "variant": cell.variant,
-        "settings": settings.collect::<Map<_, _>>(),
+        "settings": by_path(&cell.settings),
+        "variant_settings": by_path(&cell.variant_settings),
         "oracle": cell.oracle,
         "runs": cell.runs.len(),
         "identical_to": cell.identical_to,
@@ -81,6 +93,9 @@ fn cell(cell: &Cell) -> Value {
     } else {
         nested(&cell.ci95, false, |name, half_width| cell.upper_bound(name).or(half_width))
     };
+    if !is_single {
+        object["spread"] = leading.iter().map(|&metric| (metric, json!(cell.spread(metric)))).collect();
+    }
     if let Some(ci90) = &cell.ci90 {
         object["ci90"] = nested(ci90, false, |_, half_width| half_width);
     }

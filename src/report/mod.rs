@@ -18,3 +18,4 @@ pub mod rows;
 pub mod table;
 pub mod text;
 pub mod trace;
+mod words;

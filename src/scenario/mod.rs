@@ -29,7 +29,8 @@ use std::path::{Path, PathBuf};
 
 pub use data::cache::Files;
 pub use design::{
-    Best, Design, Expression, Goal, MAX_RUNS, Observed, ObservedValue, Precision, Search, Values, Variant,
+    Axis, Best, Design, Expression, Goal, MAX_RUNS, Observed, ObservedValue, Precision, REPORTING_KEYS,
+    Search, Values, Variant,
 };
 pub use overrides::Override;
 
@@ -105,12 +106,18 @@ impl Document {
         Ok(Self { pins, ..document.with(&others)? })
     }
 
-    /// The text of each key of the file but `replications`, which can change without changing any run.
-    pub fn text_besides_replications(&self) -> String {
+    /// The value at a path, without the quotes of a string. `None` if it is left to its default.
+    pub fn text_at(&self, path: &str) -> Option<String> {
+        let node = overrides::value_at(&self.root, path)?;
+        Some(if let Value::Text(text) = &node.value { text.original().to_owned() } else { node.ron() })
+    }
+
+    /// The text of each key of the file but those in [`REPORTING_KEYS`].
+    pub fn text_of_runs(&self) -> String {
         let Ok(Node { value: Value::Table(_, entries), .. }) = syntax::parse(&self.source, 0) else {
             unreachable!("the source was a table when the document was made")
         };
-        let others = entries.iter().filter(|entry| &*entry.key != "replications");
+        let others = entries.iter().filter(|entry| !REPORTING_KEYS.contains(&&*entry.key));
         others
             .map(|entry| format!("{}: {}\n", entry.key, entry.node.span.text().replace("\r\n", "\n")))
             .collect()

@@ -8,7 +8,7 @@ use super::data::{availability, file, hosts, jobs, series};
 use super::scripts::{EXTENSION, short_name};
 use super::tree::{Entry, Node, Text, Value};
 use super::{design, network, resolve, sensor, signals, syntax, workers, workloads};
-use crate::diagnostic::{Problem, Source, Span, nearest};
+use crate::diagnostic::{Problem, Source, Span, intended, nearest};
 
 /// A path such as `workers.steady.count`, and the value to put there. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -64,6 +64,12 @@ impl Override {
         }
     }
 
+    /// What a path such as `variants.NAME.PATH` sets in the scenario of that variant.
+    pub fn in_variant(&self, name: &str) -> Option<Self> {
+        let path = self.path.strip_prefix("variants.")?.strip_prefix(name)?.strip_prefix('.')?;
+        Some(Self { path: path.into(), ..self.clone() })
+    }
+
     pub fn path(&self) -> &str {
         &self.path
     }
@@ -107,6 +113,11 @@ impl Override {
     pub(super) fn covers(&self, other: &Self) -> bool {
         let mut theirs = other.steps();
         self.steps().all(|step| theirs.next() == Some(step))
+    }
+
+    /// Whether either of the two changes anything that the other sets.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.covers(other) || other.covers(self)
     }
 
     /// Gives the steps of the path. It drops a script's extension, since a script may be named with or without it.
@@ -200,7 +211,7 @@ impl Override {
             _ => {}
         }
         let parent = self.parent(rest);
-        Err(match near {
+        Err(match intended(step, &known) {
             Some(near) => {
                 self.unknown().hint(format!("did you mean `{parent}{near}{}`?", &rest[step.len()..]))
             }
@@ -221,6 +232,16 @@ impl Override {
 
     fn unknown(&self) -> Problem {
         Problem::new(format!("unknown path `{}`", self.path)).at(self.path_span.clone())
+    }
+}
+
+/// The value at a path, if the scenario gives one.
+pub(super) fn value_at<'a>(node: &'a Node, path: &str) -> Option<&'a Node> {
+    let Value::Table(_, entries) = &node.value else { return None };
+    let (index, length) = longest_match(entries, path)?;
+    match path[length..].strip_prefix('.') {
+        Some(deeper) => value_at(&entries[index].node, deeper),
+        None => Some(&entries[index].node),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::tree::{Entry, Node, Value, find};
-use crate::diagnostic::{Problem, Problems, Span, nearest};
+use crate::diagnostic::{Problem, Problems, Span, intended};
 
 /// Gives the value, or adds its problems to the others and gives `None`.
 pub(super) fn note<T>(result: Result<T, impl Into<Problems>>, problems: &mut Problems) -> Option<T> {
@@ -90,9 +90,8 @@ impl<'a, 'p> Section<'a, 'p> {
 
     /// Whether the key is given, even wrongly or misspelt, so that one slip is reported once.
     pub fn mentions(&self, key: &str) -> bool {
-        let misspells = |entry: &Entry| {
-            !self.keys.contains(&&*entry.key) && nearest(&entry.key, self.keys.iter().copied()) == Some(key)
-        };
+        let misspells =
+            |entry: &Entry| !self.keys.contains(&&*entry.key) && intended(&entry.key, self.keys) == Some(key);
         self.get(key).is_some() || self.entries.iter().any(misspells)
     }
 

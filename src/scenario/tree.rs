@@ -88,6 +88,28 @@ impl Node {
         find(entries, key)
     }
 
+    /// As RON on one line. Its span would not show what overrides have changed within it.
+    pub fn ron(&self) -> String {
+        let all = |items: &[Node]| Vec::from_iter(items.iter().map(Node::ron)).join(", ");
+        let pairs = |entries: &[Entry], key: fn(&str) -> String| {
+            Vec::from_iter(entries.iter().map(|it| format!("{}: {}", key(&it.key), it.node.ron()))).join(", ")
+        };
+        match &self.value {
+            Value::Absent => "None".to_owned(),
+            Value::Bool(value) => value.to_string(),
+            Value::Int(value) => value.to_string(),
+            Value::Float(value) => format!("{value:?}"),
+            Value::Text(text) => format!("{:?}", text.original()),
+            Value::Word => self.span.text().to_owned(),
+            Value::List(items) => format!("[{}]", all(items)),
+            Value::Tuple(name, items) => format!("{}({})", name.as_ref().map_or("", Span::text), all(items)),
+            Value::Table(Some(name), entries) => {
+                format!("{}({})", name.text(), pairs(entries, str::to_owned))
+            }
+            Value::Table(None, entries) => format!("{{{}}}", pairs(entries, |key| format!("{key:?}"))),
+        }
+    }
+
     pub fn problem(&self, message: impl Into<String>) -> Problem {
         Problem::new(message).at(self.span.clone())
     }

@@ -148,7 +148,7 @@ fn the_report_draws_fits_any_width_and_saves_its_charts() {
     );
     let elements = browser.evaluate("document.querySelector('svg').childElementCount");
     browser.evaluate("document.querySelector('button').click()");
-    let saved = project.path("saved/turnaround-mean.svg");
+    let saved = project.path("saved/mean-turnaround.svg");
     wait_until("the chart is saved", || saved.exists());
     // Its legend has the hostile name, and only well-formed XML opens as a picture.
     browser.open(&saved);

@@ -38,12 +38,12 @@ fn tiny(extra: &str) -> Project {
     ))
 }
 
-fn page(project: &Project, args: &[&str]) -> String {
+pub fn page(project: &Project, args: &[&str]) -> String {
     project.run(&[&["scenario.ron", "--report", "report.html"], args].concat()).success();
     project.read("report.html")
 }
 
-fn titles(page: &str) -> Vec<&str> {
+pub fn titles(page: &str) -> Vec<&str> {
     page.split("aria-label=\"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect()
 }
 
@@ -92,7 +92,7 @@ fn names_stay_text() {
     let page = page(&hostile_project(), &[]);
     assert!(!page.contains("<img") && !page.contains("</text></svg>"));
     assert_contains(&page, "&lt;img&gt;");
-    for kind in ["Series: ", "Histogram: ", "Turnaround CDF: deadline=12h", "turnaround.p99"] {
+    for kind in ["Series: ", "Histogram: ", "Turnaround CDF: deadline=12h", "99th percentile of turnaround"] {
         assert!(titles(&page).iter().any(|title| title.starts_with(kind)), "{kind}");
     }
 }
@@ -100,12 +100,12 @@ fn names_stay_text() {
 #[test]
 fn a_sweep_is_lines_while_they_can_be_told_apart_and_then_a_heat_map_with_intervals() {
     let lines = page(&tiny(&sweep(2, 9)), &[]);
-    assert!(titles(&lines).contains(&"turnaround.mean"));
+    assert!(titles(&lines).contains(&"Mean turnaround"));
     assert_contains(&lines, "\ncount=2\n");
     let map = page(&tiny(&sweep(9, 11)), &["--replications", "2"]);
     assert_eq!(
         titles(&map)[..2],
-        ["turnaround.mean (h)", "turnaround.mean: half-width of the 95% interval (h)"]
+        ["Mean turnaround (h)", "Mean turnaround: half-width of the 95% interval (h)"]
     );
 }
 
@@ -114,8 +114,8 @@ fn two_swept_paths_of_five_values_give_a_heat_map_of_a_scripts_counter_too() {
     let project =
         tiny(&sweep(5, 5)).file("sends.rhai", r#"counter("sends"); fn on_send(task) { count("sends"); }"#);
     let map = page(&project, &["--set", r#"scheduler={"sends.rhai": {}}"#]);
-    assert!(titles(&map).contains(&"turnaround.mean (h)"));
-    assert!(titles(&map).iter().any(|title| title.starts_with("custom.sends")));
+    assert!(titles(&map).contains(&"Mean turnaround (h)"));
+    assert!(titles(&map).iter().any(|title| title.starts_with("Sends")));
 }
 
 #[test]
@@ -137,7 +137,10 @@ fn a_sweep_draws_each_mean_where_its_value_puts_it() {
 #[test]
 fn every_variant_is_named_beside_its_interval() {
     let names: Vec<String> = (0..12).map(|number| format!("long policy name {number}")).collect();
-    let variants: String = names.iter().map(|name| format!("{name:?}: {{}},")).collect();
+    let variants: String = (1..)
+        .zip(&names)
+        .map(|(count, name)| format!(r#"{name:?}: {{ "workers.lab.count": {count} }},"#))
+        .collect();
     let page = page(&tiny(&format!("replications: 2, variants: {{ {variants} }},")), &[]);
     let first_chart = page.split("<figure").nth(1).unwrap();
     names.iter().for_each(|name| assert_contains(first_chart, &format!("\n{name}\n")));
@@ -154,7 +157,7 @@ fn a_sweep_of_thousands_of_cells_gives_a_page_of_modest_size() {
 #[test]
 fn a_run_that_finishes_nothing_has_no_turnaround_chart() {
     let page = page(&tiny(r#"duration: "1ms","#), &[]);
-    assert_eq!(titles(&page)[0], "Queue length");
+    assert_eq!(titles(&page), ["Tasks by state", "Timeline"]);
     assert!(!page.contains("NaN"));
 }
 

@@ -123,6 +123,8 @@ impl Expression {
                 if rest[..length].bytes().all(|byte| byte.is_ascii_digit() || byte == b'_') {
                     code += ".0";
                 }
+            } else if word == "pow" && is_call(&rest[length..]) {
+                return Err(Problem::new("unknown function `pow`").hint("a power is written `x ** y`"));
             } else if REFUSED.contains(&word) {
                 return Err(Problem::new(format!("`{word}` is not available in an expression")));
             } else if word.is_empty() || KEYWORDS.contains(&word) || is_call(&rest[length..]) {
@@ -242,6 +244,15 @@ pub fn check_metric(name: &str, known: &IndexSet<&str>) -> Result<(), Problem> {
         return Ok(());
     }
     let problem = Problem::new(format!("unknown metric `{name}`"));
+    let is_percentile = |part: &str| part.strip_prefix('p').is_some_and(|it| it.parse::<u64>().is_ok());
+    if let Some((family, _)) = name.rsplit_once(".p")
+        && name[family.len() + 1..].split('.').next().is_some_and(is_percentile)
+        && known.contains(&*format!("{family}.p50"))
+    {
+        return Err(
+            problem.hint("a percentile is above 0 and below 100, and is written like `p95` or `p99_9`")
+        );
+    }
     let prefix = format!("{name}.");
     let first_part = known.iter().find(|known| known.starts_with(&prefix)).copied();
     Err(match first_part.or_else(|| nearest(name, known.iter().copied())) {

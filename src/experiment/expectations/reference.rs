@@ -83,7 +83,7 @@ impl Reference {
         }
         let target = |cell: &Cell| {
             let variant = if self.variant.is_some() { &self.variant } else { &cell.variant };
-            let value = |path: &&String| cell.settings.iter().find(|it| it.path == **path).map(Setting::text);
+            let value = |path: &&String| cell.setting(path).map(Setting::text);
             let values = open_paths.get(variant)?.iter().map(value).collect::<Option<Vec<_>>>()?;
             *found.get(&(variant, values))?
         };

@@ -49,7 +49,7 @@ pub(super) fn gather(
         }
         mark_identical(&mut cells, replications);
         let goal = plan.goal.as_ref();
-        comparisons = compare(&cells, plan.points, &plan.estimator(replications, RISK), goal);
+        comparisons = compare(&cells, plan.points, &plan.estimator(replications, RISK), goal, &plan.show);
         let rerun = |index| {
             let mut cell = [plan.empty_cell(index)];
             gatherer.add_runs(&mut cell, index, replications..2 * replications, Purpose::Confirm);
@@ -63,6 +63,8 @@ pub(super) fn gather(
     let mut results = Results {
         version: plan.version.clone(),
         format: plan.format,
+        title: plan.title.clone(),
+        show: plan.show.clone(),
         seed: whole_plan.cells[0].seed,
         start: plan.start,
         replications,

@@ -1,7 +1,8 @@
 //! How many replications a precision needs. All cells get the same number, so that their runs stay paired.
 
+use crate::experiment::metrics::leading;
 use crate::experiment::plan::Plan;
-use crate::experiment::{Cell, PrecisionReached, headline_times};
+use crate::experiment::{Cell, PrecisionReached};
 use crate::scenario::{MAX_RUNS, Precision};
 
 /// The most rounds of runs, with the first. Slurm needs to be told of them all in advance.
@@ -12,9 +13,8 @@ const RESERVE: f64 = 1.15;
 const MAX_GROWTH: f64 = 10.0;
 
 pub fn reached(wanted: &Precision, plan: &Plan, cells: &[Cell]) -> PrecisionReached {
-    let leading =
-        || plan.goal.as_ref().map_or(headline_times(cells)[0], |goal| &goal.first.metric).to_owned();
-    let metric = wanted.metric.clone().unwrap_or_else(leading);
+    let goal = plan.goal.as_ref().map(|goal| goal.first.metric.as_str());
+    let metric = wanted.metric.clone().unwrap_or_else(|| leading(&plan.show, goal, cells)[0].to_owned());
     let share = |cell: &Cell| match cell.ci95.get(&metric)? {
         // What no run has seen may only be rare, and has no precision as a share of itself.
         0.0 => (cell.metrics.get(&metric)? != 0.0).then_some(0.0),

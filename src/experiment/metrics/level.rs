@@ -1,5 +1,7 @@
 //! Work is counted at three levels, each with its own turnaround.
 
+use indexmap::IndexSet;
+
 use super::Metrics;
 use crate::experiment::Cell;
 
@@ -57,6 +59,24 @@ pub fn headline_times(cells: &[Cell]) -> Vec<&'static str> {
         true => vec!["chain_turnaround.mean", "chain_turnaround.p99"],
         false => vec!["turnaround.mean", "turnaround.p99"],
     };
-    times.extend(Level::Batches.applies_to_any(cells).then_some("batches.t100"));
+    if Level::Batches.applies_to_any(cells) {
+        // Whoever submits a batch waits for all of it. Its time is known only where every batch ended.
+        let is_known = cells.iter().all(|cell| cell.metrics.get("batches.t100").is_some());
+        times.insert(if is_known { 0 } else { times.len() }, "batches.t100");
+    }
     times
+}
+
+/// The metrics that get a verdict, and that reports lead with: those of `show`, or else the `goal` of `best`, or
+/// else the first of the headline times.
+pub fn leading<'a>(show: &'a [String], goal: Option<&'a str>, cells: &[Cell]) -> Vec<&'a str> {
+    if !show.is_empty() || goal.is_some() {
+        return IndexSet::<_>::from_iter(show.iter().map(String::as_str).chain(goal)).into_iter().collect();
+    }
+    // If the last to finish was there from the start, the work is in effect one batch.
+    let is_one_lot = |cell: &Cell| {
+        let [makespan, longest] = ["makespan", "chain_turnaround.max"].map(|name| cell.metrics.get(name));
+        makespan.is_some() && makespan == longest && !Level::Batches.applies(cell)
+    };
+    [headline_times(cells)[0]].into_iter().chain(cells.iter().all(is_one_lot).then_some("makespan")).collect()
 }

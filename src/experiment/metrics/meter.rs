@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::catalogue::{self, BILL, CPU, GROUP, LINK, NETWORK, OPEN_BATCH, RUN, TASKS, WORK};
 use super::declaration::{Entry, FLOOR, Source};
-use super::{Metric, Metrics, Schema, Unit};
+use super::{Metric, Metrics, Percentile, Schema, Unit};
 use crate::diagnostic::Problem;
 use crate::experiment::Detail;
 use crate::kernel::Time;
@@ -22,13 +22,16 @@ pub struct Shape {
     open_batches: Vec<Vec<String>>,
     /// `None` without a network.
     links: Option<Vec<String>>,
+    /// The names of the percentiles that each histogram has.
+    pub percentiles: Vec<String>,
     /// A curve comes with its axis and points.
     custom: Vec<(String, Discriminant<CustomMetric>, Vec<String>)>,
 }
 
 impl Shape {
-    pub fn new(spec: &Spec, custom: &IndexMap<String, CustomMetric>) -> Shape {
+    pub fn new(spec: &Spec, custom: &IndexMap<String, CustomMetric>, percentiles: &[String]) -> Shape {
         Shape {
+            percentiles: percentiles.to_vec(),
             workloads: spec.workloads.iter().map(|workload| workload.name.clone()).collect(),
             groups: spec.workers.iter().map(|group| group.name.clone()).collect(),
             open_batches: (spec.workloads.iter())
@@ -95,6 +98,8 @@ impl Meter {
 struct Sheet<'a> {
     /// The users' names and the keys that the metrics being written lie under.
     prefix: Vec<&'a str>,
+    /// Each name with its share.
+    percentiles: Vec<(&'a str, f64)>,
     values: Vec<Option<f64>>,
     names: Option<Vec<Metric>>,
     detail: Option<Detail>,
@@ -118,6 +123,8 @@ impl<'a> Sheet<'a> {
     }
 
     fn run(&mut self, shape: &'a Shape, tally: &'a Tally) {
+        let with_share = |name: &'a String| Some((name.as_str(), Percentile::named(name)?.share()));
+        self.percentiles = shape.percentiles.iter().filter_map(with_share).collect();
         match tally.workloads.as_slice() {
             [only] => self.work(only),
             several => {
@@ -241,19 +248,18 @@ impl<'a> Sheet<'a> {
     }
 
     fn figures(&mut self, name: &[&str], unit: Unit, samples: &Histogram) {
-        let figures = [
-            ("count", Unit::Count, Some(samples.count() as f64)),
-            ("mean", unit, samples.mean()),
-            ("stddev", unit, samples.stddev()),
-            ("min", unit, samples.min()),
-            ("p50", unit, samples.quantile(0.5)),
-            ("p90", unit, samples.quantile(0.9)),
-            ("p99", unit, samples.quantile(0.99)),
-            ("max", unit, samples.max()),
-        ];
-        for (figure, unit, value) in figures {
+        let put = |sheet: &mut Self, figure: &str, unit, value| {
             let parts: SmallVec<[&str; 2]> = name.iter().copied().chain([figure]).collect();
-            self.put(&parts, unit, value);
+            sheet.put(&parts, unit, value);
+        };
+        put(self, "count", Unit::Count, Some(samples.count() as f64));
+        put(self, "mean", unit, samples.mean());
+        put(self, "stddev", unit, samples.stddev());
+        put(self, "min", unit, samples.min());
+        for index in 0..self.percentiles.len() {
+            let (figure, share) = self.percentiles[index];
+            put(self, figure, unit, samples.quantile(share));
         }
+        put(self, "max", unit, samples.max());
     }
 }

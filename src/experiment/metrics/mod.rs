@@ -5,6 +5,7 @@ mod declaration;
 mod derived;
 mod level;
 mod meter;
+mod percentile;
 #[cfg(test)]
 mod reference;
 
@@ -15,8 +16,10 @@ use serde::{Deserialize, Serialize};
 
 use self::declaration::Declaration;
 pub(super) use self::declaration::Over;
+pub(super) use self::level::leading;
 pub use self::level::{Level, headline_times};
 pub(super) use self::meter::{Meter, Shape};
+pub use self::percentile::Percentile;
 
 /// What a metric is measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -97,6 +100,13 @@ impl Metric {
     }
 }
 
+/// Whether a user who has not said so wants this built-in metric to be high.
+pub fn is_more_better(metric: &str) -> bool {
+    ["throughput", ".done", ".valid", ".useful", ".count", "credit", "utilisation"]
+        .iter()
+        .any(|end| metric.ends_with(end))
+}
+
 /// Which metrics a cell has. Cells with the same workloads, groups and custom metrics share one.
 type Schema = IndexMap<String, Metric>;
 
@@ -130,7 +140,7 @@ impl Metrics {
         self.describe(name).map(|metric| metric.unit)
     }
 
-    pub(super) fn describe(&self, name: &str) -> Option<&Metric> {
+    pub(crate) fn describe(&self, name: &str) -> Option<&Metric> {
         self.schema.get(name)
     }
 

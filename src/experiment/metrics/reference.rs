@@ -14,7 +14,8 @@ Workunits created during `warmup`, and their tasks, are in no metric but `throug
 Those that are still open at the end are counted all the same, as created and unfinished.
 What a metric is measured over decides how [left-out work](../experiments.md#left-out-work) could flatter it.
 
-`*` stands for `count`, `mean`, `stddev`, `min`, `p50`, `p90`, `p99` and `max`. Percentiles are within 0.05%, and the
+`*` stands for `count`, `mean`, `stddev`, `min`, `p50`, `p90`, `p99` and `max`. Any other percentile, such as `p95` or `p99_9`,
+is measured once the scenario names it, as in `show` or `expect`. Percentiles are within 0.05%, and the
 rest are exact. `stddev` is that of the values within a run. A `_floor` also counts whatever is unfinished, at its
 age, so it is a lower bound for all the work that has not failed. A `NAME` that holds dots is still one key in JSON.
 ";

@@ -8,7 +8,7 @@ use super::objective::Objective;
 use super::wrong::more_accurate;
 use crate::experiment::expectations::Expression;
 use crate::experiment::statistics::{Estimator, RISK};
-use crate::experiment::{Best, Cell, Confirmation, Doubt, SecondGoal};
+use crate::experiment::{Best, Cell, Confirmation, Doubt, SecondGoal, Setting};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Goal {
@@ -81,10 +81,11 @@ impl Goal {
         best.edges = edges(cells, winner);
         best.confirmation = confirm(&contest, winner, sound.next(), &best.ties, rerun);
         let mut leaders = ranking.iter().take_while(|&&index| index != winner);
-        if leaders.any(|&leader| contest.may_yet_win(leader, winner))
+        if let Some(&leader) = leaders.find(|&&leader| contest.may_yet_win(leader, winner))
             && let Some(confirmation) = best.confirmation.as_mut().filter(|it| it.holds)
         {
             (confirmation.holds, confirmation.doubt) = (false, Some(Doubt::UnrankedLeader));
+            confirmation.rival = Some(leader);
         }
         best
     }
@@ -106,30 +107,26 @@ fn confirm(
         let gap = contest.estimator.difference(&fresh, &rival, |run| scorer.cost(run));
         gap.is_some_and(|gap| gap.mean > gap.half_width.unwrap_or(0.0))
     });
-    let has_twin = ties.iter().any(|&tie| are_identical(cells, tie, winner));
-    let is_unsettled = ties.iter().any(|&tie| scorer.could_overturn([&cells[tie], &cells[winner]]));
-    let doubt = (has_twin.then_some(Doubt::Identical))
-        .or(contest.doubt(&fresh))
-        .or(is_beaten.then_some(Doubt::Beaten))
-        .or(is_unsettled.then_some(Doubt::UnsettledComputing));
-    Some(contest.confirmation(&fresh, doubt))
+    let twin = ties.iter().find(|&&tie| are_identical(cells, tie, winner));
+    let unsettled = ties.iter().find(|&&tie| scorer.could_overturn([&cells[tie], &cells[winner]]));
+    let (doubt, rival) = (twin.map(|&twin| (Doubt::Identical, Some(twin))))
+        .or(contest.doubt(&fresh).map(|doubt| (doubt, None)))
+        .or(is_beaten.then_some((Doubt::Beaten, runner_up)))
+        .or(unsettled.map(|&tie| (Doubt::UnsettledComputing, Some(tie))))
+        .unzip();
+    Some(Confirmation { rival: rival.flatten(), ..contest.confirmation(&fresh, doubt) })
 }
 
 /// The swept paths with numbers for values, all on one side of the winner's. A path is left out if another
 /// of its values gave the same results, since going further would then be of no use.
 fn edges(cells: &[Cell], winner: usize) -> Vec<String> {
     let twins = || (0..cells.len()).filter(|&index| are_identical(cells, index, winner));
-    let winner = &cells[winner];
-    let is_edge = |axis: usize| {
-        let own = winner.settings[axis].number()?;
-        let values: Vec<f64> =
-            cells.iter().map(|cell| cell.settings[axis].number()).collect::<Option<_>>()?;
-        let is_flat = twins().any(|twin| values[twin] != own);
+    let is_edge = |setting: &Setting| {
+        let (own, value) = (setting.number()?, |cell: &Cell| Some(cell.setting(&setting.path)?.number()));
+        let values: Vec<f64> = cells.iter().filter_map(value).collect::<Option<_>>()?;
+        let is_flat = twins().any(|twin| value(&cells[twin]).is_some_and(|value| value != Some(own)));
         Some(!is_flat && values.iter().any(|&value| value < own) != values.iter().any(|&value| value > own))
     };
-    let settings = winner.settings.iter().enumerate();
-    settings
-        .filter(|&(axis, _)| is_edge(axis) == Some(true))
-        .map(|(_, setting)| setting.path.clone())
-        .collect()
+    let edges = cells[winner].settings.iter().filter(|setting| is_edge(setting) == Some(true));
+    edges.map(|setting| setting.path.clone()).collect()
 }

@@ -203,6 +203,7 @@ impl<'a> Contest<'a> {
             conditions: self.chances(fresh),
             holds: doubt.is_none(),
             doubt,
+            rival: None,
         }
     }
 
@@ -218,6 +219,7 @@ impl<'a> Contest<'a> {
             ConditionChance {
                 condition: condition.text.clone(),
                 means: condition.metrics.iter().map(|name| (name.clone(), cell.metrics.get(name))).collect(),
+                holds: margin(&cell.metrics).is_some_and(|margin| margin >= 0.0),
                 chance: estimate
                     .and_then(|(mean, (_, variance))| chance_not_negative(mean, variance, margins.len())),
                 runs_held: margins.iter().filter(|&&margin| margin >= 0.0).count(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::experiment::Cell;
+use crate::experiment::{Cell, Results, Setting};
 
 /// Cells that differ in anything nearly always differ in one of these, so few need be compared in full.
 const TELLING: [&str; 4] = ["tasks.created", "cpu.useful", "turnaround.mean", "utilisation"];
@@ -34,17 +34,17 @@ pub fn are_identical(cells: &[Cell], one: usize, other: usize) -> bool {
 }
 
 /// The swept paths whose values changed nothing in any variant, at any value of the other paths.
-pub fn idle_paths(cells: &[Cell]) -> Vec<&str> {
-    let is_idle = |axis: usize| {
+pub fn idle_paths(results: &Results) -> Vec<&str> {
+    let cells = &results.cells;
+    let is_idle = |path: &&str| {
         let (mut firsts, mut has_several_values) = (HashMap::new(), false);
         cells.iter().enumerate().all(|(index, cell)| {
-            let others = cell.settings.iter().enumerate().filter(|&(other, _)| other != axis);
-            let others: Vec<String> = others.map(|(_, setting)| setting.text()).collect();
+            let others = cell.settings.iter().filter(|other| other.path != *path);
+            let others: Vec<String> = others.map(Setting::text).collect();
             let first = *firsts.entry((&cell.variant, others)).or_insert(index);
             has_several_values |= first != index;
             are_identical(cells, first, index)
         }) && has_several_values
     };
-    let paths = cells.iter().take(1).flat_map(|cell| &cell.settings).enumerate();
-    paths.filter(|&(axis, _)| is_idle(axis)).map(|(_, setting)| setting.path.as_str()).collect()
+    results.swept_paths().into_iter().filter(is_idle).collect()
 }

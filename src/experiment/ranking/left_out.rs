@@ -7,7 +7,7 @@ use super::Better;
 use super::volume::{self, mean, paired, taken_in, volume, work_done};
 use crate::experiment::metrics::Over;
 use crate::experiment::statistics::{Estimate, Estimator, RISK};
-use crate::experiment::{Cell, Level, Metrics, Run, Unit};
+use crate::experiment::{Cell, Level, Metrics, Percentile, Run, Unit};
 
 /// A share of the work that is material if it is more than noise.
 const SMALL_SHARE: f64 = 0.01;
@@ -263,7 +263,9 @@ impl Rule {
         let chains = Level::Chains.count(&run.metrics, &self.scope, "created").max(1.0);
         let tolerance = match (self.over, self.figure.as_str()) {
             (Over::Scenario | Over::Completion(_), _) | (Over::Finished(_), "max") => 0.5 / chains,
-            (Over::Finished(_), "p99") => SMALL_SHARE / 10.0,
+            (Over::Finished(_), figure) if let Some(it) = Percentile::named(figure) => {
+                it.tolerance(SMALL_SHARE)
+            }
             _ => SMALL_SHARE,
         };
         let by_size = self.size_share(cell, run, Unfinished::Excused) / SMALL_SHARE;
@@ -405,7 +407,9 @@ impl Rule {
         };
         match (self.over, self.figure.as_str()) {
             (Over::Scenario | Over::Completion(_), _) | (Over::Finished(_), "max") => 0.0,
-            (Over::Finished(_), "p99") => SMALL_SHARE / 10.0,
+            (Over::Finished(_), figure) if let Some(it) = Percentile::named(figure) => {
+                it.tolerance(SMALL_SHARE)
+            }
             (Over::Finished(_), "mean" | "stddev") => {
                 explaining_half(&format!("{}.max", self.family)).min(SMALL_SHARE)
             }

@@ -29,17 +29,17 @@ impl Objective {
     pub fn new(text: &str, maximise: bool, known: &IndexSet<&str>) -> Result<Objective, Problem> {
         // A name may hold spaces and signs, so it is looked up before it is parsed.
         if known.contains(text) {
-            return Ok(Objective { maximise, ..Objective::lowest(text) });
+            return Ok(Objective::of(text, maximise));
         }
         let formula = Expression::formula(text, known)?;
         Ok(match formula.lone_metric() {
-            Some(name) => Objective { maximise, ..Objective::lowest(name) },
+            Some(name) => Objective::of(name, maximise),
             None => Objective { metric: text.to_owned(), maximise, formula: Some(formula) },
         })
     }
 
-    pub fn lowest(metric: &str) -> Objective {
-        Objective { metric: metric.to_owned(), maximise: false, formula: None }
+    pub fn of(metric: &str, maximise: bool) -> Objective {
+        Objective { metric: metric.to_owned(), maximise, formula: None }
     }
 
     pub(in crate::experiment) fn scorer(&self) -> Scorer<'_> {

@@ -1,13 +1,14 @@
 //! Which experiment a folder holds.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::location::Location;
 use crate::diagnostic::{Problem, Problems};
 use crate::experiment::plan::Plan;
 use crate::experiment::{Experiment, Input, Options, inputs};
+use crate::scenario::REPORTING_KEYS;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
@@ -21,8 +22,8 @@ pub(super) struct Manifest {
 /// What is needed, besides the plan's overrides, to prepare the experiment again.
 #[derive(Serialize, Deserialize)]
 struct Invocation {
-    working_folder: PathBuf,
-    scenario: PathBuf,
+    #[serde(flatten)]
+    location: Location,
     seed: Option<u64>,
     #[serde(default)]
     cell: Option<usize>,
@@ -30,26 +31,31 @@ struct Invocation {
 }
 
 impl Manifest {
-    pub fn of(experiment: &Experiment) -> Result<Manifest, Problem> {
+    pub fn of(experiment: &Experiment, folder: &Path) -> Manifest {
         let plan = Plan::of(experiment);
         let Plan { version, inputs, detailed_points, layouts, cells, search, .. } = &plan;
-        // The number of replications is left out, so that a folder can take more. A search's plan includes it.
-        let scenario = (&inputs[0].name, experiment.grid.document.text_besides_replications());
-        let overrides = besides_replications(&plan.overrides);
+        // A folder can take more replications, and another `title` or `show`. A search's plan includes the first.
+        let scenario = (&inputs[0].name, experiment.grid.document.text_of_runs());
+        let overrides = of_runs(&plan.overrides);
         let identity = (version, scenario, &inputs[1..], overrides, detailed_points, layouts, cells, search);
         let id = inputs::hash(serde_json::to_vec(&identity).expect("a plan is plain data"));
-        let working_folder =
-            env::current_dir().map_err(|error| Problem::unreadable(Path::new("."), &error))?;
         let Options { seed, cell, interpret, .. } = experiment.options;
-        let scenario = experiment.grid.study.path().to_owned();
-        let invocation = Invocation { working_folder, scenario, seed, cell, interpret };
-        Ok(Manifest { id, invocation, plan })
+        let location = Location::of(experiment.grid.study.path(), folder);
+        Manifest { id, invocation: Invocation { location, seed, cell, interpret }, plan }
     }
 
-    /// Each input, with where it was.
-    pub fn inputs(&self) -> impl Iterator<Item = (PathBuf, &Input)> {
-        let scenario = self.invocation.working_folder.join(&self.invocation.scenario);
-        self.plan.inputs.iter().map(move |input| (scenario.with_file_name("").join(&input.name), input))
+    /// The scenario file, if it is still where it was.
+    pub fn original(&self, folder: &Path) -> Option<PathBuf> {
+        self.invocation.location.original(folder).filter(|path| path.exists())
+    }
+
+    /// Each input with its path, for a scenario that is at `scenario`.
+    pub fn inputs(&self, scenario: &Path) -> Vec<(PathBuf, &Input)> {
+        self.plan.inputs.iter().map(|input| (scenario.with_file_name("").join(&input.name), input)).collect()
+    }
+
+    pub fn typed_path(&self) -> &Path {
+        self.invocation.location.here()
     }
 
     pub fn check_same(&self, other: &Manifest, folder: &Path) -> Result<(), Problem> {
@@ -66,7 +72,7 @@ impl Manifest {
             format!("from simdsl {}, and this is {}", stored.version, given.version)
         } else if stored.inputs[0].name != given.inputs[0].name {
             format!("of another scenario, `{}`", stored.inputs[0].name)
-        } else if besides_replications(&stored.overrides) != besides_replications(&given.overrides) {
+        } else if of_runs(&stored.overrides) != of_runs(&given.overrides) {
             match stored.overrides.as_slice() {
                 [] => "made without `--set`".to_owned(),
                 sets => format!("made with `--set {}`", sets.join(" --set ")),
@@ -91,9 +97,15 @@ impl Manifest {
         asked(self) != asked(other)
     }
 
-    /// The experiment that made the folder, from the same path here or else from where it was.
-    pub fn prepare(&self, folder: &Path, options: &Options) -> Result<Experiment, Problems> {
-        let Invocation { working_folder, scenario, seed, cell, interpret } = &self.invocation;
+    /// The experiment that made the folder: from the scenario that is `given`, or else from the same path here or
+    /// from where it was.
+    pub fn prepare(
+        &self,
+        folder: &Path,
+        given: Option<&Path>,
+        options: &Options,
+    ) -> Result<Experiment, Problems> {
+        let Invocation { location, seed, cell, interpret } = &self.invocation;
         let options = Options {
             overrides: self.plan.overrides.clone(),
             seed: *seed,
@@ -104,13 +116,22 @@ impl Manifest {
         };
         let prepare = |path: &Path| -> Result<Experiment, Problems> {
             let experiment = Experiment::prepare(path, options.clone())?;
-            self.check_same(&Manifest::of(&experiment)?, folder)?;
+            self.check_same(&Manifest::of(&experiment, folder), folder)?;
             Ok(experiment)
         };
-        prepare(scenario).or_else(|_| prepare(&working_folder.join(scenario)))
+        let original = self.original(folder).filter(|_| given.is_none());
+        prepare(given.unwrap_or(location.here())).or_else(|problems| match original {
+            Some(original) => prepare(&original),
+            None if given.is_some() || location.here().exists() => Err(problems),
+            None => {
+                Err(problems.into_iter().map(|it| it.hint("say where it is with `--scenario`")).collect())
+            }
+        })
     }
 }
 
-fn besides_replications(overrides: &[String]) -> Vec<&String> {
-    overrides.iter().filter(|it| it.split(['=', '.']).next().map(str::trim) != Some("replications")).collect()
+fn of_runs(overrides: &[String]) -> Vec<&String> {
+    let is_reporting =
+        |set: &str| set.split(['=', '.']).next().is_some_and(|key| REPORTING_KEYS.contains(&key.trim()));
+    overrides.iter().filter(|set| !is_reporting(set)).collect()
 }

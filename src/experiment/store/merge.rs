@@ -60,7 +60,11 @@ impl Store {
 
     /// A warning for each input that is still where it was, and is no longer the same.
     pub fn changed_inputs(&self) -> Vec<String> {
-        let changed = self.manifest.inputs().filter(|(path, input)| inputs::differs(path, &input.sha256));
+        let changed = self
+            .scenario()
+            .into_iter()
+            .flat_map(|scenario| self.manifest.inputs(&scenario))
+            .filter(|(path, input)| inputs::differs(path, &input.sha256));
         let warning =
             |name| format!("`{name}` has changed since these runs, whose results are of the old one");
         changed.map(|(_, input)| warning(&input.name)).collect()

@@ -5,6 +5,7 @@
 
 mod file;
 
+mod location;
 mod manifest;
 mod merge;
 mod record;
@@ -21,7 +22,7 @@ use super::gather::{Outcome, Source, gather};
 use super::plan::{Plan, RunId};
 use super::search::{self, Answer};
 use super::threads::Threads;
-use super::{Experiment, Options, Results, VERSION, inputs};
+use super::{Experiment, Options, Results, Study, VERSION, inputs};
 use crate::diagnostic::{Problem, Problems};
 use crate::output_file::{self, unwritable};
 
@@ -33,6 +34,8 @@ const ANSWER: &str = "search.json.gz";
 pub struct Store {
     folder: PathBuf,
     manifest: Manifest,
+    /// Where the user says that the scenario is.
+    scenario: Option<PathBuf>,
 }
 
 /// Why a stored file cannot be used.
@@ -48,8 +51,8 @@ impl Store {
     /// Starts a folder for the experiment, or takes up one that was started for the same, perhaps with fewer
     /// replications.
     pub fn start(folder: &Path, experiment: &Experiment) -> Result<Store, Problem> {
-        let (manifest, path) = (Manifest::of(experiment)?, folder.join(MANIFEST));
         fs::create_dir_all(folder.join(RUNS)).map_err(|error| unwritable(folder, &error))?;
+        let (manifest, path) = (Manifest::of(experiment, folder), folder.join(MANIFEST));
         match read_manifest(&path) {
             Ok(stored) => {
                 stored.check_same(&manifest, folder).map_err(|it| it.hint("give `--out` a new folder"))?;
@@ -62,12 +65,16 @@ impl Store {
             Err(Unusable::Missing | Unusable::Damaged(_)) => file::write(&path, &manifest)?,
             Err(Unusable::Refused(problem)) => return Err(problem),
         }
-        Ok(Store { folder: folder.to_owned(), manifest })
+        Ok(Store {
+            folder: folder.to_owned(),
+            manifest,
+            scenario: Some(experiment.grid.study.path().to_owned()),
+        })
     }
 
-    pub fn open(folder: &Path) -> Result<Store, Problem> {
+    pub fn open(folder: &Path, scenario: Option<PathBuf>) -> Result<Store, Problem> {
         match read_manifest(&folder.join(MANIFEST)) {
-            Ok(manifest) => Ok(Store { folder: folder.to_owned(), manifest }),
+            Ok(manifest) => Ok(Store { folder: folder.to_owned(), manifest, scenario }),
             Err(Unusable::Missing) => {
                 Err(Problem::new(format!("`{}` holds no experiment", folder.display()))
                     .hint(format!("name a folder that `--out` made, which has `{MANIFEST}` in it")))
@@ -79,7 +86,7 @@ impl Store {
 
     /// The experiment that made the folder, if its files and this version are the same still.
     pub fn experiment(&self, options: &Options) -> Result<Experiment, Problems> {
-        self.manifest.prepare(&self.folder, options)
+        self.manifest.prepare(&self.folder, self.scenario.as_deref(), options)
     }
 
     /// The scenario file as it was read.
@@ -93,13 +100,14 @@ impl Store {
 
     /// Whether the histograms of every cell are kept.
     pub fn is_all_detailed(&self) -> bool {
-        self.plan().detailed_points == self.plan().points
+        (0..self.plan().cells.len()).all(|cell| self.plan().is_detailed(cell))
     }
 
     /// The files that no output may replace.
     pub fn paths(&self) -> Vec<PathBuf> {
-        self.manifest
-            .inputs()
+        let scenarios = self.scenario().into_iter().chain([self.manifest.typed_path().to_owned()]);
+        scenarios
+            .flat_map(|scenario| self.manifest.inputs(&scenario))
             .map(|(path, _)| path)
             .chain([MANIFEST, ANSWER].map(|name| self.folder.join(name)))
             .collect()
@@ -131,6 +139,11 @@ impl Store {
         (gather(plan, answer, threads, outcome, &|_, _| {}), fault)
     }
 
+    /// The scenario file, if its place is known.
+    fn scenario(&self) -> Option<PathBuf> {
+        self.scenario.clone().or_else(|| self.manifest.original(&self.folder))
+    }
+
     fn plan(&self) -> &Plan {
         &self.manifest.plan
     }
@@ -160,8 +173,8 @@ impl Store {
         Err(Unusable::Refused(Problem::new(format!("`{name}` {cause}")).hint("move it out of the folder")))
     }
 
-    fn save(&self, id: &RunId, outcome: &Outcome) -> Result<(), Problem> {
-        let record = Record::new(VERSION, &self.manifest.id, id.clone(), outcome);
+    fn save(&self, id: &RunId, outcome: &Outcome, study: &Study) -> Result<(), Problem> {
+        let record = Record::new(VERSION, &self.manifest.id, id.clone(), outcome, study);
         let written = file::write(&self.path(id), &record);
         // Another process may have done this run too, and swept away the draft.
         written.or_else(|problem| if matches!(self.load(id), Ok(Ok(_))) { Ok(()) } else { Err(problem) })

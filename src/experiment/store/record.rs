@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::Problem;
 use crate::experiment::gather::Outcome;
 use crate::experiment::plan::{Plan, RunId};
-use crate::experiment::{Detail, FailedRun, Run};
+use crate::experiment::{Detail, FailedRun, Run, Study};
 use crate::model::Symptoms;
 use crate::script::Shortfall;
 
@@ -49,7 +49,7 @@ struct StoredError {
 }
 
 impl Record {
-    pub fn new(version: &str, experiment: &str, id: RunId, outcome: &Outcome) -> Record {
+    pub fn new(version: &str, experiment: &str, id: RunId, outcome: &Outcome, study: &Study) -> Record {
         let (seed, outcome) = match outcome {
             Ok((run, detail)) => {
                 let metrics = run.metrics.iter().map(|(name, _, value)| (name.to_owned(), value)).collect();
@@ -67,8 +67,8 @@ impl Record {
                 )
             }
             Err(FailedRun { seed, command, problems, .. }) => {
-                let errors = problems.iter().map(StoredError::new).collect();
-                (*seed, StoredOutcome::Failed { command: command.clone(), errors })
+                let errors = problems.iter().map(|problem| StoredError::new(problem, study)).collect();
+                (*seed, StoredOutcome::Failed { command: study.without_folder(command), errors })
             }
         };
         Record { version: version.to_owned(), experiment: experiment.to_owned(), id, seed, outcome }
@@ -108,10 +108,11 @@ impl Record {
 }
 
 impl StoredError {
-    fn new(problem: &Problem) -> StoredError {
+    fn new(problem: &Problem, study: &Study) -> StoredError {
         let place = problem.span().map(|span| format!("at {span}"));
-        let hints = place.into_iter().chain(problem.help().map(|help| help.to_string())).collect();
-        StoredError { message: problem.message().to_owned(), hints }
+        let hints = place.into_iter().chain(problem.help().map(|help| help.to_string()));
+        let hints = hints.map(|hint| study.without_folder(&hint)).collect();
+        StoredError { message: study.without_folder(problem.message()), hints }
     }
 
     fn problem(self) -> Problem {

@@ -108,7 +108,7 @@ impl Keeper<'_> {
             return None;
         }
         let outcome = experiment.attempt(request, monitor)?;
-        if let Err(problem) = self.store.save(&request.id, &outcome) {
+        if let Err(problem) = self.store.save(&request.id, &outcome, &experiment.grid.study) {
             self.fail(
                 problem
                     .hint("the runs stored so far are safe; put this right and repeat the command to go on"),

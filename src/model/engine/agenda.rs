@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::model::work::{conclude, revalidate, validate};
-use crate::model::{Decided, Failure, Heard, Notice, Policy, TaskId, WorkunitId};
+use crate::model::{Decided, Failure, Heard, Notice, Policy, TaskId, WorkunitId, World};
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::model) enum Step {
@@ -52,6 +52,14 @@ impl Agenda {
 
     pub fn free_later(&mut self, workunit: WorkunitId) {
         self.to_free.push(workunit);
+    }
+}
+
+impl World {
+    /// Whether a workunit has just been made, and its tasks are still on the agenda.
+    pub fn has_workunit_without_tasks(&self) -> bool {
+        let is_bare = |id| self.workunits.get(id).is_some_and(|it| it.tasks.is_empty());
+        self.agenda.steps.iter().any(|step| matches!(*step, Step::TopUp(id) if is_bare(id)))
     }
 }
 

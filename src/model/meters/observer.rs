@@ -33,6 +33,9 @@ pub struct Gauges {
     pub time: Time,
     /// The unsent ones are the server's queue.
     pub tasks: TaskCounts,
+    /// The answers that have come back, and the deadlines that have been missed.
+    pub answers: u32,
+    pub missed_deadlines: u32,
     pub workunits_created: u32,
     /// Done or failed.
     pub workunits_finished: u32,

@@ -115,10 +115,12 @@ impl Meters {
     }
 
     pub fn deadline_missed(&mut self, workunit: &Workunit) {
+        self.gauges.missed_deadlines += 1;
         self.tally.workloads[workunit.workload].missed_deadlines += u32::from(workunit.measured);
     }
 
     pub fn answer_returned(&mut self, workunit: &Workunit, worker: &Worker, since_sent: Time) {
+        self.gauges.answers += 1;
         if workunit.measured {
             self.tally.groups[worker.group as usize].task_turnaround.record(since_sent);
         }

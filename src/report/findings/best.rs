@@ -1,7 +1,7 @@
 //! The outcome of `best` over the cells of a sweep, in words.
 
 use super::{caveats, figure, shortened, unit};
-use crate::experiment::{Best, Doubt, Results};
+use crate::experiment::{Best, ConditionChance, Doubt, Results};
 use crate::report::format::{self, counted};
 
 /// As in `Lowest makespan with waste < 0.1`.
@@ -22,23 +22,42 @@ pub fn confirmation(results: &Results, best: &Best) -> Option<String> {
     let confirmation = best.confirmation.as_ref()?;
     let value = format::estimate(unit(results, &best.metric), confirmation.mean, confirmation.ci95);
     let runs = counted(results.replications, "run");
+    let rival = named(results, confirmation.rival.as_slice());
     let doubt = confirmation.doubt.map(|doubt| match doubt {
-        Doubt::Identical => "another cell gives identical results",
-        Doubt::NoData => "a run failed or lacks the metric",
-        Doubt::FailsCondition => "it fails a condition",
-        Doubt::LeftOutWork => "it leaves out more work than other settings do",
-        Doubt::UnlikeUnits => "the settings change the size of the units that the goal counts",
-        Doubt::Beaten => "it loses to the runner-up",
-        Doubt::UnsettledComputing => "unsettled computing could overturn its lead",
-        Doubt::UnrankedLeader => {
-            "a cell that cannot be ranked leads it; if work is unfinished, let it drain with `arrivals_until`, and for a bill have no `warmup`"
-        }
+        Doubt::Identical => format!("{rival} gives identical results"),
+        Doubt::NoData if confirmation.runs < results.replications => "a run failed".to_owned(),
+        Doubt::NoData => format!("some runs have no {}, as when work is left unfinished", best.metric),
+        Doubt::FailsCondition => unmet(results, &confirmation.conditions).unwrap_or_else(|| {
+            "its conditions hold only for the work that finished and the computing that settled; let the work drain \
+             with `arrivals_until`"
+                .to_owned()
+        }),
+        Doubt::LeftOutWork => "it leaves out more work than other settings do".to_owned(),
+        Doubt::UnlikeUnits => "the settings change the size of the units that the goal counts".to_owned(),
+        Doubt::Beaten => format!("it loses to the runner-up, {rival}"),
+        Doubt::UnsettledComputing => format!("unsettled computing could overturn its lead over {rival}"),
+        Doubt::UnrankedLeader => format!(
+            "{rival} leads it, but cannot be ranked; if work is unfinished, let it drain with `arrivals_until`, and \
+             for a bill have no `warmup`"
+        ),
     });
     Some(match doubt {
         Some(doubt) => format!("Not confirmed on fresh seeds ({value} in {runs}): {doubt}."),
         None if best.ties.is_empty() => format!("Confirmed on fresh seeds: {value} in {runs}."),
         None => format!("On fresh seeds it gives {value} in {runs}."),
     })
+}
+
+/// Names the conditions that are false of a cell's means, with the values that they read.
+pub(super) fn unmet(results: &Results, conditions: &[ConditionChance]) -> Option<String> {
+    let reading = |(name, mean): (&String, &Option<f64>)| {
+        format!("{name} = {}", format::value(unit(results, name), *mean))
+    };
+    let failed = conditions.iter().filter(|it| !it.holds);
+    let failed = failed
+        .map(|it| format!("{} [{}]", it.condition, Vec::from_iter(it.means.iter().map(reading)).join(", ")));
+    let failed = Vec::from_iter(failed);
+    (!failed.is_empty()).then(|| format!("it fails {}", failed.join(" and ")))
 }
 
 /// The outcome of `best` in words.

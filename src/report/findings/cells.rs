@@ -1,14 +1,22 @@
 //! The table of an experiment's cells, with its heading.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{NOTABLE_SHARE, unit};
-use crate::experiment::{Cell, Level, Results, headline_times};
+use crate::experiment::{Cell, Level, Results, Setting, headline_times};
 use crate::report::format::{Scale, counted};
 use crate::report::table::Table;
 
 /// The metrics worth a column, each with one scale for all cells.
 pub fn columns(results: &Results) -> Vec<(&str, Scale)> {
+    let values = |metric| results.cells.iter().filter_map(move |cell| cell.metrics.get(metric));
+    metrics(results)
+        .into_iter()
+        .map(|name| (name, Scale::covering(unit(results, name), values(name))))
+        .collect()
+}
+
+pub fn metrics(results: &Results) -> IndexSet<&str> {
     let cells = &results.cells;
     let values = |metric| cells.iter().filter_map(move |cell| cell.metrics.get(metric));
     let exceeds = |metric, limit: f64| values(metric).any(|value| value > limit);
@@ -37,14 +45,15 @@ pub fn columns(results: &Results) -> Vec<(&str, Scale)> {
         "carbon",
         "cost",
     ];
-    let goal = results.goals().into_iter();
-    let metrics: IndexSet<&str> = goal
+    // The time of a lone batch is the makespan.
+    let repeats_batch = |metric| metric == "makespan" && values(metric).eq(values("batches.t100"));
+    (results.leading_metrics().into_iter())
+        .chain(results.goals())
         .chain(headline_times(cells))
         .chain(usual)
         .chain([unfinished])
-        .chain(occasional.into_iter().filter(|metric| exceeds(metric, 0.0)))
-        .collect();
-    metrics.into_iter().map(|name| (name, Scale::covering(unit(results, name), values(name)))).collect()
+        .chain(occasional.into_iter().filter(|metric| exceeds(metric, 0.0) && !repeats_batch(*metric)))
+        .collect()
 }
 
 /// The prefix of the metrics of bounded slowdown. In results of the first format it was `slowdown`.
@@ -52,29 +61,88 @@ pub fn bounded_slowdown(cell: &Cell) -> &'static str {
     if cell.metrics.unit("bounded_slowdown.mean").is_some() { "bounded_slowdown" } else { "slowdown" }
 }
 
-/// The headings of the columns that name a cell.
-pub fn labels(cell: &Cell) -> Vec<&str> {
-    let variant = cell.variant.iter().map(|_| "variant");
-    ["cell"].into_iter().chain(variant).chain(cell.settings.iter().map(|it| it.path.as_str())).collect()
+/// Names cells where room is short. Each swept path goes by as few of its last keys as tell it from the others.
+pub struct Labels<'a> {
+    has_variants: bool,
+    short_paths: IndexMap<&'a str, &'a str>,
 }
 
-/// A cell's row of the table: its number, variant and settings, and then its figures in these columns.
-pub fn row(cell: &Cell, columns: &[(&str, Scale)]) -> Vec<String> {
-    let settings = cell.settings.iter().map(|setting| setting.text());
-    let figures =
-        columns.iter().map(|(name, scale)| scale.digits(cell.metrics.get(name), cell.ci95.get(name)));
-    [cell.number.to_string()].into_iter().chain(cell.variant.clone()).chain(settings).chain(figures).collect()
+impl<'a> Labels<'a> {
+    pub fn new(results: &'a Results) -> Labels<'a> {
+        let paths = results.swept_paths();
+        let shortest = |&path: &&'a str| {
+            let is_own =
+                |end: &&str| paths.iter().all(|other| *other == path || !format!(".{other}").ends_with(end));
+            let mut ends = path.rmatch_indices('.').map(|(dot, _)| &path[dot..]);
+            (path, ends.find(is_own).map_or(path, |end| &end[1..]))
+        };
+        Labels {
+            has_variants: results.cells.iter().any(|cell| cell.variant.is_some()),
+            short_paths: paths.iter().map(shortest).collect(),
+        }
+    }
+
+    /// As in `strikes, deadline=6h`.
+    pub fn cell(&self, cell: &Cell) -> String {
+        self.of(cell.variant.as_deref(), &cell.settings)
+    }
+
+    pub fn of<'s>(&self, variant: Option<&str>, settings: impl IntoIterator<Item = &'s Setting>) -> String {
+        let settings = settings.into_iter().map(|it| format!("{}={}", self.path(&it.path), it.text()));
+        Vec::from_iter(variant.map(str::to_owned).into_iter().chain(settings)).join(", ")
+    }
+
+    pub fn path(&self, path: &str) -> &'a str {
+        self.short_paths[path]
+    }
+
+    /// The headings of the columns that name a cell.
+    pub fn headings(&self, are_short: bool) -> Vec<&'a str> {
+        let paths = self.short_paths.iter().map(|(path, short)| if are_short { *short } else { *path });
+        ["cell"].into_iter().chain(self.has_variants.then_some("variant")).chain(paths).collect()
+    }
+
+    /// A cell's row of the table: its number, variant and settings, and then its figures in these columns.
+    pub fn row(&self, cell: &Cell, columns: &[(&str, Scale)]) -> Vec<String> {
+        let settings =
+            self.short_paths.keys().map(|path| cell.setting(path).map(Setting::text).unwrap_or_default());
+        let figures =
+            columns.iter().map(|(name, scale)| scale.digits(cell.metrics.get(name), cell.ci95.get(name)));
+        [cell.number.to_string()]
+            .into_iter()
+            .chain(cell.variant.clone())
+            .chain(settings)
+            .chain(figures)
+            .collect()
+    }
 }
 
 pub fn table(results: &Results) -> String {
-    let (labels, columns) = (labels(&results.cells[0]), columns(results));
-    let mut table = Table::new(0..labels.len());
-    let headings = columns.iter().map(|(name, _)| name.trim_start_matches("workunits."));
-    table.row(labels.iter().copied().chain(headings).map(str::to_owned));
-    let symbols = columns.iter().map(|(_, scale)| scale.symbol);
-    table.row(labels.iter().map(|_| "").chain(symbols).map(str::to_owned));
-    results.cells.iter().for_each(|cell| table.row(row(cell, &columns)));
-    format!("{}\n\n{}", heading(results), table.render())
+    let (labels, columns) = (Labels::new(results), columns(results));
+    let rows: Vec<Vec<String>> = results.cells.iter().map(|cell| labels.row(cell, &columns)).collect();
+    // A compact table has short paths, and puts the last part of a metric's name beside its unit.
+    let build = |is_compact: bool| {
+        let names = labels.headings(is_compact);
+        let heading = |&(name, scale): &(&str, Scale)| {
+            let name = name.trim_start_matches("workunits.");
+            let is_name = |it: &(&str, &str)| {
+                it.0.chars().chain(it.1.chars()).all(|c| c.is_alphanumeric() || "._".contains(c))
+            };
+            match (name.rsplit_once('.').filter(|it| is_compact && is_name(it)), scale.symbol) {
+                (Some((family, figure)), "") => [family.to_owned(), figure.to_owned()],
+                (Some((family, figure)), symbol) => [family.to_owned(), format!("{figure}, {symbol}")],
+                (None, symbol) => [name.to_owned(), symbol.to_owned()],
+            }
+        };
+        let headings =
+            names.iter().map(|&name| [name.to_owned(), String::new()]).chain(columns.iter().map(heading));
+        let (headings, mut table) = (Vec::from_iter(headings), Table::new(0..names.len()));
+        (0..2).for_each(|line| table.row(headings.iter().map(|heading| &heading[line])));
+        rows.iter().for_each(|row| table.row(row));
+        table
+    };
+    let table = Some(build(false)).filter(Table::fits).unwrap_or_else(|| build(true));
+    format!("{}\n\n{}", heading(results), table.render_fitted(1 + usize::from(labels.has_variants)))
 }
 
 pub fn heading(results: &Results) -> String {

@@ -3,10 +3,12 @@
 pub mod best;
 mod caveats;
 pub mod cells;
+pub mod changes;
 pub mod expectations;
 pub mod forecasts;
 pub mod observed;
 pub mod search;
+pub mod spread;
 pub mod verdicts;
 
 use super::format;

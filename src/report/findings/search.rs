@@ -73,7 +73,7 @@ fn whole_percent(share: f64) -> String {
 }
 
 fn condition_sentence(cell: &Cell, condition: &ConditionChance) -> String {
-    let ConditionChance { condition, means, chance, runs_held } = condition;
+    let ConditionChance { condition, means, chance, runs_held, .. } = condition;
     let means: Vec<String> = means.keys().map(|name| format!("{name} = {}", figure(cell, name))).collect();
     let chance = chance.map(|chance| format!(" is {} likely to hold on average, and", whole_percent(chance)));
     let (chance, runs) = (chance.unwrap_or_default(), cell.runs.len());
@@ -169,14 +169,20 @@ fn trade_off(results: &Results, best: &Best) -> String {
             })
         };
         let remark = match index {
-            _ if best.front.contains(&index) || results.not_run > 0 => "",
-            _ if best.unranked.contains(&index) => "left-out work may flatter it",
-            _ if cell.conditions.is_empty() => "not confirmed: another beats it",
-            _ => "not confirmed: it fails a condition or another beats it",
+            _ if best.front.contains(&index) || results.not_run > 0 => String::new(),
+            _ if best.unranked.contains(&index) => "left-out work may flatter it".to_owned(),
+            _ if cell.runs.len() < results.replications => "not confirmed: a run failed".to_owned(),
+            _ if let Some(goal) = goals.iter().find(|goal| cell.metrics.get(goal).is_none()) => {
+                format!("not confirmed: some runs have no {goal}")
+            }
+            _ if let Some(unmet) = best::unmet(results, &cell.conditions) => {
+                format!("not confirmed: {unmet}")
+            }
+            _ => "not confirmed: another point beats it on both goals".to_owned(),
         };
         let row =
             [format!("  {}", index + 1)].into_iter().chain(figures).chain(cell.conditions.iter().map(chance));
-        table.row(row.chain([remark.to_owned()]));
+        table.row(row.chain([remark]));
     }
     let settings = results
         .cells

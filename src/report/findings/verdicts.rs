@@ -4,16 +4,57 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
+use super::cells::Labels;
 use super::{NOTABLE_SHARE, caveats, once_settled, shortened};
-use crate::experiment::{Caveat, Comparison, Level, Results, Unit, Verdict, left_out};
-use crate::report::format::{self, percent};
+use crate::experiment::{Caveat, Cell, Difference, Level, Results, Unit, Verdict, left_out};
+use crate::report::format::{self, Scale, percent};
+use crate::report::words;
 
-/// A comparison's verdict in words.
-pub fn sentence(results: &Results, comparison: &Comparison) -> String {
-    let (cell, baseline) = (&results.cells[comparison.cell], &results.cells[comparison.baseline]);
-    let [name, baseline_name] = [cell, baseline].map(|cell| cell.variant.as_deref().unwrap_or_default());
-    let difference = &comparison.differences[0];
-    let metric = &difference.metric;
+/// What a sentence calls a metric.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Naming {
+    AsTyped,
+    /// For readers who have not seen the scenario. A clear difference then comes with both its values.
+    InWords,
+}
+
+/// The verdicts on each leading metric in turn.
+pub fn sentences(results: &Results, naming: Naming) -> Vec<String> {
+    let labels = &Labels::new(results);
+    let of_metric = |place: usize| {
+        // That two cells are identical is said once.
+        let comparisons =
+            results.comparisons.iter().filter(move |it| place == 0 || it.verdict != Verdict::Identical);
+        comparisons.filter_map(move |comparison| {
+            let [cell, baseline] = [comparison.cell, comparison.baseline].map(|index| &results.cells[index]);
+            let finding = finding(results, [cell, baseline], &comparison.differences[place], naming)?;
+            let [name, baseline_name] = [cell, baseline].map(|cell| {
+                let variant = cell.variant.clone().unwrap_or_default();
+                match labels.of(None, cell.settings.iter().filter(|it| !it.is_shared())) {
+                    own if own.is_empty() => variant,
+                    own => format!("{variant} ({own})"),
+                }
+            });
+            let point = match naming {
+                Naming::AsTyped => Vec::from_iter(cell.shared_settings().map(ToString::to_string)).join(", "),
+                Naming::InWords => labels.of(None, cell.shared_settings()),
+            };
+            let at = if point.is_empty() { "" } else { " at " };
+            Some(format!("{name} against {baseline_name}{at}{point}: {finding}."))
+        })
+    };
+    (0..results.comparisons.first().map_or(0, |it| it.differences.len())).flat_map(of_metric).collect()
+}
+
+/// `None` for a difference that has no verdict.
+fn finding(
+    results: &Results,
+    [cell, baseline]: [&Cell; 2],
+    difference: &Difference,
+    naming: Naming,
+) -> Option<String> {
+    let (metric, verdict) = (&difference.metric, difference.verdict?);
+    let name = if naming == Naming::InWords { words::of(cell, metric) } else { metric.clone() };
     // A difference between shares is in points, so that it cannot be taken for a relative change.
     let size = |mean| format::estimate(difference.unit, mean, difference.ci95).replace('%', " points");
     let [(level, ours), (_, theirs)] =
@@ -31,9 +72,9 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
     let shares = format!("{} of {things} {states}, against {}{by_size}", percent(ours), percent(theirs));
     let held_back = caveats::held_back(metric, [cell, baseline]);
 
-    let finding = match comparison.verdict {
+    Some(match verdict {
         Verdict::Lower | Verdict::Higher => {
-            let direction = if comparison.verdict == Verdict::Lower { "lower" } else { "higher" };
+            let direction = if verdict == Verdict::Lower { "lower" } else { "higher" };
             let relative = match (difference.mean, baseline.metrics.get(metric)) {
                 (Some(mean), Some(base)) if base > 0.0 && difference.unit != Unit::Share => {
                     format!(" ({})", percent(mean.abs() / base))
@@ -49,7 +90,12 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
                 caveats::wrong_answers(metric, [cell, baseline]),
             ];
             aside.extend(others.into_iter().flatten().map(|clause| format!("; {clause}")));
-            format!("{metric} is {direction} by {}{relative}{aside}", size(difference.mean.map(f64::abs)))
+            let [from, to] = [baseline, cell].map(|cell| cell.metrics.get(metric));
+            let scale = Scale::covering(difference.unit, from.into_iter().chain(to));
+            if naming == Naming::InWords {
+                aside.insert_str(0, &format!(", from {} to {}", scale.value(from), scale.value(to)));
+            }
+            format!("{name} is {direction} by {}{relative}{aside}", size(difference.mean.map(f64::abs)))
         }
         Verdict::Identical => {
             "identical results in every run, so what tells them apart had no effect".to_owned()
@@ -58,28 +104,28 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
             if let (Some(bound), Some(_)) = (cell.upper_bound(metric), baseline.upper_bound(metric)) =>
         {
             format!(
-                "no {metric} seen in either, so each has under {} a run, if they come singly",
+                "no {name} seen in either, so each has under {} a run, if they come singly",
                 format::number(bound)
             )
         }
-        Verdict::CannotBeRanked if comparison.caveat == Some(Caveat::UnsettledComputing) => {
+        Verdict::CannotBeRanked if difference.caveat == Some(Caveat::UnsettledComputing) => {
             let [ours, theirs] = [cell, baseline].map(|cell| once_settled(cell, metric));
             format!(
-                "cannot be ranked by {metric}, which unsettled computing could overturn ({ours}, against {theirs})"
+                "cannot be ranked by {name}, which unsettled computing could overturn ({ours}, against {theirs})"
             )
         }
-        Verdict::CannotBeRanked if comparison.caveat == Some(Caveat::UnlikeUnits) => {
-            format!("cannot be ranked by {metric}, since {}", caveats::unlike_units(metric, [cell, baseline]))
+        Verdict::CannotBeRanked if difference.caveat == Some(Caveat::UnlikeUnits) => {
+            format!("cannot be ranked by {name}, since {}", caveats::unlike_units(metric, [cell, baseline]))
         }
         Verdict::CannotBeRanked
             if let Some(cause) = held_back.or_else(|| caveats::billed_for_less(metric, [cell, baseline])) =>
         {
-            format!("cannot be ranked by {metric}, which left-out work may flatter ({cause})")
+            format!("cannot be ranked by {name}, which left-out work may flatter ({cause})")
         }
         Verdict::NoClearDifference if (difference.mean, difference.ci95) == (Some(0.0), Some(0.0)) => {
-            format!("{metric} is the same in every run")
+            format!("{name} is the same in every run")
         }
-        Verdict::NoClearDifference => format!("no clear difference in {metric} ({})", size(difference.mean)),
+        Verdict::NoClearDifference => format!("no clear difference in {name} ({})", size(difference.mean)),
         Verdict::CannotBeRanked => {
             let ages = [cell, baseline].map(|cell| cell.metrics.get("unfinished_age.mean"));
             let ages = match ages.map(|age| age.map(|age| format::value(Unit::Seconds, Some(age)))) {
@@ -88,20 +134,17 @@ pub fn sentence(results: &Results, comparison: &Comparison) -> String {
                 }
                 _ => String::new(),
             };
-            format!("cannot be ranked by {metric}, which left-out work may flatter ({shares}{ages})")
+            format!("cannot be ranked by {name}, which left-out work may flatter ({shares}{ages})")
         }
         Verdict::Unknown if cell.runs.len().min(baseline.runs.len()) < results.replications => {
             "not compared, since a run failed".to_owned()
         }
-        Verdict::Unknown if difference.mean.is_none() => format!("not compared, since {metric} lacks data"),
+        Verdict::Unknown if difference.mean.is_none() => format!("not compared, since {name} lacks data"),
         Verdict::Unknown => format!(
-            "{metric} differs by {}, but one run cannot tell that from chance; raise `replications`",
+            "{name} differs by {}, but one run cannot tell that from chance; raise `replications`",
             size(difference.mean)
         ),
-    };
-    let settings: Vec<String> = cell.settings.iter().map(ToString::to_string).collect();
-    let point = if settings.is_empty() { String::new() } else { format!(" at {}", settings.join(", ")) };
-    format!("{name} against {baseline_name}{point}: {finding}.")
+    })
 }
 
 /// Names the cells with the same results as an earlier one, unless a verdict has said so.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
 use plotters::coord::types::RangedCoordf64;
 
+use super::fitting::fit_apart;
 use crate::experiment::Unit;
 use crate::kernel::Time;
 use crate::report::format::Scale;
@@ -111,6 +112,13 @@ impl Axis {
     /// The same axis, running the other way.
     pub fn reversed(self) -> Axis {
         Axis { span: self.span.end..self.span.start, ..self }
+    }
+
+    /// The same with labels of at most this many characters.
+    pub fn fitted(&self, columns: usize) -> Axis {
+        let (places, labels): (Vec<f64>, Vec<&str>) =
+            self.ticks.iter().map(|(at, it)| (*at, it.as_str())).unzip();
+        Axis { ticks: places.into_iter().zip(fit_apart(&labels, columns)).collect(), ..self.clone() }
     }
 
     pub fn label_at(&self, position: f64) -> &str {

@@ -9,6 +9,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontStyle, IntoFont, TextStyle, WHITE};
 
 use super::axis::Axis;
+use super::fitting::{fit, fit_apart, title_lines};
 use crate::model::TaskState;
 
 pub type Colour = RGBColor;
@@ -124,17 +125,21 @@ impl Chart {
     pub fn svg(&self) -> String {
         let legend = self.legend_layout();
         let legend_height = legend.last().map_or(0, |(_, (_, y))| y + LINE);
-        let (top, bottom) = (MARGIN + LINE, MARGIN + LINE + self.size.1 as i32);
+        let title = title_lines(&self.title, self.columns());
+        let top = MARGIN + LINE * title.len() as i32;
+        let bottom = top + self.size.1 as i32;
         let mut svg = String::new();
         let size = (self.size.0, (bottom + legend_height + MARGIN / 2) as u32);
         let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         let draw = || -> Drawn {
             canvas.fill(&WHITE)?;
-            let title = fit(&self.title, self.columns());
             let room = self.size.0 - 2 * MARGIN as u32;
-            let shrunk = FONT * room / room.max(BOLD_CHARACTER * title.chars().count() as u32);
+            let longest = title.iter().map(|line| line.chars().count() as u32).max().unwrap_or(0);
+            let shrunk = FONT * room / room.max(BOLD_CHARACTER * longest);
             let bold = ("sans-serif", shrunk, FontStyle::Bold).into_font().color(&INK);
-            canvas.draw_text(&title, &bold, (MARGIN, MARGIN))?;
+            for (index, line) in (0..).zip(&title) {
+                canvas.draw_text(line, &bold, (MARGIN, MARGIN + index * LINE))?;
+            }
             self.draw_plot(&canvas.margin(top, size.1 as i32 - bottom, 0, 0))?;
             for ((name, (x, y)), (_, colour)) in legend.iter().zip(&self.legend) {
                 let middle = bottom + y + LINE / 2;
@@ -156,8 +161,7 @@ impl Chart {
     /// Each name as shown, with its place below the plot.
     fn legend_layout(&self) -> Vec<(String, (i32, i32))> {
         let (mut x, mut y) = (MARGIN, 0);
-        let place = |(name, _): &(String, Colour)| {
-            let name = fit(name, self.columns());
+        let place = |name: String| {
             let width = 72 + CHARACTER * name.chars().count() as i32;
             if x > MARGIN && x + width > self.size.0 as i32 {
                 (x, y) = (MARGIN, y + LINE);
@@ -165,13 +169,22 @@ impl Chart {
             x += width;
             (name, (x - width, y))
         };
-        self.legend.iter().map(place).collect()
+        let names: Vec<&str> = self.legend.iter().map(|(name, _)| name.as_str()).collect();
+        fit_apart(&names, self.columns()).into_iter().map(place).collect()
     }
 
     fn draw_plot(&self, area: &Area) -> Drawn {
-        let x_label = |at: &f64| fit(self.x.label_at(*at), self.columns() / self.x.ticks.len().max(2));
-        let y_label = |at: &f64| fit(self.y.label_at(*at), self.columns() * 2 / 5);
+        let (x, y) = (
+            self.x.fitted(self.columns() / self.x.ticks.len().max(2)),
+            self.y.fitted(self.columns() * 2 / 5),
+        );
+        let (x_label, y_label) =
+            (|at: &f64| x.label_at(*at).to_owned(), |at: &f64| y.label_at(*at).to_owned());
         let widest = self.y.ticks.iter().map(|(at, _)| y_label(at).chars().count()).max().unwrap_or(0);
+        // A long caption is set smaller before it is cut.
+        let room = (self.size.1 as i32 / CHARACTER) as usize;
+        let y_caption = fit(&self.y.caption, room * 4 / 3);
+        let caption_font = FONT * room as u32 / room.max(y_caption.chars().count()) as u32;
         let mut plot = ChartBuilder::on(area)
             .margin(MARGIN)
             .margin_right(3 * MARGIN)
@@ -186,7 +199,8 @@ impl Chart {
             .x_label_formatter(&x_label)
             .y_label_formatter(&y_label)
             .x_desc(fit(&self.x.caption, self.columns() - widest - 4))
-            .y_desc(fit(&self.y.caption, (self.size.1 as i32 / CHARACTER) as usize))
+            .y_desc(y_caption)
+            .axis_desc_style(("sans-serif", caption_font, &INK))
             .draw()?;
         let plot = plot.plotting_area();
         for mark in &self.marks {
@@ -225,26 +239,4 @@ pub fn state_key(state: TaskState) -> (String, Colour) {
 
 fn font(size: u32, colour: &Colour, anchor: HPos) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(colour).pos(Pos::new(anchor, VPos::Center))
-}
-
-/// Cuts the middle from a long text, since names tend to differ at their ends, and replaces the
-/// characters that XML cannot hold.
-fn fit(text: &str, columns: usize) -> String {
-    let forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    let mut chars: Vec<char> = text.chars().map(|c| if forbidden(c) { '\u{fffd}' } else { c }).collect();
-    if chars.len() > columns {
-        chars.splice(columns / 2..=chars.len() - (columns - columns / 2), ['…']);
-    }
-    chars.into_iter().collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_is_cut_in_the_middle_and_fit_for_xml() {
-        assert_eq!(fit("deadline = 12h", 9), "dead… 12h");
-        assert_eq!(fit("a\u{1}b", 9), "a\u{fffd}b");
-    }
 }

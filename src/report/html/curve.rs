@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::axis::Axis;
 use super::chart::{Chart, PALETTE};
-use super::{Section, short_label, spread};
+use super::{Labels, Section, spread, varies};
 use crate::experiment::{Cell, Results, Unit};
 use crate::report::curves;
 
@@ -12,15 +12,16 @@ use crate::report::curves;
 const MAX_NAMES: usize = 24;
 
 pub fn section(results: &Results) -> Section {
+    let labels = Labels::new(results);
     let with_curves: Vec<&Cell> = results.cells.iter().filter(|cell| !curves::of(cell).is_empty()).collect();
     let cells = spread(&with_curves, PALETTE.len());
     let mut all: IndexMap<_, IndexSet<&str>> = IndexMap::new();
     for (curve, points) in cells.iter().flat_map(|cell| curves::of(cell)) {
         all.entry(curve).or_default().extend(points);
     }
-    let charts = all
-        .iter()
-        .flat_map(|(&curve, points)| ["mean", "stddev"].map(|figure| chart(&cells, curve, points, figure)));
+    let charts = all.iter().flat_map(|(&curve, points)| {
+        ["mean", "stddev"].map(|figure| chart(&cells, &labels, curve, points, figure))
+    });
 
     let mut note = "The mean and the standard deviation of what scripts recorded at each point.".to_owned();
     if results.replications > 1 {
@@ -32,7 +33,13 @@ pub fn section(results: &Results) -> Section {
     Section { title: "Curves", note, charts: charts.flatten().collect() }
 }
 
-fn chart(cells: &[&Cell], curve: (&str, &str), points: &IndexSet<&str>, figure: &str) -> Option<Chart> {
+fn chart(
+    cells: &[&Cell],
+    labels: &Labels,
+    curve: (&str, &str),
+    points: &IndexSet<&str>,
+    figure: &str,
+) -> Option<Chart> {
     let (name, axis) = curve;
     let number = |point: &&str| point.parse().ok().filter(|number: &f64| number.is_finite());
     let numbers: Option<Vec<f64>> = points.iter().map(number).collect();
@@ -50,8 +57,10 @@ fn chart(cells: &[&Cell], curve: (&str, &str), points: &IndexSet<&str>, figure: 
     let rows: Vec<_> = cells.iter().map(row).collect();
 
     let ends = rows.iter().flatten().flatten();
+    varies(ends.clone().map(|(_, y, _)| *y)).then_some(())?;
     let ends = ends.flat_map(|(_, y, half)| [-1.0, 1.0].map(|side| y + side * half.unwrap_or(0.0)));
-    let values = Axis::from_zero(figure, Unit::Number, ends);
+    let values =
+        Axis::from_zero(if figure == "mean" { figure } else { "standard deviation" }, Unit::Number, ends);
     let title = format!("{}: {name}", if figure == "mean" { "Mean" } else { "Spread" });
     let mut chart = match &numbers {
         Some(numbers) => Chart::new(title, Axis::around(axis, Unit::Number, numbers.iter().copied()), values),
@@ -64,7 +73,7 @@ fn chart(cells: &[&Cell], curve: (&str, &str), points: &IndexSet<&str>, figure: 
     };
     for ((cell, row), colour) in cells.iter().zip(rows).zip(PALETTE) {
         if row.iter().any(Option::is_some) {
-            chart.add_estimates(&short_label(cell), &row, numbers.is_some(), colour);
+            chart.add_estimates(&labels.cell(cell), &row, numbers.is_some(), colour);
         }
     }
     (!chart.marks.is_empty()).then_some(chart)

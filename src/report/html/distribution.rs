@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::axis::{Axis, extent};
 use super::chart::{Chart, PALETTE, Point};
 
-use super::{Section, short_label, short_setting, some_details, spread, titled};
+use super::{Labels, Section, some_details, spread, titled, varies};
 use crate::experiment::{Cell, Level, ObservedTimes, Results, Unit};
 use crate::model::Histogram;
 use crate::report::format::Scale;
@@ -40,24 +40,29 @@ fn wording(level: Level) -> (&'static str, &'static str) {
 }
 
 pub fn turnaround(results: &Results, level: Level) -> Section {
-    // One batch makes no distribution.
-    let is_worth_drawing =
-        |cell: &Cell| level.applies(cell) && (level != Level::Batches || created(cell, level, "") > 1.0);
+    // One batch in each run makes no distribution but that between the runs.
+    let is_worth_drawing = |cell: &Cell| {
+        level.applies(cell) && (level != Level::Batches || level.count(&cell.metrics, "", "created") > 1.0)
+    };
     if !results.cells.iter().any(is_worth_drawing) {
         return Section::default();
     }
+    let labels = Labels::new(results);
     let detailed: Vec<&Cell> = results.cells.iter().filter(|cell| cell.detail.is_some()).collect();
     // Variants belong side by side, so each point of the sweep is a group.
     let mut groups: IndexMap<String, Vec<&Cell>> = IndexMap::new();
     let has_variants = detailed.iter().any(|cell| cell.variant != detailed[0].variant);
     for &cell in &detailed {
-        let settings =
-            (0..cell.settings.len()).filter(|_| has_variants).map(|index| short_setting(cell, index));
-        groups.entry(settings.collect::<Vec<_>>().join(", ")).or_default().push(cell);
+        groups
+            .entry(labels.of(None, cell.shared_settings().filter(|_| has_variants)))
+            .or_default()
+            .push(cell);
     }
 
-    let name =
-        |cell: &Cell| cell.variant.clone().filter(|_| has_variants).unwrap_or_else(|| short_label(cell));
+    let name = |cell: &Cell| {
+        labels
+            .of(cell.variant.as_deref(), cell.settings.iter().filter(|it| !(has_variants && it.is_shared())))
+    };
     let mut sets: Vec<(&str, Vec<Sample>)> = Vec::new();
     for (point, cells) in spread(&groups.iter().collect::<Vec<_>>(), MAX_POINTS) {
         let cells = spread(cells, PALETTE.len());
@@ -102,9 +107,10 @@ pub fn observed(results: &Results) -> Section {
             |name: String, points: Vec<Point>| (name, points.into_iter().filter(|it| it.0 <= end).collect());
         let mut lines = vec![line(format!("observed ({})", times.count), real)];
         lines.extend((!model.is_empty()).then(|| line("simulated".to_owned(), model)));
-        let x = Axis::from_zero(&times.histogram, Unit::Seconds, [end]);
+        let what = times.histogram.replace(['_', '.'], " ");
+        let x = Axis::from_zero(&what, Unit::Seconds, [end]);
         let y = Axis::linear("at or below", Unit::Share, [0.0, 1.02]);
-        Some(Chart::new(titled("Observed and simulated", &times.histogram), x, y).with_lines(lines))
+        Some(Chart::new(titled("Observed and simulated", &what), x, y).with_lines(lines))
     };
     Section {
         title: "Observed times",
@@ -115,12 +121,13 @@ pub fn observed(results: &Results) -> Section {
 
 /// A CDF and a density for each histogram that scripts recorded. Those named `x.a` and `x.b` share theirs.
 pub fn custom(results: &Results) -> Vec<Chart> {
+    let labels = Labels::new(results);
     let mut families: IndexMap<&str, Vec<Sample>> = IndexMap::new();
     for (cell, detail) in some_details(results) {
         for (key, values) in &detail.histograms {
             let Some(name) = key.strip_prefix("custom.") else { continue };
             let (family, member) = name.rsplit_once('.').unwrap_or((name, ""));
-            let label = short_label(cell);
+            let label = labels.cell(cell);
             let name = [&label, member].join(if label.is_empty() || member.is_empty() { "" } else { ", " });
             families.entry(family).or_default().push(Sample { name, values, whole: values.count() as f64 });
         }
@@ -171,12 +178,12 @@ struct Ruler {
 }
 
 impl Ruler {
-    /// `None` without any value.
+    /// `None` unless there are different values.
     fn new(what: &str, unit: Unit, samples: &[&Histogram]) -> Option<Ruler> {
         let over_all =
             |figure: fn(&Histogram) -> Option<f64>| extent(samples.iter().filter_map(|it| figure(it)));
-        samples.iter().find(|values| values.count() > 0)?;
         let (least, greatest) = (over_all(Histogram::min).start, over_all(Histogram::max).end);
+        varies([least, greatest]).then_some(())?;
         let least_median = over_all(|values| values.quantile(0.5)).start;
         // A ratio has a long tail on each side.
         let bulk = if unit == Unit::Seconds { least_median } else { LONG_TAIL * least };

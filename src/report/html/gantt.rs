@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::axis::Axis;
 use super::chart::{Chart, Colour, INK, Mark, PALETTE, WIDTH};
-use super::{Recorder, Section, short_label, titled};
-use crate::experiment::Cell;
+use super::{Labels, Recorder, Section, titled};
+use crate::experiment::{Cell, Results};
 use crate::kernel::Time;
 use crate::model::{Entry, Failure, Happening, Spec};
 
@@ -105,13 +105,13 @@ impl Gantt {
         }
     }
 
-    fn chart(&self, cell: &Cell, end: Time) -> Chart {
+    fn chart(&self, cell: &Cell, label: &str, end: Time) -> Chart {
         let (group, until) = (&cell.groups[self.group], self.full_at.unwrap_or(end));
         let figure = |name| cell.metrics.get(&format!("workers.{group}.{name}")).unwrap_or(1.0);
         let used = self.bars.iter().flat_map(|bar| &bar.cores).map(|cores| f64::from(cores.end));
         let y = Axis::count("cores", used.chain([figure("cores") / figure("count")]));
         let (across, up) = (until.seconds() / 1400.0, y.span.end / 500.0);
-        let title = titled(&format!("Jobs on {group} {}", self.worker), &short_label(cell));
+        let title = titled(&format!("Jobs on {group} {}", self.worker), label);
         let mut chart = Chart::new(title, Axis::clock(until), y);
         chart.size = (2 * WIDTH, HEIGHT);
         for (index, bar) in self.bars.iter().enumerate() {
@@ -131,14 +131,15 @@ impl Gantt {
     }
 }
 
-pub fn section(recorded: &[(&Cell, &Recorder)]) -> Section {
+pub fn section(results: &Results, recorded: &[(&Cell, &Recorder)]) -> Section {
+    let labels = Labels::new(results);
     let (mut note, mut charts) = (NOTE.to_owned(), Vec::new());
     let gantts =
         recorded.iter().filter_map(|&(cell, recorder)| Some((cell, recorder.gantt()?, recorder.end())));
     if gantts.clone().any(|(_, gantt, _)| gantt.full_at.is_some()) {
         note += &format!(" Only the first {MAX_BARS} jobs are shown.");
     }
-    charts.extend(gantts.map(|(cell, gantt, end)| gantt.chart(cell, end)));
+    charts.extend(gantts.map(|(cell, gantt, end)| gantt.chart(cell, &labels.cell(cell), end)));
     Section { title: "Cluster", note, charts }
 }
 

@@ -3,10 +3,13 @@
 mod axis;
 mod chart;
 mod curve;
+mod daily;
 mod distribution;
+mod fitting;
 mod gantt;
 mod over_time;
 mod recorder;
+mod runs;
 mod search;
 mod sweep;
 mod timeline;
@@ -18,43 +21,18 @@ use askama::Template;
 
 use self::chart::{Chart, PALETTE};
 pub use self::recorder::{Recorder, Recordings};
-use super::findings::{self, NOTABLE_SHARE, best, cells, expectations, verdicts};
+use super::findings::cells::{self, Labels};
+use super::findings::{self, best, expectations, verdicts};
 use super::format::{self, counted};
-use super::text;
-use crate::experiment::{Cell, Detail, Level, Results};
+use super::{text, words};
+use crate::experiment::{Cell, Detail, FailedRun, Level, Results};
 
 /// Longer lists and tables are cut short, and say so.
 const MAX_SENTENCES: usize = 24;
 const MAX_ROWS: usize = 2000;
 
-const HEADLINES: [(&str, &str); 8] = [
-    ("Workunits done", "workunits.done"),
-    ("Unfinished", "workunits.unfinished"),
-    ("Failed", "workunits.failed"),
-    ("Wrong answers accepted", "workunits.wrong"),
-    ("Mean turnaround", "turnaround.mean"),
-    ("99th percentile", "turnaround.p99"),
-    ("Throughput", "throughput"),
-    ("Computing wasted", "waste"),
-];
-
-const QUEUE_HEADLINES: [(&str, &str); 4] = [
-    ("Mean wait", "wait.mean"),
-    ("Mean bounded slowdown", "bounded_slowdown.mean"),
-    ("Utilisation", "utilisation"),
-    ("Jobs dropped from the log", "workunits.dropped"),
-];
-
-const BILL_HEADLINES: [(&str, &str); 3] = [("Energy", "energy"), ("Carbon", "carbon"), ("Cost", "cost")];
-
-/// Shown first, where their level applies.
-const LEVEL_HEADLINES: [(Level, &str, &str); 5] = [
-    (Level::Batches, "Mean time for a batch", "batches.t100"),
-    (Level::Batches, "Batches failed", "batches.failed"),
-    (Level::Chains, "Mean chain turnaround", "chain_turnaround.mean"),
-    (Level::Chains, "Chains failed", "chains.failed"),
-    (Level::Chains, "Chains with a wrong answer", "chains.wrong"),
-];
+/// A single cell's page has these after the columns of the table of cells.
+const HEADLINES: [&str; 2] = ["workunits.done", "workunits.wrong"];
 
 pub fn write(results: &Results, recordings: Recordings, mut out: impl Write) -> io::Result<()> {
     let (scenario, recordings) = recordings.into_parts();
@@ -69,13 +47,15 @@ pub fn write(results: &Results, recordings: Recordings, mut out: impl Write) -> 
         search::section(results),
         distribution::observed(results),
         sweep::section(results),
+        runs::section(results),
         curve::section(results),
         distribution::turnaround(results, Level::Chains),
         distribution::turnaround(results, Level::Batches),
         distribution::turnaround(results, Level::Workunits),
+        daily::section(results, &recorded),
         over_time::section(results, &recorded),
-        gantt::section(&recorded),
-        timeline::section(&recorded),
+        gantt::section(results, &recorded),
+        timeline::section(results, &recorded),
         Section {
             title: "Scripts' own metrics",
             note: "Series are from a cell's first run, and histograms from all its runs.".to_owned(),
@@ -110,14 +90,16 @@ struct Page<'a> {
 struct CellTable {
     /// How many columns at the left name the cell.
     labels: usize,
-    headings: Vec<String>,
+    /// Each in words, and as it is typed.
+    headings: Vec<(String, String)>,
     /// Each with whether it is the best cell.
     rows: Vec<(Vec<String>, bool)>,
 }
 
 impl Page<'_> {
     fn title(&self) -> &str {
-        self.results.inputs.first().map_or("simdsl", |scenario| &scenario.name)
+        let Results { title, inputs, .. } = self.results;
+        title.as_ref().or(inputs.first().map(|scenario| &scenario.name)).map_or("simdsl", String::as_str)
     }
 
     fn subtitle(&self) -> String {
@@ -133,31 +115,17 @@ impl Page<'_> {
         self.results.cells.first().filter(|cell| self.results.cells.len() == 1 && !cell.runs.is_empty())
     }
 
-    fn headlines(&self) -> Vec<(&str, String)> {
-        let headline = |(label, metric)| {
-            let cell = self.only_cell()?;
-            Some((
-                label,
-                format::estimate(cell.metrics.unit(metric)?, cell.metrics.get(metric), cell.ci95.get(metric)),
-            ))
+    /// Each with its name in words.
+    fn headlines(&self) -> Vec<(String, String)> {
+        let Some(cell) = self.only_cell() else { return Vec::new() };
+        let headline = |metric| {
+            let value =
+                format::estimate(cell.metrics.unit(metric)?, cell.metrics.get(metric), cell.ci95.get(metric));
+            Some((words::capitalised(cell, metric), value))
         };
-        let of_levels =
-            LEVEL_HEADLINES.into_iter().filter(|(level, ..)| level.applies_to_any(&self.results.cells));
-        let of_queues =
-            QUEUE_HEADLINES.into_iter().filter(|_| self.only_cell().is_some_and(|it| it.has_batch_jobs));
-        let of_levels = of_levels.map(|(_, label, metric)| (label, metric));
-        let is_unsettled = self.only_cell().and_then(|it| it.metrics.get("unsettled")) >= Some(NOTABLE_SHARE);
-        let unsettled = is_unsettled.then_some(("Computing not yet settled", "unsettled"));
-        let bills = BILL_HEADLINES
-            .into_iter()
-            .filter(|(_, metric)| self.only_cell().is_some_and(|it| it.metrics.get(metric).is_some()));
-        of_levels
-            .chain(of_queues)
-            .chain(HEADLINES)
-            .chain(unsettled)
-            .chain(bills)
-            .filter_map(headline)
-            .collect()
+        let mut metrics = cells::metrics(self.results);
+        metrics.extend(HEADLINES);
+        metrics.into_iter().filter_map(headline).collect()
     }
 
     fn full_report(&self) -> Option<String> {
@@ -176,8 +144,10 @@ impl Page<'_> {
         let of_sweep = results.best.iter().filter(|_| results.search.is_none());
         let best =
             of_sweep.flat_map(|best| best::sentences(results, best)).chain(findings::precision(results));
-        let verdicts = results.comparisons.iter().map(|it| verdicts::sentence(results, it));
-        best.chain(shortened(verdicts)).chain(verdicts::identical_cells(results)).collect()
+        let verdicts = verdicts::sentences(results, verdicts::Naming::InWords).into_iter();
+        let others =
+            verdicts::identical_cells(results).into_iter().chain(findings::spread::sentences(results));
+        best.chain(shortened(verdicts)).chain(others).collect()
     }
 
     fn expectations(&self) -> Vec<String> {
@@ -188,25 +158,31 @@ impl Page<'_> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let failures = self.results.failures.iter().map(|failure| {
+        let failures = FailedRun::distinct(&self.results.failures).into_iter().map(|(failure, more)| {
             let cause = failure.problems.first().map_or("", |problem| problem.message());
-            format!("A run failed: {cause}. Repeat it with: {}", failure.command)
+            let runs = if more == 0 { "A run".to_owned() } else { counted(more + 1, "run") };
+            let which = if more == 0 { "it" } else { "the first" };
+            format!("{runs} failed: {cause}. Repeat {which} with: {}", failure.command)
         });
         [shortened(failures), shortened(self.results.warnings.iter().cloned())].concat()
     }
 
     fn table(&self) -> Option<CellTable> {
         let cells = &self.results.cells;
-        let first = cells.first().filter(|_| cells.len() > 1)?;
-        let mut headings: Vec<String> = cells::labels(first).into_iter().map(str::to_owned).collect();
+        cells.get(1)?;
+        let (names, columns) = (Labels::new(self.results), cells::columns(self.results));
+        let headings = names.headings(true).into_iter().map(str::to_owned).zip(names.headings(false));
+        let mut headings: Vec<_> = headings.map(|(short, path)| (short, path.to_owned())).collect();
         let labels = headings.len();
-        let columns = cells::columns(self.results);
-        headings.extend(columns.iter().map(|(metric, scale)| axis::caption(metric, *scale)));
+        let heading = |&(metric, scale): &(&str, _)| {
+            (axis::caption(&in_words(self.results, metric), scale), metric.to_owned())
+        };
+        headings.extend(columns.iter().map(heading));
 
         let winner =
             self.results.best.as_ref().and_then(|best| best.winner).filter(|_| self.results.fit().is_none());
         let shown = cells.iter().enumerate().filter(|&(index, _)| index < MAX_ROWS || Some(index) == winner);
-        let rows = shown.map(|(index, cell)| (cells::row(cell, &columns), Some(index) == winner));
+        let rows = shown.map(|(index, cell)| (names.row(cell, &columns), Some(index) == winner));
         Some(CellTable { labels, headings, rows: rows.collect() })
     }
 }
@@ -234,20 +210,16 @@ fn spread<T: Clone>(items: &[T], most: usize) -> Vec<T> {
     (0..chosen).map(|index| items[index * (items.len() - 1) / (chosen - 1).max(1)].clone()).collect()
 }
 
-/// A cell's name where room is short: a swept path goes by its last key, if that is unambiguous.
-fn short_label(cell: &Cell) -> String {
-    let settings = (0..cell.settings.len()).map(|index| short_setting(cell, index));
-    cell.variant.iter().cloned().chain(settings).collect::<Vec<_>>().join(", ")
+/// What a chart or a column calls a metric.
+fn in_words(results: &Results, metric: &str) -> String {
+    let cell = results.cells.iter().find(|cell| cell.metrics.unit(metric).is_some());
+    cell.map_or(metric.to_owned(), |cell| words::capitalised(cell, metric))
 }
 
-fn short_setting(cell: &Cell, index: usize) -> String {
-    let last_key = |path| str::rsplit(path, '.').next().unwrap_or_default();
-    let setting = &cell.settings[index];
-    let key = last_key(&setting.path);
-    match cell.settings.iter().filter(|other| last_key(&other.path) == key).count() {
-        1 => format!("{key}={}", setting.text()),
-        _ => setting.to_string(),
-    }
+/// Whether a chart of these values would show anything. The figure of a constant says as much.
+fn varies(values: impl IntoIterator<Item = f64>) -> bool {
+    let span = axis::extent(values);
+    span.end - span.start > 1e-9 * span.end.abs()
 }
 
 /// As in `Tasks by state: strikes`.

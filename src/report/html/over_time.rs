@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::axis::Axis;
 use super::chart::{Chart, Mark, Point, state_key};
-use super::{Recorder, Section, has_first_run, short_label, some_details, titled};
+use super::{Labels, Recorder, Section, has_first_run, some_details, titled, varies};
 use crate::experiment::{Cell, Results, Unit};
 use crate::kernel::Time;
 use crate::model::{Gauges, TaskState};
@@ -18,18 +18,22 @@ const LAYERS: [TaskState; TaskState::ALL.len()] = {
 const STRETCHES: usize = 400;
 
 pub fn section(results: &Results, recorded: &[(&Cell, &Recorder)]) -> Section {
+    let labels = Labels::new(results);
     let line = |name: String, recorder: &Recorder, gauge: fn(&Gauges) -> u32| {
-        let points = recorder.samples().iter().map(|gauges| (gauges.time.seconds(), gauge(gauges).into()));
+        let points = recorder.samples().into_iter().map(|it| (it.time.seconds(), gauge(&it).into()));
         (name, points.collect::<Vec<Point>>())
     };
     let by_cell =
-        |gauge| recorded.iter().map(|(cell, recorder)| line(short_label(cell), recorder, gauge)).collect();
+        |gauge| recorded.iter().map(|(cell, recorder)| line(labels.cell(cell), recorder, gauge)).collect();
     let Some(end) = recorded.iter().map(|(_, recorder)| recorder.end()).max() else {
         return Section::default();
     };
     let counts = |title, what, lines: Vec<(String, Vec<Point>)>| {
+        // What the end of a run does to a count is no news, so a count that is steady until then is left out.
+        let before_end = lines.iter().flat_map(|line| line.1.iter().rev().skip(1));
         let y = Axis::count(what, lines.iter().flat_map(|line| &line.1).map(|point| point.1));
-        Chart::new(title, Axis::clock(end), y).with_lines(lines)
+        varies(before_end.map(|point| point.1))
+            .then(|| Chart::new(title, Axis::clock(end), y).with_lines(lines))
     };
     let (available, computing) = (|it: &Gauges| it.workers_available, |it: &Gauges| it.workers_computing);
 
@@ -45,7 +49,8 @@ pub fn section(results: &Results, recorded: &[(&Cell, &Recorder)]) -> Section {
         charts.push(counts("Active workers: computing", "workers", by_cell(computing)));
         charts.push(counts("Active workers: available", "workers", by_cell(available)));
     }
-    charts.extend(recorded.iter().map(|(cell, recorder)| tasks_by_state(&short_label(cell), recorder)));
+    let mut charts: Vec<Chart> = charts.into_iter().flatten().collect();
+    charts.extend(recorded.iter().map(|(cell, recorder)| tasks_by_state(&labels.cell(cell), recorder)));
 
     let mut note = "Sampled at even steps, warm-up included.".to_owned();
     if results.replications > 1 {
@@ -64,7 +69,7 @@ fn tasks_by_state(label: &str, recorder: &Recorder) -> Chart {
     let mut floor: Vec<Point> = samples.iter().map(|gauges| (gauges.time.seconds(), 0.0)).collect();
     for state in LAYERS.into_iter().filter(|&state| samples.iter().any(|gauges| gauges.tasks[state] > 0)) {
         let raised =
-            floor.iter().zip(samples).map(|(&(x, y), gauges)| (x, y + f64::from(gauges.tasks[state])));
+            floor.iter().zip(&samples).map(|(&(x, y), gauges)| (x, y + f64::from(gauges.tasks[state])));
         let ceiling: Vec<Point> = raised.collect();
         let (name, colour) = state_key(state);
         chart.marks.push(Mark::Polygon(ceiling.iter().chain(floor.iter().rev()).copied().collect(), colour));
@@ -76,20 +81,20 @@ fn tasks_by_state(label: &str, recorder: &Recorder) -> Chart {
 
 /// A chart for each series that scripts recorded.
 pub fn series(results: &Results) -> Vec<Chart> {
-    let mut cells = some_details(results);
+    let (mut cells, labels) = (some_details(results), Labels::new(results));
     cells.retain(|(cell, _)| has_first_run(cell));
     let names: IndexSet<&String> = cells.iter().flat_map(|(_, detail)| detail.series.keys()).collect();
     let chart = |name: &String| {
         let all = || {
             cells.iter().map(|(cell, detail)| (cell, detail.series.get(name).map_or(&[][..], Vec::as_slice)))
         };
-        all().find(|(_, series)| !series.is_empty())?;
+        varies(all().flat_map(|(_, series)| series).map(|point| point.1)).then_some(())?;
         let end = cells
             .iter()
             .filter_map(|(cell, _)| cell.runs[0].metrics.get("end"))
             .map(Time::from_seconds)
             .max()?;
-        let lines: Vec<_> = all().map(|(cell, series)| (short_label(cell), thinned(series))).collect();
+        let lines: Vec<_> = all().map(|(cell, series)| (labels.cell(cell), thinned(series))).collect();
         let y =
             Axis::from_zero(name, Unit::Number, lines.iter().flat_map(|line| &line.1).map(|point| point.1));
         Some(Chart::new(titled("Series", name), Axis::clock(end), y).with_lines(lines))

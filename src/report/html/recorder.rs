@@ -62,8 +62,11 @@ impl Monitor for Recordings {
 
 #[derive(Clone, Debug)]
 pub struct Recorder {
-    samples: Vec<Gauges>,
-    step: Time,
+    samples: Samples,
+    /// At time zero and the end of each day, or of several days in a very long run.
+    days: Samples,
+    /// The latest sample, which is that of the end once the run is over.
+    last: Gauges,
     /// Each worker's number and group, for a run small enough to have a timeline.
     workers: Vec<String>,
     journal: Vec<Entry>,
@@ -83,8 +86,9 @@ impl Recorder {
             workers.clear();
         }
         Recorder {
-            samples: Vec::new(),
-            step: Time::from_micros(1),
+            samples: Samples { taken: Vec::new(), step: Time::TICK },
+            days: Samples { taken: Vec::new(), step: Time::DAY },
+            last: Gauges::default(),
             workers,
             journal: Vec::new(),
             full_at: None,
@@ -92,12 +96,17 @@ impl Recorder {
         }
     }
 
-    pub(super) fn samples(&self) -> &[Gauges] {
-        &self.samples
+    pub(super) fn samples(&self) -> Vec<Gauges> {
+        let earlier = self.samples.taken.iter().filter(|sample| sample.time < self.last.time);
+        earlier.copied().chain([self.last]).collect()
+    }
+
+    pub(super) fn days(&self) -> &[Gauges] {
+        &self.days.taken
     }
 
     pub(super) fn end(&self) -> Time {
-        self.samples.last().map_or(Time::ZERO, |last| last.time)
+        self.last.time
     }
 
     /// The entries about workers, and the time up to which they are complete.
@@ -134,15 +143,35 @@ impl Observer for Recorder {
         }
     }
 
-    /// The length of the run is unknown, so each time the samples fill up, every other one is
-    /// dropped and the step doubles.
     fn sample(&mut self, gauges: &Gauges) -> Time {
-        if self.samples.len() == MAX_SAMPLES {
-            self.samples = self.samples.iter().step_by(2).copied().collect();
-            self.step += self.step;
+        self.last = *gauges;
+        self.samples.offer(gauges).min(self.days.offer(gauges))
+    }
+}
+
+/// Evenly spaced from time zero.
+#[derive(Clone, Debug)]
+struct Samples {
+    taken: Vec<Gauges>,
+    step: Time,
+}
+
+impl Samples {
+    /// Takes the gauges if they are due, and says when the next are. The length of the run is unknown, so each time
+    /// the samples fill up, every other one is dropped and the step doubles.
+    fn offer(&mut self, gauges: &Gauges) -> Time {
+        if gauges.time == self.due() {
+            if self.taken.len() == MAX_SAMPLES {
+                self.taken = self.taken.iter().step_by(2).copied().collect();
+                self.step += self.step;
+            }
+            self.taken.push(*gauges);
         }
-        self.samples.push(*gauges);
-        gauges.time + self.step
+        self.due()
+    }
+
+    fn due(&self) -> Time {
+        self.taken.last().map_or(Time::ZERO, |last| last.time + self.step)
     }
 }
 
@@ -158,10 +187,10 @@ mod tests {
             while time < end {
                 time = recorder.sample(&Gauges { time, ..Gauges::default() });
             }
-            let samples = recorder.samples();
+            let samples = &recorder.samples.taken;
             assert!((MAX_SAMPLES / 2..=MAX_SAMPLES).contains(&samples.len()));
             assert_eq!(samples[0].time, Time::ZERO);
-            assert!(samples.windows(2).all(|pair| pair[1].time - pair[0].time == recorder.step));
+            assert!(samples.windows(2).all(|pair| pair[1].time - pair[0].time == recorder.samples.step));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::axis::{Axis, extent};
 use super::chart::{Chart, GREY, INK, Mark, PALE, PALETTE, Point};
-use super::{Section, spread};
+use super::{Section, in_words, spread};
 use crate::experiment::{CurvePoint, Parameter, Results, Search, Unit};
 use crate::report::findings::unit;
 
@@ -21,18 +21,18 @@ pub fn section(results: &Results) -> Section {
         let charts = progress(search, "misfit", None, false).into_iter().chain(curves.map(plausibility));
         return Section { title: "Fit", note: note.to_owned(), charts: charts.collect() };
     }
-    let unit = unit(results, &best.metric);
+    let (unit, name) = (unit(results, &best.metric), in_words(results, &best.metric));
     // One axis for all paths shows which of them matter.
     let ends = curves
         .clone()
         .flat_map(|it| &it.curve)
         .flat_map(|it| it.interval)
         .flat_map(|(low, high)| [low, high]);
-    let values = Axis::around(&best.metric, unit, ends);
+    let values = Axis::around(&name, unit, ends);
     let effects = curves.map(|parameter| effect(parameter, values.clone()));
     let note = "Each trial is as noisy as a run. The other charts are estimates from all the trials, with 95% \
                 intervals, for one path at a time while the others keep their best values.";
-    let charts = progress(search, &best.metric, Some(unit), best.maximise).into_iter().chain(effects);
+    let charts = progress(search, &name, Some(unit), best.maximise).into_iter().chain(effects);
     Section { title: "Search", note: note.to_owned(), charts: charts.collect() }
 }
 

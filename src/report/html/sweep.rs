@@ -9,10 +9,11 @@ use plotters::style::RGBColor;
 use super::axis::{Axis, caption, extent};
 use super::chart::{Chart, Colour, INK, Mark, PALE, PALETTE, Point, WIDTH};
 
-use super::{Section, short_setting, spread};
-use crate::experiment::{Cell, Results, Unit};
+use super::{Labels, Section, in_words, spread, titled, varies};
+use crate::experiment::{Cell, Results, Setting, Unit};
 use crate::report::findings::cells;
 use crate::report::format::Scale;
+use crate::report::words;
 
 /// The most rows, and the most columns, of a heat map, and the most points of a line.
 const MAX_SIDE: usize = 100;
@@ -40,86 +41,119 @@ pub fn section(results: &Results) -> Section {
     if results.cells.len() < 2 || (results.search.is_some() && results.fit().is_none()) {
         return Section::default();
     }
-    let grid = Grid::new(&results.cells);
-    let shown = grid.rows.len() * grid.columns.len();
-    let mut metrics: Vec<&str> = cells::columns(results).into_iter().map(|(name, _)| name).collect();
+    let grids = Grid::all(results);
+    let shown = BTreeSet::from_iter(grids.iter().flat_map(Grid::cells).map(|(_, cell)| cell.number)).len();
+    let mut metrics = cells::metrics(results);
     let is_counter = |path: &[String]| matches!(path, [custom, _] if custom == "custom");
-    let counters = results.cells[0].metrics.iter().filter(|(_, metric, _)| is_counter(&metric.path));
-    let counters: Vec<&str> =
-        counters.map(|(name, ..)| name).filter(|name| !metrics.contains(name)).collect();
-    metrics.extend(counters.into_iter().take(MAX_COUNTERS));
+    let counters = results.cells.iter().flat_map(|cell| cell.metrics.iter());
+    let most = metrics.len() + MAX_COUNTERS;
+    metrics.extend(counters.filter(|(_, metric, _)| is_counter(&metric.path)).map(|(name, ..)| name));
+    metrics.truncate(most);
     if shown > LARGE_GRID {
         let first = metrics[0];
         metrics.retain(|&name| name == first || name.ends_with(".unfinished"));
     }
-    let charts = metrics.into_iter().flat_map(|metric| grid.charts(metric)).collect();
+    let values = |metric| results.cells.iter().map(move |cell| cell.metrics.get(metric));
+    let (constant, varying): (Vec<&str>, Vec<&str>) = (metrics.into_iter())
+        .partition(|&metric| values(metric).all(|it| it.is_some()) && !varies(values(metric).flatten()));
+    let charts = |&metric: &&str| {
+        let name = in_words(results, metric);
+        grids.iter().flat_map(|grid| grid.charts(metric, &name)).collect::<Vec<_>>()
+    };
 
     let mut note = match results.replications {
         1 => "One run a cell, so there are no intervals.".to_owned(),
         runs => format!("Means of {runs} runs, with their 95% intervals."),
     };
-    note += " Turnaround counts only finished work, so read it beside the unfinished workunits.";
+    if values("workunits.unfinished").any(|count| count > Some(0.0)) {
+        note += " Turnaround counts only finished work, so read it beside the unfinished work.";
+    }
+    if !constant.is_empty() {
+        let names = Vec::from_iter(constant.iter().map(|metric| words::of(&results.cells[0], metric)));
+        note += &format!(" The same in every cell, and so not drawn: {}.", names.join(", "));
+    }
     if shown < results.cells.len() {
         note += &format!(" Shown for {shown} of the {} cells, evenly spaced.", results.cells.len());
     }
-    Section { title: if results.cells[0].settings.is_empty() { "Variants" } else { "Sweep" }, note, charts }
+    let title = if results.swept_paths().is_empty() { "Variants" } else { "Sweep" };
+    Section { title, note, charts: varying.iter().flat_map(charts).collect() }
 }
 
 /// The swept path with the most values runs across, or without a sweep the variants do. Each
 /// combination of the rest is a row.
 struct Grid<'a> {
+    /// The variant that it is about, if several have sweeps of their own.
+    subject: &'a str,
     across: String,
     columns: Vec<String>,
     /// What the columns stand for, if they are all numbers.
     numbers: Option<Vec<f64>>,
+    /// A variant that lacks the path across has the same cell in every column.
     rows: Vec<(String, Vec<&'a Cell>)>,
 }
 
+/// A cell's settings, in groups of those that move together.
+fn axes(cell: &Cell) -> impl DoubleEndedIterator<Item = &[Setting]> {
+    cell.settings.chunk_by(|_, next| next.follows)
+}
+
 impl<'a> Grid<'a> {
-    fn new(cells: &'a [Cell]) -> Grid<'a> {
-        // Paths that move together count as one, under the first of them.
-        let paths = (0..cells[0].settings.len()).filter(|&path| !cells[0].settings[path].follows);
-        let together = |path: usize| {
-            path..=path + cells[0].settings[path + 1..].iter().take_while(|it| it.follows).count()
+    /// One for each variant that has a sweep of its own, beside those that have none. Usually there is one in all.
+    fn all(results: &'a Results) -> Vec<Grid<'a>> {
+        let (labels, has_own) =
+            (Labels::new(results), |cell: &Cell| !cell.settings.iter().all(Setting::is_shared));
+        let mut models: Vec<&Cell> = results.cells.iter().filter(|cell| has_own(cell)).collect();
+        models.dedup_by_key(|cell| &cell.variant);
+        models.extend(results.cells.first().filter(|_| models.is_empty()));
+        let grid = |model: &&'a Cell| {
+            let cells = results.cells.iter().filter(|cell| !has_own(cell) || cell.variant == model.variant);
+            let subject = model.variant.as_deref().filter(|_| models.len() > 1).unwrap_or_default();
+            Grid { subject, ..Grid::new(&Vec::from_iter(cells), model, &labels) }
         };
-        let text = |cell: &Cell, path: usize| {
-            Vec::from_iter(together(path).map(|it| cell.settings[it].text())).join(", ")
+        models.iter().map(grid).collect()
+    }
+
+    /// `model` is one of the cells that have every path.
+    fn new(cells: &[&'a Cell], model: &'a Cell, labels: &Labels) -> Grid<'a> {
+        let text = |cell: &Cell, axis: &[Setting]| {
+            let values: Option<Vec<String>> =
+                axis.iter().map(|it| Some(cell.setting(&it.path)?.text())).collect();
+            Some(values?.join(", "))
         };
-        let values = |path: usize| cells.iter().map(|cell| text(cell, path)).collect::<BTreeSet<_>>().len();
-        let across = paths.clone().rev().max_by_key(|&path| values(path));
+        let values =
+            |axis: &[Setting]| BTreeSet::from_iter(cells.iter().filter_map(|cell| text(cell, axis))).len();
+        let across = axes(model).rev().max_by_key(|axis| values(axis));
         let mut rows: IndexMap<String, Vec<&Cell>> = IndexMap::new();
         for cell in cells {
-            let variant = cell.variant.clone().filter(|_| across.is_some());
-            let others = paths
-                .clone()
-                .filter(|&path| Some(path) != across)
-                .flat_map(together)
-                .map(|path| short_setting(cell, path));
-            rows.entry(variant.into_iter().chain(others).collect::<Vec<_>>().join(", "))
+            let others = cell
+                .settings
+                .iter()
+                .filter(|it| !across.into_iter().flatten().any(|own| own.path == it.path));
+            rows.entry(labels.of(cell.variant.as_deref().filter(|_| across.is_some()), others))
                 .or_default()
                 .push(cell);
         }
-        let is_distinct = |&path: &usize| {
-            cells.iter().map(|cell| cell.settings[path].text()).collect::<BTreeSet<_>>().len() == values(path)
-        };
-        let numbered = across.filter(is_distinct);
-        let number = |cell: &Cell| cell.settings[numbered?].number();
-        let is_numeric = rows[0].iter().all(|cell| number(cell).is_some());
-        let mut rows = spread(&Vec::from_iter(rows), MAX_SIDE);
-        for (_, cells) in &mut rows {
+        // Paths that move together go by the numbers of the first, if those tell the points apart.
+        let numbered = across.filter(|axis| values(&axis[..1]) == values(axis));
+        let number = |cell: &Cell| cell.setting(&numbered?[0].path)?.number();
+        let full = rows.values().position(|row| row[0].variant == model.variant).unwrap_or(0);
+        let (is_numeric, count) = (rows[full].iter().all(|cell| number(cell).is_some()), rows[full].len());
+        for row in rows.values_mut() {
             if is_numeric {
-                cells.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
+                row.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
             }
-            *cells = spread(cells, MAX_SIDE);
+            row.resize(count, row[0]);
+            *row = spread(row, MAX_SIDE);
         }
-        let name = |cell: &&Cell| across.map_or_else(|| cell.label(), |path| text(cell, path));
-        let paths_across =
-            |path| Vec::from_iter(together(path).map(|it| &*cells[0].settings[it].path)).join(", ");
+        let name = |cell: &&Cell| across.and_then(|axis| text(cell, axis)).unwrap_or_else(|| cell.label());
+        let caption =
+            |axis: &[Setting]| Vec::from_iter(axis.iter().map(|it| labels.path(&it.path))).join(", ");
         Grid {
-            across: across.map_or("variant".to_owned(), paths_across),
-            columns: rows[0].1.iter().map(name).collect(),
-            numbers: rows[0].1.iter().map(|cell| number(cell)).collect(),
-            rows,
+            subject: "",
+            across: across.map_or("variant".to_owned(), caption),
+            columns: rows[full].iter().map(name).collect(),
+            numbers: rows[full].iter().map(|cell| number(cell)).collect(),
+            rows: spread(&Vec::from_iter(rows), MAX_SIDE),
         }
     }
 
@@ -130,20 +164,19 @@ impl<'a> Grid<'a> {
         self.rows.iter().enumerate().flat_map(row)
     }
 
-    fn charts(&self, metric: &str) -> Vec<Chart> {
+    fn charts(&self, metric: &str, name: &str) -> Vec<Chart> {
         let with_data = self.cells().find(|(_, cell)| cell.metrics.get(metric).is_some());
         let Some(unit) = with_data.and_then(|(_, cell)| cell.metrics.unit(metric)) else { return Vec::new() };
         let first = self.rows[0].1[0];
-        let is_surface = first.variant.is_none()
-            && first.settings.iter().filter(|it| !it.follows).count() == 2
-            && self.rows.len() >= SURFACE;
+        let is_surface = first.variant.is_none() && axes(first).count() == 2 && self.rows.len() >= SURFACE;
+        let title = titled(name, self.subject);
         if self.rows.len() <= PALETTE.len() && !is_surface {
-            return vec![self.intervals(metric, unit)];
+            return vec![Chart { title, ..self.intervals(metric, name, unit) }];
         }
         let mut charts =
-            vec![self.heat_map(metric, unit, |cell| (cell.metrics.get(metric), cell.ci95.get(metric)))];
+            vec![self.heat_map(&title, unit, |cell| (cell.metrics.get(metric), cell.ci95.get(metric)))];
         if !self.is_written() && self.cells().any(|(_, cell)| cell.ci95.get(metric) > Some(0.0)) {
-            let title = format!("{metric}: half-width of the 95% interval");
+            let title = format!("{title}: half-width of the 95% interval");
             charts.push(self.heat_map(&title, unit, |cell| (cell.ci95.get(metric), None)));
         }
         charts
@@ -172,19 +205,19 @@ impl<'a> Grid<'a> {
     }
 
     /// Numbers run across and are joined by lines. Names have no order, and run down, where they fit.
-    fn intervals(&self, metric: &str, unit: Unit) -> Chart {
+    fn intervals(&self, metric: &str, name: &str, unit: Unit) -> Chart {
         let estimate = |cell: &Cell| Some((cell.metrics.get(metric)?, cell.ci95.get(metric)));
         let ends = self.cells().filter_map(|(_, cell)| estimate(cell));
         let ends = ends.flat_map(|(mean, half)| [-1.0, 1.0].map(|side| mean + side * half.unwrap_or(0.0)));
-        let (values, count) = (Axis::around(metric, unit, ends), self.columns.len());
+        let (values, count) = (Axis::around(name, unit, ends), self.columns.len());
         let (mut chart, places, gap) = match &self.numbers {
             Some(numbers) => {
                 let (x, places) = self.places(numbers);
-                (Chart::new(metric, x, values), places, 0.04)
+                (Chart::new(name, x, values), places, 0.04)
             }
             None => {
                 let y = Axis::names(&self.across, &self.columns, count).reversed();
-                let mut chart = Chart::new(metric, values, y);
+                let mut chart = Chart::new(name, values, y);
                 chart.size.1 = chart.size.1.max(Chart::height_for(count));
                 (chart, (0..count).map(|at| at as f64).collect(), 0.11)
             }
@@ -195,7 +228,9 @@ impl<'a> Grid<'a> {
             let point =
                 |(cell, at): (&&Cell, &f64)| estimate(cell).map(|(mean, half)| (at + shift, mean, half));
             let points: Vec<_> = cells.iter().zip(&places).map(point).collect();
-            chart.add_estimates(name, &points, self.numbers.is_some(), colour);
+            let is_repeated = count > 1 && cells[0].number == cells[count - 1].number;
+            let name = if is_repeated { format!("{name} (not swept)") } else { name.clone() };
+            chart.add_estimates(&name, &points, self.numbers.is_some(), colour);
         }
         chart
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::axis::Axis;
 use super::chart::{Chart, Colour, GREY, Mark, PALE, WIDTH, state_key};
-use super::{Recorder, Section, short_label, titled};
-use crate::experiment::Cell;
+use super::{Labels, Recorder, Section, titled};
+use crate::experiment::{Cell, Results};
 use crate::kernel::Time;
 use crate::model::{Activity, Entry, Happening, TaskState};
 use crate::report::text::was_sent;
@@ -15,7 +15,8 @@ const FILL: f64 = 0.8;
 const ABSENCES: [(Activity, &str, Colour); 2] =
     [(Activity::Off, "worker off", PALE), (Activity::Busy, "busy with its owner", GREY)];
 
-pub fn section(recorded: &[(&Cell, &Recorder)]) -> Section {
+pub fn section(results: &Results, recorded: &[(&Cell, &Recorder)]) -> Section {
+    let labels = Labels::new(results);
     let small = recorded.iter().filter(|(_, recorder)| !recorder.workers().is_empty());
     let mut note =
         "A bar is a task on a core, coloured by its last state. It makes no progress where grey covers it."
@@ -23,7 +24,7 @@ pub fn section(recorded: &[(&Cell, &Recorder)]) -> Section {
     if small.clone().any(|(_, recorder)| recorder.journal().1 < recorder.end()) {
         note += " Only the start of the run is shown, since the whole has too many tasks to draw.";
     }
-    let charts = small.map(|(cell, recorder)| chart(&short_label(cell), recorder)).collect();
+    let charts = small.map(|(cell, recorder)| chart(&labels.cell(cell), recorder)).collect();
     Section { title: "Workers", note, charts }
 }
 

@@ -1,8 +1,8 @@
 //! The curve along which one goal can be had only at the cost of the other.
 
-use super::Section;
 use super::axis::Axis;
 use super::chart::{Chart, GREY, Mark, PALETTE, Point};
+use super::{Section, in_words};
 use crate::experiment::{Cell, Results};
 use crate::report::findings::unit;
 
@@ -23,8 +23,8 @@ pub fn section(results: &Results) -> Section {
     }
 
     let all = || cells.iter().chain(intervals.iter().flatten());
-    let x = Axis::around(across, unit(results, across), all().map(|point| point.0));
-    let y = Axis::around(up, unit(results, up), all().map(|point| point.1));
+    let x = Axis::around(&in_words(results, across), unit(results, across), all().map(|point| point.0));
+    let y = Axis::around(&in_words(results, up), unit(results, up), all().map(|point| point.1));
     let mut chart = Chart::new("Trade-off", x, y);
     let curve: Vec<Point> = front.iter().filter_map(|cell| point(cell)).collect();
     chart.legend.push(("not beaten on both".to_owned(), PALETTE[0]));

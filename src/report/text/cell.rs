@@ -1,11 +1,13 @@
 //! The full report of a single cell.
 
 use crate::experiment::{Cell, Level, Unit, settling_range};
+use crate::kernel::Time;
 use crate::model::{BATCH_MILESTONES, CpuUse, TaskState};
 use crate::report::bars::{bar, histogram};
 use crate::report::findings::{NOTABLE_SHARE, cells};
 use crate::report::format::{self, NO_DATA, Scale, counted, percent};
 use crate::report::table::Table;
+use crate::report::words;
 
 const STATISTICS: [&str; 6] = ["mean", "min", "p50", "p90", "p99", "max"];
 /// The column of a breakdown that holds its bars.
@@ -14,9 +16,10 @@ const BARS: usize = 3;
 pub struct Report<'a>(pub &'a Cell);
 
 impl Report<'_> {
-    pub fn sections(&self, label: &str, seed: u64) -> Vec<String> {
+    pub fn sections(&self, label: &str, seed: u64, show: &[String]) -> Vec<String> {
         vec![
             self.heading(label, seed),
+            self.shown(show),
             self.breakdowns(),
             self.totals(),
             self.times(),
@@ -43,6 +46,29 @@ impl Report<'_> {
             lines.push("Oracle: scripts could see what a real scheduler cannot".to_owned());
         }
         lines.iter().filter(|line| !line.is_empty()).map(|line| format!("{line}\n")).collect()
+    }
+
+    /// A cell that is run alone may lack a metric that another has.
+    fn shown(&self, metrics: &[String]) -> String {
+        let mut table = Table::new([0, 1, 2]);
+        for metric in metrics.iter().filter(|metric| self.has(metric)) {
+            table.row([&words::capitalised(self.0, metric), &self.show(metric), metric]);
+        }
+        table.render()
+    }
+
+    /// The totals as daily rates, which is how a project's own status page gives them.
+    fn each_day(&self) -> Option<String> {
+        let runs = &self.0.runs;
+        let days = runs.iter().map(|run| run.symptoms.measured_time).sum::<f64>()
+            / runs.len() as f64
+            / Time::DAY.seconds();
+        let answers =
+            self.0.groups.iter().map(|it| self.amount(&format!("workers.{it}.task_turnaround.count")));
+        let [results, errors, arrivals] =
+            [answers.sum(), self.amount("tasks.error"), self.amount("workunits.created")]
+                .map(|total| format::number(total / days));
+        (days >= 2.0).then(|| format!("{results} results, {errors} errors and {arrivals} new workunits"))
     }
 
     /// Tasks, workunits, chains, batches and computing, each split into shares of a whole.
@@ -98,6 +124,7 @@ impl Report<'_> {
         // The first format counted each link, in throughput and in wrong answers.
         let counted = if self.has("chains.wrong") { self.level() } else { Level::Workunits }.name();
         table.row(["Throughput", &self.show("throughput").replacen(" a", &format!(" {counted} a"), 1)]);
+        self.each_day().iter().for_each(|rates| table.row(["An average day", rates]));
         if self.mean("makespan").is_some() {
             table.row(["Makespan", &self.show("makespan")]);
         }
@@ -277,5 +304,5 @@ pub fn titled(
     let mut table = Table::new([0]);
     table.row([title.to_owned()].into_iter().chain(headings));
     rows.for_each(|(label, cells)| table.row([format!("  {label}")].into_iter().chain(cells)));
-    table.render()
+    table.render_fitted(1)
 }

@@ -5,7 +5,9 @@ mod members;
 
 use self::cell::Report;
 pub(super) use self::cell::was_sent;
-use super::findings::{best, cells, expectations, forecasts, lines, observed, precision, search, verdicts};
+use super::findings::{
+    best, cells, expectations, forecasts, lines, observed, precision, search, spread, verdicts,
+};
 use crate::experiment::Results;
 
 /// One cell in full, or several side by side.
@@ -15,7 +17,7 @@ pub fn render(results: &Results) -> String {
         [cell] if !cell.runs.is_empty() => {
             let label =
                 if is_tuned { "The best settings found, on fresh seeds".to_owned() } else { cell.label() };
-            Report(cell).sections(&label, results.seed)
+            Report(cell).sections(&label, results.seed, &results.show)
         }
         [first, _, ..] if !is_tuned && (results.search.is_none() || !first.runs.is_empty()) => {
             vec![cells::table(results)]
@@ -23,10 +25,12 @@ pub fn render(results: &Results) -> String {
         _ => Vec::new(),
     };
     let of_sweep = results.best.iter().filter(|_| results.search.is_none());
+    sections.insert(0, lines(results.title.clone()));
     sections.extend([
         lines(precision(results)),
-        lines(results.comparisons.iter().map(|comparison| verdicts::sentence(results, comparison))),
+        lines(verdicts::sentences(results, verdicts::Naming::AsTyped)),
         lines(verdicts::identical_cells(results)),
+        spread::render(results),
         forecasts::render(results),
         observed::render(results),
         search::render(results),

@@ -9,7 +9,7 @@ mod sweep;
 pub use self::observed::{Observed, ObservedValue};
 pub use self::replications::Precision;
 pub use self::search::{Search, Values};
-use self::sweep::Axis;
+pub use self::sweep::Axis;
 use super::Override;
 use super::data::file::Folder;
 use super::section::{Section, all_named, named, note};
@@ -17,7 +17,9 @@ use super::tree::{Node, Value};
 use crate::diagnostic::{Problem, Problems, Span};
 
 pub(super) const KEYS: &[&str] =
-    &["replications", "variants", "sweep", "expect", "best", "search", "observed"];
+    &["replications", "variants", "sweep", "expect", "best", "search", "observed", "title", "show"];
+/// The keys that can change without changing the course of any run.
+pub const REPORTING_KEYS: &[&str] = &["replications", "title", "show"];
 pub(super) const BEST_KEYS: &[&str] = &["minimise", "maximise", "subject_to"];
 /// The most runs in one experiment.
 pub const MAX_RUNS: usize = 1_000_000;
@@ -37,6 +39,9 @@ pub struct Design {
     pub best: Option<Best>,
     pub search: Option<Search>,
     pub observed: Vec<Observed>,
+    pub title: Option<String>,
+    /// The names of the metrics that reports lead with.
+    pub show: Vec<Expression>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,11 +83,14 @@ pub(super) fn read(
     let by_default = if get("observed").is_some() { REPLICATIONS_FOR_OBSERVED } else { 1 };
     let replications = get("replications").and_then(|node| replications::read(node, problems));
     let (replications, precision) = replications.unwrap_or((by_default, None));
+    let variants = get("variants").map(|node| variants(node, problems)).unwrap_or_default();
     let mut design = Design {
         replications,
         precision,
-        variants: get("variants").map(|node| variants(node, problems)).unwrap_or_default(),
-        sweep: get("sweep").map(|node| sweep::read(node, folder, problems)).unwrap_or_default(),
+        sweep: get("sweep").map(|node| sweep::read(node, folder, &variants, problems)).unwrap_or_default(),
+        variants,
+        title: get("title").and_then(|node| note(node.text(), problems)).map(str::to_owned),
+        show: get("show").and_then(|node| note(one_or_several(node), problems)).unwrap_or_default(),
         expect: get("expect").and_then(|node| note(expressions(node), problems)).unwrap_or_default(),
         best: get("best").and_then(|node| best(node, problems)),
         search: get("search").and_then(|node| search::read(node, pins, problems)),
@@ -93,8 +101,7 @@ pub(super) fn read(
     for user in users {
         design.give_way_to(user, problems);
     }
-    let sizes = design.sweep.iter().map(|axis| axis.points.len()).chain([design.variants.len().max(1)]);
-    if sizes.fold(design.replications, usize::saturating_mul) > MAX_RUNS {
+    if design.sizes().fold(0, usize::saturating_add).saturating_mul(design.replications) > MAX_RUNS {
         let problem = Problem::new(format!("this experiment is over the limit of {MAX_RUNS} runs"))
             .hint("the runs are the replications, times the variants, times the values of each swept path");
         let cause = get("sweep").or(get("variants")).unwrap_or(root);
@@ -104,6 +111,31 @@ pub(super) fn read(
 }
 
 impl Design {
+    /// How many cells each variant has. A scenario without variants counts as one.
+    pub fn sizes(&self) -> impl Iterator<Item = usize> {
+        let size = |variant| self.axes(variant).map(|axis| axis.points.len()).fold(1, usize::saturating_mul);
+        (0..self.variants.len().max(1)).map(size)
+    }
+
+    pub fn axes(&self, variant: usize) -> impl Iterator<Item = &Axis> {
+        self.sweep.iter().filter(move |axis| axis.applies_to(variant))
+    }
+
+    /// A setting of this axis, as it is applied to the scenario.
+    pub fn applied(&self, axis: &Axis, setting: &Override) -> Override {
+        let own = axis.variant.and_then(|index| setting.in_variant(&self.variants[index].name));
+        own.unwrap_or_else(|| setting.clone())
+    }
+
+    /// All that is written in it that may name a metric.
+    pub fn texts_with_metrics(&self) -> impl Iterator<Item = &str> {
+        let of_best =
+            self.best.iter().flat_map(|best| best.goals.iter().map(|it| &it.1).chain(&best.subject_to));
+        let precise = self.precision.iter().filter_map(|(_, metric)| metric.as_ref());
+        let observed = self.observed.iter().map(|it| &it.metric);
+        self.show.iter().chain(&self.expect).chain(of_best).chain(precise).chain(observed).map(|it| &*it.text)
+    }
+
     /// Whether a search would fit the first variant to `observed`, rather than look for the `best`.
     pub fn is_fit(&self) -> bool {
         self.search.is_some() && self.best.is_none()
@@ -134,7 +166,8 @@ impl Design {
 
     /// Refuses a setting that a later one would undo, or that would change the design itself.
     fn check_order(&self, problems: &mut Problems) {
-        let varied: Vec<&Override> = self.sweep.iter().flat_map(Axis::paths).chain(self.searched()).collect();
+        let shared = self.sweep.iter().filter(|axis| axis.variant.is_none());
+        let varied: Vec<&Override> = shared.flat_map(Axis::paths).chain(self.searched()).collect();
         let last = if self.search.is_some() { "search's" } else { "sweep's" };
         let mut check = |settings: &[&Override], then: &[&Override]| {
             for (index, setting) in settings.iter().enumerate() {
@@ -158,6 +191,11 @@ impl Design {
         for (index, variant) in self.variants.iter().enumerate() {
             let then = if self.is_prediction(index) { &[] } else { &varied[..] };
             check(&variant.overrides.iter().collect::<Vec<_>>(), then);
+            // A variant's own sweep replaces what the variant sets, as any sweep replaces what the scenario sets.
+            if self.sweep.iter().any(|axis| axis.variant == Some(index)) {
+                let applied = |axis| Axis::paths(axis).iter().map(move |path| self.applied(axis, path));
+                check(&Vec::from_iter(&Vec::from_iter(self.axes(index).flat_map(applied))), &[]);
+            }
         }
         check(&varied, &[]);
     }
@@ -169,7 +207,7 @@ impl Design {
 
     /// Makes an override from the command line hold in every cell, or says why it cannot.
     fn give_way_to(&mut self, user: &Override, problems: &mut Problems) {
-        let overlaps = |other: &Override| user.covers(other) || other.covers(user);
+        let overlaps = |other: &Override| user.overlaps(other);
         let clash = |with: String| {
             Problem::new(format!("`{}` clashes with {with}", user.path())).at(user.path_span.clone())
         };
@@ -178,6 +216,10 @@ impl Design {
             problems.push(clash(format!("the {key} over `{path}`")).hint(hint));
         };
         let mut is_pinned = false;
+        for axis in self.sweep.iter().filter(|axis| axis.variant.is_some()) {
+            let undoing = axis.paths().iter().filter(|path| overlaps(&self.applied(axis, path)));
+            undoing.for_each(|path| refuse_varied("sweep", path.path()));
+        }
         for axis in &mut self.sweep {
             match axis.paths().iter().position(overlaps) {
                 Some(index) if user.is_of_same_path(&axis.paths()[index]) => {
@@ -218,15 +260,19 @@ fn expressions(node: &Node) -> Result<Vec<Expression>, Problem> {
     node.list()?.iter().map(expression).collect()
 }
 
+fn one_or_several(node: &Node) -> Result<Vec<Expression>, Problem> {
+    match node.value {
+        Value::List(_) => expressions(node),
+        _ => expression(node).map(|only| vec![only]),
+    }
+}
+
 fn best(node: &Node, problems: &mut Problems) -> Option<Best> {
     let mut best = Section::open(node, &node.span, BEST_KEYS, problems)?;
     let subject_to = best.optional("subject_to", expressions).unwrap_or_default();
     let (mut goals, mut is_read) = (Vec::new(), true);
     for (goal, key) in [(Goal::Minimise, "minimise"), (Goal::Maximise, "maximise")] {
-        let written = best.optional(key, |node| match node.value {
-            Value::List(_) => expressions(node),
-            _ => expression(node).map(|only| vec![only]),
-        });
+        let written = best.optional(key, one_or_several);
         is_read &= written.is_some() || !best.mentions(key);
         goals.extend(written.into_iter().flatten().map(|expression| (goal, expression)));
     }

@@ -48,7 +48,7 @@ impl SearchedPath {
     }
 
     /// Stands for any setting of this path.
-    pub(super) fn example(&self) -> &Override {
+    pub fn example(&self) -> &Override {
         &self.written[0]
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::MAX_RUNS;
 use super::range::{Range, is_range};
-use crate::diagnostic::Problems;
+use super::{MAX_RUNS, Variant};
+use crate::diagnostic::{Problem, Problems};
 use crate::scenario::Override;
 use crate::scenario::data::file::Folder;
 use crate::scenario::section::{Section, named, note};
@@ -20,9 +20,15 @@ const TOGETHER: &str = r#"Together({ "workers.lab.count": [10, 20], "workloads.j
 pub struct Axis {
     /// At least one. Each sets the same paths in the same order, and most axes have one path.
     pub points: Vec<Vec<Override>>,
+    /// The index of the only variant that has it, if its paths are written `variants.NAME.PATH`.
+    pub variant: Option<usize>,
 }
 
 impl Axis {
+    pub fn applies_to(&self, variant: usize) -> bool {
+        self.variant.is_none_or(|only| only == variant)
+    }
+
     /// A setting of each path.
     pub(super) fn paths(&self) -> &[Override] {
         &self.points[0]
@@ -40,7 +46,7 @@ fn texts(point: &[Override]) -> Vec<String> {
     point.iter().map(Override::text).collect()
 }
 
-pub(super) fn read(node: &Node, folder: Folder, problems: &mut Problems) -> Vec<Axis> {
+pub(super) fn read(node: &Node, folder: Folder, variants: &[Variant], problems: &mut Problems) -> Vec<Axis> {
     let mut axes = Vec::new();
     for entry in named(node, r#"{ "workloads.jobs.deadline": ["1d", "2d"] }"#, problems) {
         let points = match &entry.node.value {
@@ -58,9 +64,33 @@ pub(super) fn read(node: &Node, folder: Folder, problems: &mut Problems) -> Vec<
             let message = format!("`{}` is swept twice", texts(point).join(", "));
             problems.push(point[0].problem(message).hint("keep one of them"));
         }
-        axes.push(Axis { points });
+        axes.extend(note(variant_of(&points[0], variants), problems).map(|variant| Axis { points, variant }));
     }
     axes
+}
+
+fn variant_of(paths: &[Override], variants: &[Variant]) -> Result<Option<usize>, Problem> {
+    let variant = |path: &Override| {
+        let Some(rest) = path.path().strip_prefix("variants.") else { return Ok(None) };
+        // One name may be the start of another, since names can hold dots.
+        let named = (0..variants.len()).filter(|&index| path.in_variant(&variants[index].name).is_some());
+        named.max_by_key(|&index| variants[index].name.len()).map(Some).ok_or_else(|| {
+            let name = rest.split('.').next().unwrap_or(rest);
+            Problem::new(format!("`{}` is not a path in a variant", path.path()))
+                .at(path.path_span.clone())
+                .hint("write it like `variants.NAME.workloads.jobs.deadline`")
+                .suggest(name, variants.iter().map(|it| it.name.as_str()).filter(|it| *it != name))
+        })
+    };
+    let first = variant(&paths[0])?;
+    for path in paths {
+        if variant(path)? != first {
+            return Err(Problem::new("paths that move together must all be of one variant, or of none")
+                .at(path.path_span.clone())
+                .hint("give each variant an entry of its own"));
+        }
+    }
+    Ok(first)
 }
 
 /// The values of one path, of which there is at least one.

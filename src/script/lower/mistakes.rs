@@ -6,10 +6,12 @@ use super::builtins::library;
 use super::constructs::call::Call;
 use super::pass::{Holds, Pass};
 use super::typed::Typed;
-use crate::diagnostic::{Problem, nearest};
+use crate::diagnostic::{Problem, intended};
 use crate::script::interpreter::engine::RUN;
 use crate::script::table::{Entry, Form};
 use crate::script::values::Type;
+
+const POWER: &str = "a power is written `x ** y`";
 
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -26,7 +28,7 @@ pub fn wrong_arity(definition: &ScriptFuncDef, given: usize) -> Problem {
 
 /// Unlike [`Problem::suggest`], it does not list the candidates, which may be hundreds.
 fn hint_nearest(problem: Problem, name: &str, candidates: &[&str]) -> Problem {
-    let near = nearest(name, candidates.iter().copied());
+    let near = intended(name, candidates);
     near.into_iter().fold(problem, |problem, near| problem.hint(format!("did you mean `{near}`?")))
 }
 
@@ -129,7 +131,7 @@ impl<'a> Pass<'a> {
         if self.table.named(Form::Call, name).any(|entry| entry.params.first() == Some(&owner)) {
             problem.hint(format!("it is a method: write `{name}(..)`"))
         } else if matches!(owner, Type::Run | Type::Worker | Type::Record | Type::Workunit | Type::Batch)
-            && nearest(name, properties.iter().copied()).is_none()
+            && intended(name, &properties).is_none()
         {
             problem
                 .suggest(name, properties)
@@ -155,7 +157,13 @@ impl<'a> Pass<'a> {
         if library::has(call, &floats) {
             return problem.hint("it takes floats: write `1.0` for `1`, or use `to_float()`");
         }
-        with_signatures(problem, self.table.named(Form::Call, name))
+        let problem = with_signatures(problem, self.table.named(Form::Call, name));
+        if name == "send" && types.first() == Some(&Type::Workunit) {
+            return problem.hint(
+                "send one of its `tasks`; a new workunit gets those only after the hook that submits it",
+            );
+        }
+        problem
     }
 
     fn unknown_function(&self, call: Call, types: &[Type]) -> Problem {
@@ -169,6 +177,8 @@ impl<'a> Pass<'a> {
             problem.hint(format!("it is a property: write `.{name}` without parentheses"))
         } else if !call.is_method && self.local(name).is_some() {
             problem.hint(format!("a closure is called as `{name}.call(..)`"))
+        } else if matches!(name, "pow" | "powf" | "powi" | "power") {
+            problem.hint(POWER)
         } else {
             hint_nearest(problem, name, &self.names(Form::Call, receiver))
         }
@@ -181,7 +191,8 @@ fn wrong_operands(call: Call, types: &[Type]) -> Problem {
         return Problem::new(format!("cannot order {operands}"))
             .hint("only two numbers, two strings or two bools have an order");
     }
-    Problem::new(format!("`{}` cannot be applied to {operands}", call.name))
+    let problem = Problem::new(format!("`{}` cannot be applied to {operands}", call.name));
+    if call.name == "^" && types.contains(&Type::Float) { problem.hint(POWER) } else { problem }
 }
 
 pub fn listed(types: &[Type]) -> String {

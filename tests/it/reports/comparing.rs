@@ -2,18 +2,15 @@
 
 use serde_json::Value;
 
+use super::lab;
 use crate::common::{Project, assert_contains};
 
 /// The makespan is the workunits' hours over the workers.
 fn study(more: &str) -> Project {
-    Project::scenario(&format!(
-        r#"Scenario(
-            workers: {{ "lab": (count: 1, speed: "1 GFLOPS") }},
-            workloads: {{ "jobs": (initial: 4, size: "3.6 TFLOP") }},
-            variants: {{ "one": {{}}, "two": {{ "workers.lab.count": 2 }}, "all four": {{ "workers.lab.count": 4 }} }},
-            sweep: {{ "workloads.jobs.initial": [4, 8], "workloads.jobs.deadline": ["1d", "2d"] }},
-            {more}
-        )"#
+    lab(&format!(
+        r#"variants: {{ "one": {{}}, "two": {{ "workers.lab.count": 2 }}, "all four": {{ "workers.lab.count": 4 }} }},
+        sweep: {{ "workloads.jobs.initial": [4, 8], "workloads.jobs.deadline": ["1d", "2d"] }},
+        {more}"#
     ))
 }
 

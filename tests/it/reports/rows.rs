@@ -1,14 +1,7 @@
 //! `--tasks` and `--workunits`.
 
-use std::collections::HashMap;
-
+use super::{Row, table};
 use crate::common::{Project, assert_contains, assert_near};
-
-type Row = HashMap<String, String>;
-
-fn rows(text: &str) -> Vec<Row> {
-    csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
-}
 
 fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap()
@@ -71,8 +64,8 @@ fn the_rows_of_each_run_add_up_to_its_metrics_and_change_none() {
     project.json(&[&BOTH[..], &["--threads", "1"]].concat());
     assert!(tasks == project.read("tasks.csv"));
 
-    let (tasks, workunits) = (rows(&tasks), rows(&workunits));
-    for run in rows(&metrics) {
+    let (tasks, workunits) = (table(&tasks), table(&workunits));
+    for run in table(&metrics) {
         let of_run = |row: &&Row| ["cell", "variant", "replication"].iter().all(|key| row[*key] == run[*key]);
         let is_measured = |row: &&Row| of_run(row) && row["measured"] == "true";
         let [tasks, measured] =
