@@ -6,10 +6,10 @@
 `simdsl.gym` makes a scenario into a Gymnasium environment. The manual's page is `docs/python.md`.
 """
 
-from ._commands import explain, merge, quantity, run, run_shard
+from ._commands import explain, merge, run, run_shard
 from ._errors import Error, Warning
 from ._native import VERSION
 from ._results import Results
 
-__all__ = ["Error", "Results", "Warning", "explain", "merge", "quantity", "run", "run_shard"]
+__all__ = ["Error", "Results", "Warning", "explain", "merge", "run", "run_shard"]
 __version__ = VERSION

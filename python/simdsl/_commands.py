@@ -156,10 +156,3 @@ def explain(
         raise Error("give either `workunit` or `worker`")
     asked = request(scenario, set=set, scripts=scripts, functions=functions, seed=seed, cell=cell)
     return str(finish(Job.explain(asked, worker is not None, given[0]), None)[0])
-
-
-def quantity(text: str) -> float:
-    """A quantity in its base unit, such as 21600.0 for "6h": for a column of swept settings."""
-    if not isinstance(text, str):
-        raise Error(f"a quantity is a string such as '6h', not {text!r}")
-    return _native.quantity(text)

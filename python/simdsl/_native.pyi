@@ -7,7 +7,6 @@ from .gym import _Bounds
 VERSION: str
 
 def main(launcher: list[str], arguments: list[str]) -> int: ...
-def quantity(text: str) -> float: ...
 
 @final
 class Report:

@@ -55,7 +55,7 @@ class Results:
         """A row for each metric of each cell that is compared with its `baseline`, the first variant's cell.
 
         `difference` is the cell less the baseline, paired by replication, and `ci95` is its half-width.
-        A cell's first row has the `verdict`. Read the `caveat` before ranking by any of its rows.
+        The leading metrics have a `verdict`. Read the `caveat` before ranking by any row.
         """
         import pandas as pd
 
@@ -67,11 +67,11 @@ class Results:
                 difference["metric"],
                 difference["mean"],
                 difference["ci95"],
-                None if place else comparison["verdict"],
-                comparison["caveat"],
+                difference.get("verdict"),
+                (difference if "verdict" in difference else comparison).get("caveat"),
             )
             for comparison in document["comparisons"]
-            for place, difference in enumerate(comparison["differences"])
+            for difference in comparison["differences"]
         ]
         columns = ["cell", "baseline", "metric", "difference", "ci95", "verdict", "caveat"]
         types = {"cell": int, "baseline": int, "difference": float, "ci95": float}

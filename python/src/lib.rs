@@ -34,9 +34,4 @@ mod _native {
     fn main(py: Python, launcher: Vec<String>, arguments: Vec<OsString>) -> u8 {
         py.detach(|| embedded::main_as(launcher, arguments))
     }
-
-    #[pyfunction]
-    fn quantity(text: &str) -> PyResult<f64> {
-        embedded::parse_quantity(text).map(|quantity| quantity.value).map_err(crate::error)
-    }
 }

@@ -49,7 +49,11 @@ impl Table {
     }
 
     /// A column for each path, of numbers or flags if it has nothing else.
-    fn with_settings<'a>(self, results: &'a Results, rows: impl Iterator<Item = (&'a Cell, Option<&'a Run>)> + Clone) -> Table {
+    fn with_settings<'a>(
+        self,
+        results: &'a Results,
+        rows: impl Iterator<Item = (&'a Cell, Option<&'a Run>)> + Clone,
+    ) -> Table {
         results.setting_columns(rows).into_iter().fold(self, |table, (path, column)| {
             let values = column.iter().map(Option::as_ref);
             let name = format!("settings.{path}");
@@ -60,7 +64,10 @@ impl Table {
             } else if values.clone().flatten().all(|value| value.is_number()) {
                 table.with_numbers(name, values.map(|value| value?.as_f64()))
             } else {
-                let texts = Vec::from_iter(values.map(|value| value.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned))));
+                let texts =
+                    Vec::from_iter(values.map(|value| {
+                        value.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned))
+                    }));
                 table.with(name, labels(texts.iter().map(Option::as_deref)))
             }
         })

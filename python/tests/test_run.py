@@ -91,7 +91,7 @@ def test_cells_and_comparisons_follow_from_the_runs(path):
     assert rows["settings.workers.lab.count"].tolist() == [4, 4, 6, 6]
     assert rows.difference.tolist() == pytest.approx([(times[n + 4] - times[n]).mean() for n in range(4)])
     assert rows.verdict.tolist() == [it["verdict"] for it in results.to_dict()["comparisons"]]
-    assert results.cells["settings.workloads.search.overhead"].map(simdsl.quantity).tolist() == [60, 120] * 4
+    assert results.cells["settings.workloads.search.overhead"].tolist() == [60, 120] * 4
     assert simdsl.run(scenario()).comparisons.empty
 
 

@@ -13,7 +13,6 @@ use crate::report::{csv, hlog, json, profile, text};
 
 pub use super::main_as;
 pub use crate::experiment::{AroundRuns, in_background};
-pub use crate::quantity::parse as parse_quantity;
 pub use crate::report::explain::{Subject, explain};
 
 /// What to gather besides the results.

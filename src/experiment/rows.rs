@@ -76,14 +76,18 @@ impl Results {
         rows: impl Iterator<Item = (&'a Cell, Option<&'a Run>)> + Clone,
     ) -> IndexMap<&'a str, Vec<Option<Value>>> {
         let settings = |(cell, run): (&'a Cell, Option<&'a Run>)| {
-            cell.settings.iter().chain(run.into_iter().flat_map(|run| &run.settings)).chain(&cell.variant_settings)
+            cell.settings
+                .iter()
+                .chain(run.into_iter().flat_map(|run| &run.settings))
+                .chain(&cell.variant_settings)
         };
         let mut paths = self.swept_paths();
         paths.extend(rows.clone().flat_map(settings).map(|setting| setting.path.as_str()));
         let column = |path: &'a str| {
             let column = rows.clone().map(|row| settings(row).find(|setting| setting.path == path));
             // The first format kept the units.
-            let has_numbers = self.format > 1 && column.clone().flatten().all(|it| it.number().is_some() || it.value == "None");
+            let has_numbers = self.format > 1
+                && column.clone().flatten().all(|it| it.number().is_some() || it.value == "None");
             let value = |setting: &Setting| match setting.value {
                 Value::String(_) if has_numbers => setting.number().map(plain_number),
                 _ => Some(setting.value.clone()),

@@ -97,7 +97,11 @@ pub fn write(
     let mut writer = Writer { findings, purpose, start, prefix, files, text: String::new(), depth: 0 };
     writer.heading(&summary);
     writer.open("Scenario(");
-    writer.line(&format!("title: {},", quote(summary.trim_end_matches('.'))));
+    let [first_day, last_day] = [&from, &end].map(|date| date.split(' ').next().unwrap_or_default());
+    writer.line(&match purpose {
+        Purpose::Replay => format!("title: \"A replay from {first_day} to {last_day}\","),
+        Purpose::Forecast => format!("title: \"A forecast from {last_day}\","),
+    });
     writer.line(&format!("start: \"{}\",", format_date(start.into())));
     let runs = WORKUNITS_IN_ALL_RUNS / (arriving + open.workunits).max(1);
     if purpose == Purpose::Forecast {

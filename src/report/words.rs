@@ -44,7 +44,7 @@ const PHRASES: &[(&str, &str)] = &[
     ("batch_turnaround_floor", "batch turnaround with unfinished work"),
 ];
 
-/// As in `99th percentile of turnaround (dock)`. A formula stays as it was written.
+/// As in `99th percentile of turnaround for dock`. A formula stays as it was written.
 pub fn of(cell: &Cell, metric: &str) -> String {
     let Some(described) = cell.metrics.describe(metric) else { return metric.to_owned() };
     match &Vec::from_iter(described.path.iter().map(String::as_str))[..] {
@@ -53,10 +53,10 @@ pub fn of(cell: &Cell, metric: &str) -> String {
             of_figure(figure, &name.join(" ").replace('_', " ")).unwrap_or(metric.into())
         }
         ["workloads", workload, "open_batches", batch, _] => {
-            format!("time until batch {batch} is over ({workload})")
+            format!("time until batch {batch} of {workload} is over")
         }
         ["workloads" | "workers", owner, rest @ ..] | ["network", "links", owner, rest @ ..] => {
-            format!("{} ({owner})", unscoped(rest))
+            format!("{} for {owner}", unscoped(rest))
         }
         [formula] if !formula.chars().all(|c| c.is_ascii_alphabetic() || c == '_') => metric.to_owned(),
         path => unscoped(path),

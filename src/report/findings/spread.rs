@@ -37,8 +37,7 @@ fn varying(results: &Results) -> Vec<Varying<'_>> {
     }
     let winner = results.best.as_ref().and_then(|best| best.winner);
     let is_shown = |&(index, cell): &(usize, &Cell)| {
-        let is_chosen =
-            cells.len() <= MAX_CELLS || winner.is_some_and(|winner| index == 0 || index == winner);
+        let is_chosen = cells.len() <= MAX_CELLS || index == 0 || winner == Some(index);
         is_chosen && cell.runs.len() >= LEAST_RUNS_FOR_A_BOUND
     };
     let of_metric = |metric| {

@@ -23,7 +23,12 @@ pub fn fit_apart(names: &[&str], columns: usize) -> Vec<String> {
     };
     let is_common = |word: &str| names.iter().all(|name| words(name).any(|other| other == word));
     let own_words = |name: &&str| {
-        let mut parts = Vec::from_iter(words(name).map(|word| if is_common(word) { "…" } else { word }));
+        // The word after one that differs is often its unit.
+        let before = [""].into_iter().chain(words(name));
+        let is_needed =
+            |(word, before): (&str, &str)| !is_common(word) || !(before.is_empty() || is_common(before));
+        let mut parts =
+            Vec::from_iter(words(name).zip(before).map(|it| if is_needed(it) { it.0 } else { "…" }));
         parts.dedup_by(|next, last| *next == "…" && *last == "…");
         parts.concat()
     };
@@ -59,8 +64,8 @@ mod tests {
 
     #[test]
     fn names_that_differ_only_in_the_middle_stay_apart() {
-        let sizes = ["LogNormal(median: 1.5h, sigma: 0.4)", "LogNormal(median: 2.5h, sigma: 0.4)"];
-        assert_eq!(fit_apart(&sizes, 12), ["…1.5h,…", "…2.5h,…"]);
+        let sizes = ["LogNormal(median: 1.5 GB, sigma: 0.4)", "LogNormal(median: 2.5 GB, sigma: 0.4)"];
+        assert_eq!(fit_apart(&sizes, 12), ["…1.5 GB,…", "…2.5 GB,…"]);
         assert_eq!(fit_apart(&["aaaaaaXaaaaaa", "aaaaaaYaaaaaa"], 9), ["1: aa…aa", "2: aa…aa"]);
         assert_eq!(fit_apart(&["first policy", "second policy"], 9), ["firs…licy", "seco…licy"]);
     }
