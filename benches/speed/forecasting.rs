@@ -2,8 +2,18 @@
 
 use crate::harness::{Bench, Target, show, side_by_side, simdsl};
 
-const VARIANTS: [&str; 8] =
-    ["random", "pfs", "rap", "pfs_last_week", "random_idle", "earliest_finish", "oracle", "dedicated"];
+const VARIANTS: [&str; 10] = [
+    "pfs",
+    "random",
+    "rap",
+    "pfs_spread",
+    "rap_piled",
+    "pfs_last_week",
+    "random_idle",
+    "earliest_finish",
+    "oracle",
+    "dedicated",
+];
 
 const SCENARIO: &str = r#"Scenario(
     duration: "4w",

@@ -40,9 +40,11 @@ fn studies() -> Vec<String> {
     studies
 }
 
-/// Without `best`, which adds runs, and without expectations, which one run may miss.
+/// Without `best` and `search`, which add runs, and without expectations, which one run may miss.
 fn once(scenario: &str) -> Command {
-    simdsl(&[scenario, "--threads", "1", "--replications", "1", "--set", "best=None", "--set", "expect=None"])
+    let mut command = simdsl(&[scenario, "--threads", "1", "--replications", "1"]);
+    command.args(["best", "search", "observed", "expect"].map(|key| format!("--set={key}=None")));
+    command
 }
 
 fn events(bench: &Bench, scenario: &str) -> f64 {

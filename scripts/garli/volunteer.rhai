@@ -1,4 +1,5 @@
-//! A volunteer's computer, which gives the project the share of its time in its trait `gives`.
+//! A volunteer's computer, which gives the project the share of its time in its trait `on_frac`, which
+//! `boinc_client` reads too.
 //!
 //! Periods on and off are exponential, and add up to `cycle` on average. A task is dropped without
 //! a word at a constant rate: on average after `dropped_after` of computing.
@@ -8,7 +9,7 @@ const DROPPED_AFTER = exponential(param("dropped_after", hours(300)));
 const PERIOD = exponential(CYCLE);
 
 fn next_state(worker) {
-    let gives = worker.number("gives");
+    let gives = worker.number("on_frac");
     let comes_on = if last_state() == "" { chance(gives) } else { last_state() == "off" };
     if comes_on { idle(gives * PERIOD.draw()) } else { off((1.0 - gives) * PERIOD.draw()) }
 }

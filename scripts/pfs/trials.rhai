@@ -2,6 +2,7 @@
 //! once, at a random moment. That is one repeat, and takes one day.
 //!
 //! - `start`: the midnight at which the first day begins.
+//! - `early`: how much sooner than by the clock each day's trials run, for a trace whose days do not begin at midnight.
 //! - `repeats`, `days`: how many repeats, and how many days there are to spread them over.
 //! - `weekends`: whether Saturdays and Sundays count.
 //! - `assess`: also measures the predictors' accuracy on each of those days.
@@ -11,6 +12,7 @@
 import "accuracy.rhai" as accuracy;
 
 const START = param("start", days(49));
+const EARLY = param("early", hours(0));
 const REPEATS = param("repeats", 50);
 const DAYS = param("days", 50);
 const WEEKENDS = param("weekends", false);
@@ -31,7 +33,7 @@ fn on_start() {
     let midnights = [];
     let day = (START / days(1)).to_int();
     while midnights.len() < min(DAYS, REPEATS) {
-        if WEEKENDS || day % 7 < 5 { midnights.push(days(day)); }
+        if WEEKENDS || day % 7 < 5 { midnights.push(days(day) - EARLY); }
         day += 1;
     }
     for repeat in 0..REPEATS {
@@ -72,7 +74,7 @@ fn on_failed(workunit) {
 
 fn on_done(workunit) {
     let taken = (now() - workunit.created) / 60.0;
-    let hour = (workunit.created % days(1) / minutes(30)).floor() / 2.0;
+    let hour = ((workunit.created + EARLY) % days(1) / minutes(30)).floor() / 2.0;
     let load = workunit.batch.chains;
     record("minutes", hour, taken);
     record("minutes_by_load", load, taken);

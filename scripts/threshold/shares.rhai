@@ -1,34 +1,45 @@
 //! Reports the columns of the paper's Table 3, in percent of the tasks created.
+//!
+//! With several workloads, each has columns of its own, such as `fcfs_valid`.
 
-track("run", "created", 0);
+const WORKLOADS = workloads();
+const PREFIXES = WORKLOADS.map(|workload| if WORKLOADS.len() > 1 { `${workload}_` } else { "" });
 
-counter("valid");
-counter("invalid");
-counter("unsuccessful");
-counter("successful");
-counter("created");
-
-// Tasks are numbered as they are created, and each is sent, ends with its workunit or is still unsent.
-fn on_send(task) {
-    note(task);
+for prefix in PREFIXES {
+    for column in ["valid", "invalid", "unsuccessful", "successful", "created"] { counter(prefix + column); }
 }
+
+track("run", "never_sent", WORKLOADS.map(|workload| 0));
 
 fn on_done(workunit) {
-    note(workunit.tasks[-1]);
-}
-
-fn on_end() {
-    for task in unsent() { note(task); }
-    count("created", run.created);
-    let percent = 100.0 / run.created;
-    for worker in workers() {
-        count("valid", worker.valid * percent);
-        count("invalid", worker.invalid * percent);
-        count("successful", (worker.valid + worker.invalid) * percent);
-        count("unsuccessful", (worker.errors + worker.timeouts) * percent);
+    for task in workunit.tasks {
+        if task.state == "cancelled" { note_never_sent(task); }
     }
 }
 
-fn note(task) {
-    run.created = max(run.created, task.id + 1);
+fn on_end() {
+    for task in unsent() { note_never_sent(task); }
+    for (workload, index) in WORKLOADS {
+        let prefix = PREFIXES[index];
+        let created = run.never_sent[index];
+        let valid = 0.0;
+        let invalid = 0.0;
+        let unsuccessful = 0.0;
+        for worker in workers() {
+            let history = worker.history(workload);
+            created += history.sent;
+            valid += history.valid;
+            invalid += history.invalid;
+            unsuccessful += history.errors + history.timeouts;
+        }
+        count(prefix + "created", created);
+        count(prefix + "valid", 100 * valid / created);
+        count(prefix + "invalid", 100 * invalid / created);
+        count(prefix + "successful", 100 * (valid + invalid) / created);
+        count(prefix + "unsuccessful", 100 * unsuccessful / created);
+    }
+}
+
+fn note_never_sent(task) {
+    run.never_sent[WORKLOADS.index_of(task.workload)] += 1;
 }

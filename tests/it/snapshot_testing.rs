@@ -1,7 +1,9 @@
 //! `simdsl test`.
 
+use std::path::Path;
+
 use crate::cli::{SMALL, small_with};
-use crate::common::{Project, assert_contains, repository};
+use crate::common::{Project, assert_contains, files_in, repository};
 
 fn recorded() -> Project {
     let project = Project::scenario(SMALL);
@@ -12,6 +14,15 @@ fn recorded() -> Project {
 #[test]
 fn every_study_matches_its_snapshot() {
     Project::new().run(&["test", &repository("scripts")]).success();
+}
+
+/// Snapshots are taken without the fits, which take minutes.
+#[test]
+fn every_study_loads_with_its_search_and_expectations() {
+    let studies = files_in(Path::new(&repository("scripts")), "ron");
+    let mut args = vec!["check"];
+    args.extend(studies.iter().map(|study| study.to_str().unwrap()));
+    Project::new().run(&args).success();
 }
 
 #[test]

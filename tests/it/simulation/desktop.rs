@@ -323,8 +323,10 @@ fn a_teaching_lab_keeps_its_hours_and_its_timetable() {
 /// Runs a study's variants, and checks that each met every application and that the bounds are bounds.
 fn study(file: &str, settings: &[&str], applications: u64) {
     let path = repository(file);
-    let args: Vec<&str> =
-        [&path, "--format", "json"].into_iter().chain(settings.iter().flat_map(|it| ["--set", it])).collect();
+    let args: Vec<&str> = [&path, "--format", "json", "--set", "expect=None"]
+        .into_iter()
+        .chain(settings.iter().flat_map(|it| ["--set", it]))
+        .collect();
     let report = Project::new().run(&args).json();
     let cells = report["cells"].as_array().unwrap();
     let by_load = |cell: &Value, load: u64, figure: &str| {
@@ -337,7 +339,12 @@ fn study(file: &str, settings: &[&str], applications: u64) {
         assert!(by_load(dedicated, load, "mean") <= by_load(oracle, load, "mean"));
         for policy in policies {
             assert_eq!(by_load(policy, load, "count"), (applications / 210 * load) as f64);
-            assert!(by_load(oracle, load, "mean") <= by_load(policy, load, "mean") + 1e-6);
+            // The oracle gives each computer one application, and these may give it several.
+            let shares_computers =
+                ["pfs", "pfs_last_week", "rap_piled"].iter().any(|it| policy["variant"] == *it);
+            if load == 1 || !shares_computers {
+                assert!(by_load(oracle, load, "mean") <= by_load(policy, load, "mean") + 1e-6);
+            }
         }
     }
 }
