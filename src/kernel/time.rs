@@ -5,6 +5,7 @@ use std::ops::{Add, AddAssign, Sub};
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
+#[repr(transparent)]
 pub struct Time(u64);
 
 impl Time {

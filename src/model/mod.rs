@@ -15,7 +15,7 @@ mod work;
 mod workers;
 mod world;
 
-pub use self::collections::{Arena, Id};
+pub use self::collections::{Arena, Id, ListLayout};
 pub use self::dispatch::Obstacle;
 pub use self::engine::{Simulation, rehearse, simulate};
 pub use self::meters::{

@@ -4,6 +4,7 @@
 
 mod api;
 mod code;
+mod compile;
 mod hooks;
 mod host;
 mod interpreter;

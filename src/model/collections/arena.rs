@@ -2,12 +2,16 @@
 //! have ever been created.
 
 use std::marker::PhantomData;
+use std::mem::offset_of;
 use std::ops::{Index, IndexMut};
 
 use slab::Slab;
 
+use super::ListLayout;
+
 /// Identifies an item by its slot and its serial number. The serial number distinguishes it from later items
 /// that reuse the slot. Sorting ids by [`Id::bits`] puts the oldest first.
+#[repr(transparent)]
 pub struct Id<T>(u64, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
@@ -70,6 +74,11 @@ impl<T> Default for Arena<T> {
 }
 
 impl<T> Arena<T> {
+    pub const LAYOUT: ListLayout = ListLayout {
+        number: Some(offset_of!((u32, T), 0)),
+        ..ListLayout::of::<(u32, T)>(offset_of!(Self, slots)).holding(offset_of!((u32, T), 1))
+    };
+
     /// `None` once the numbers or the slots have run out.
     #[inline(always)]
     pub(in crate::model) fn insert(&mut self, item: T) -> Option<Id<T>> {

@@ -7,6 +7,7 @@ pub type TaskId = Id<Task>;
 
 /// A task as the server sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum TaskState {
     Unsent,
     /// No longer needed, and never sent.

@@ -1,6 +1,8 @@
 //! All the workers of a run, with side tables for the per-worker data that only some runs need.
 
+use crate::model::ListLayout;
 use std::collections::VecDeque;
+use std::mem::offset_of;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -44,6 +46,8 @@ struct Group {
 }
 
 impl Workers {
+    pub const LAYOUT: ListLayout = ListLayout::of::<Worker>(offset_of!(Workers, all));
+
     /// It knows the scenario's classes, and has no worker yet.
     pub(in crate::model) fn new(spec: &Spec) -> Workers {
         Workers { classes: spec.classes(), workloads: spec.workloads.len(), ..Workers::default() }

@@ -19,6 +19,7 @@ pub struct ClassId(pub u32);
 
 /// In order of how restrictive they are. Only an idle worker computes or calls the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
 pub enum Activity {
     /// On, and not in use by its owner.
     Idle,

@@ -1,9 +1,10 @@
 //! A workunit's settings, each with a getter and a setter.
 
 use crate::kernel::Time;
-use crate::model::{ClassId, KeptApart, MAX_CORES, MAX_TASKS_PER_WORKUNIT, Settings};
+use crate::model::{ClassId, KeptApart, MAX_CORES, MAX_TASKS_PER_WORKUNIT, Settings, Workunit};
 use crate::script::host::requirements::Feature;
 use crate::script::host::{Host, duration, not_a};
+use crate::script::table::loads::{Load, Reader, field};
 use crate::script::table::{Entry, Form, Table};
 use crate::script::values::fault::Fault;
 use crate::script::values::vocabulary::{Naming, Vocabulary};
@@ -11,18 +12,27 @@ use crate::script::values::{Native, Symbol, WorkunitRef};
 
 const SET: &str = "Sets it. Tasks that have already used the old value are not affected.";
 
+/// A setting that scripts see as it is stored.
+macro_rules! plain {
+    ($name:ident) => {
+        Plain::new(|of| &mut of.$name, field!(Workunit.settings.$name))
+    };
+}
+
 pub fn declare(t: &mut Table) {
-    number(t, "size", "Its true size in FLOP, on each of its cores.", |of| &mut of.size).truth();
-    number(t, "estimate", "The size that schedulers see. Setting `size` leaves it as it is.", |of| {
-        &mut of.estimate
-    });
-    number(t, "tolerance", "Answers this close to each other match.", |of| &mut of.tolerance);
-    setting(
+    number(t, "size", "Its true size in FLOP, on each of its cores.", plain!(size)).truth();
+    number(
+        t,
+        "estimate",
+        "The size that schedulers see. Setting `size` leaves it as it is.",
+        plain!(estimate),
+    );
+    number(t, "tolerance", "Answers this close to each other match.", plain!(tolerance));
+    plain(
         t,
         "deadline",
         "The seconds that each task has from its sending, or infinity.",
-        |of| &mut of.deadline,
-        |_, time| time.seconds(),
+        plain!(deadline),
         deadline,
     );
     time(
@@ -30,22 +40,21 @@ pub fn declare(t: &mut Table) {
         "time_limit",
         "After computing this long, a task answers for the work that it has done.",
         Time::TICK,
-        |of| &mut of.time_limit,
+        plain!(time_limit),
     );
     time(
         t,
         "requested",
         "After computing this long, a task is killed and the workunit fails.",
         Time::TICK,
-        |of| &mut of.requested,
+        plain!(requested),
     );
-    time(t, "overhead", "Seconds added to each task's run time.", Time::ZERO, |of| &mut of.overhead);
-    setting(
+    time(t, "overhead", "Seconds added to each task's run time.", Time::ZERO, plain!(overhead));
+    plain(
         t,
         "checkpoint",
         "The seconds of computing between checkpoints. With 0 an interruption loses nothing, and with `forever()` everything.",
-        |of| &mut of.checkpoint,
-        |_, time| time.seconds(),
+        plain!(checkpoint),
         |h, workload, seconds: f64| {
             let takes_time = h.world.spec.workloads[workload].checkpoint_cost > Time::ZERO;
             time_from("checkpoint", if takes_time { Time::TICK } else { Time::ZERO }, seconds)
@@ -57,32 +66,29 @@ pub fn declare(t: &mut Table) {
     t.getter("restart_cost", "The seconds that a task takes to resume.", |h: &mut Host, w: WorkunitRef| {
         Ok(h.world.spec.workloads[h.workunit(w)?.workload].restart_cost.seconds())
     });
-    whole(t, "cores", "The cores that each task takes.", MAX_CORES, |of| &mut of.cores);
+    whole(t, "cores", "The cores that each task takes.", MAX_CORES, plain!(cores));
     whole(
         t,
         "quorum",
         "How many answers its validator should wait for. It gets at least as many tasks.",
         MAX_TASKS_PER_WORKUNIT,
-        |of| &mut of.quorum,
+        plain!(quorum),
     );
     whole(
         t,
         "replicas",
         "How many tasks it keeps. Lowering it removes none.",
         MAX_TASKS_PER_WORKUNIT,
-        |of| &mut of.replicas,
+        plain!(replicas),
     );
-    limit(t, "max_errors", "It fails with more errors than this.", |of| &mut of.max_errors);
-    limit(t, "max_successes", "It fails with more answers than this and no verdict.", |of| {
-        &mut of.max_successes
-    });
-    limit(t, "max_total", "It fails when it needs more tasks than this.", |of| &mut of.max_total);
-    setting(
+    limit(t, "max_errors", "It fails with more errors than this.", plain!(max_errors));
+    limit(t, "max_successes", "It fails with more answers than this and no verdict.", plain!(max_successes));
+    limit(t, "max_total", "It fails when it needs more tasks than this.", plain!(max_total));
+    plain(
         t,
         "awaits_late_answers",
         "If set, passing `max_errors` or `max_total` fails it only once the tasks on workers can no longer make a quorum.",
-        |of| &mut of.awaits_late_answers,
-        |_, awaits| awaits,
+        plain!(awaits_late_answers),
         |_, _, awaits: bool| Ok(awaits),
     );
     t.getter(
@@ -98,14 +104,9 @@ pub fn declare(t: &mut Table) {
         |h, apart| h.names.kept_apart[apart as usize],
         |h, _, name: Symbol| Ok(KeptApart::ALL[h.find("value of `kept_apart`", &h.names.kept_apart, name)?]),
     );
-    setting(
-        t,
-        "priority",
-        "Higher is sent first.",
-        |of| &mut of.priority,
-        |_, priority| priority,
-        |_, _, priority: f64| if priority.is_nan() { Err(not_a("priority", priority)) } else { Ok(priority) },
-    );
+    plain(t, "priority", "Higher is sent first.", plain!(priority), |_, _, priority: f64| {
+        if priority.is_nan() { Err(not_a("priority", priority)) } else { Ok(priority) }
+    });
     setting(
         t,
         "class",
@@ -131,7 +132,46 @@ pub(super) fn deadline(h: &mut Host, workload: usize, seconds: f64) -> Result<Ti
 trait Field<V>: Fn(&mut Settings) -> &mut V + Copy + 'static {}
 impl<V, F: Fn(&mut Settings) -> &mut V + Copy + 'static> Field<V> for F {}
 
-/// Scripts see the field's `V` as a `T`. `check` is also told the workunit's workload. Returns the getter.
+/// The ways to write a setting and to read it.
+struct Plain<F, R>(F, Load<R>);
+
+impl<F, R> Plain<F, R> {
+    fn new<V>(field: F, load: Load<R>) -> Self
+    where
+        F: Field<V>,
+    {
+        Plain(field, load)
+    }
+}
+
+/// Scripts see the field's `V` as a `T`. `check` is also told the workunit's workload.
+fn setter<T: Native, V: Copy>(
+    t: &mut Table,
+    name: &'static str,
+    field: impl Field<V>,
+    check: impl Fn(&mut Host, usize, T) -> Result<V, Fault> + Copy + 'static,
+) {
+    t.setter(name, SET, move |h: &mut Host, w: WorkunitRef, value: T| {
+        let workload = h.workunit(w)?.workload;
+        let value = check(h, workload, value)?;
+        h.act(name).map(|world| world.configure(w.into(), |settings| *field(settings) = value))
+    })
+    .acts();
+}
+
+/// Returns the getter.
+fn plain<'t, T: Native, V: Copy>(
+    t: &'t mut Table,
+    name: &'static str,
+    doc: &'static str,
+    Plain(field, load): Plain<impl Field<V>, impl Reader<WorkunitRef, T>>,
+    check: impl Fn(&mut Host, usize, T) -> Result<V, Fault> + Copy + 'static,
+) -> &'t mut Entry {
+    setter(t, name, field, check);
+    t.field(name, doc, load)
+}
+
+/// The same for one that must be converted to be shown.
 fn setting<'t, T: Native, V: Copy>(
     t: &'t mut Table,
     name: &'static str,
@@ -140,12 +180,7 @@ fn setting<'t, T: Native, V: Copy>(
     show: impl Fn(&Host, V) -> T + Copy + 'static,
     check: impl Fn(&mut Host, usize, T) -> Result<V, Fault> + Copy + 'static,
 ) -> &'t mut Entry {
-    t.setter(name, SET, move |h: &mut Host, w: WorkunitRef, value: T| {
-        let workload = h.workunit(w)?.workload;
-        let value = check(h, workload, value)?;
-        h.act(name).map(|world| world.configure(w.into(), |settings| *field(settings) = value))
-    })
-    .acts();
+    setter(t, name, field, check);
     t.getter(name, doc, move |h: &mut Host, w: WorkunitRef| {
         Ok(show(h, *field(&mut { h.workunit(w)?.settings })))
     })
@@ -155,36 +190,53 @@ fn number<'t>(
     t: &'t mut Table,
     name: &'static str,
     doc: &'static str,
-    field: impl Field<f64>,
+    field: Plain<impl Field<f64>, impl Reader<WorkunitRef, f64>>,
 ) -> &'t mut Entry {
     let check = move |_: &mut Host, _, value: f64| {
         if value.is_finite() && value >= 0.0 { Ok(value) } else { Err(not_a(name, value)) }
     };
-    setting(t, name, doc, field, |_, value| value, check)
+    plain(t, name, doc, field, check)
 }
 
-fn time(t: &mut Table, name: &'static str, doc: &'static str, least: Time, field: impl Field<Time>) {
+fn time(
+    t: &mut Table,
+    name: &'static str,
+    doc: &'static str,
+    least: Time,
+    field: Plain<impl Field<Time>, impl Reader<WorkunitRef, f64>>,
+) {
     let check = move |_: &mut Host, _, seconds: f64| time_from(name, least, seconds);
-    setting(t, name, doc, field, |_, time| time.seconds(), check);
+    plain(t, name, doc, field, check);
 }
 
 fn time_from(name: &str, least: Time, seconds: f64) -> Result<Time, Fault> {
     Some(duration(seconds)?).filter(|&time| time >= least).ok_or_else(|| not_a(name, seconds))
 }
 
-fn whole(t: &mut Table, name: &'static str, doc: &'static str, most: u32, field: impl Field<u32>) {
+fn whole(
+    t: &mut Table,
+    name: &'static str,
+    doc: &'static str,
+    most: u32,
+    field: Plain<impl Field<u32>, impl Reader<WorkunitRef, i64>>,
+) {
     let check = move |_: &mut Host, _, count: i64| {
         u32::try_from(count).ok().filter(|count| (1..=most).contains(count)).ok_or_else(|| {
             not_a(&format!("`{name}`"), count as f64).hint(format!("it must be from 1 to {most}"))
         })
     };
-    setting(t, name, doc, field, |_, count| i64::from(count), check);
+    plain(t, name, doc, field, check);
 }
 
 /// Declares a limit on a workunit's tasks. A value of 65,535 or more means no limit.
-fn limit(t: &mut Table, name: &'static str, doc: &'static str, field: impl Field<u16>) {
+fn limit(
+    t: &mut Table,
+    name: &'static str,
+    doc: &'static str,
+    field: Plain<impl Field<u16>, impl Reader<WorkunitRef, i64>>,
+) {
     let check = move |_: &mut Host, _, count: i64| {
         count.min(u16::MAX.into()).try_into().map_err(|_| not_a(&format!("`{name}`"), count as f64))
     };
-    setting(t, name, doc, field, |_, count| i64::from(count), check);
+    plain(t, name, doc, field, check);
 }

@@ -1,9 +1,10 @@
 use crate::model::{Obstacle, Outcome, Task, TaskId, TaskState, Whereabouts, WorkerId, Workunit};
 use crate::script::host::{Host, amount};
 use crate::script::table::Table;
+use crate::script::table::loads::{field, name};
 use crate::script::values::fault::Fault;
 use crate::script::values::vocabulary::{Naming, Vocabulary};
-use crate::script::values::{Listed, TaskRef, WorkerRef, WorkunitRef};
+use crate::script::values::{Listed, TaskRef, WorkerRef};
 
 pub fn declare(t: &mut Table) {
     t.getter("id", "Its number, from 0 in order of creation.", |_: &mut Host, task: TaskRef| {
@@ -12,25 +13,21 @@ pub fn declare(t: &mut Table) {
     t.getter("exists", "False once its workunit is forgotten.", |h: &mut Host, task: TaskRef| {
         Ok(h.world.tasks.get(task.into()).is_some())
     });
-    t.getter("workunit", "The workunit that it is a copy of.", |h: &mut Host, task: TaskRef| {
-        Ok(WorkunitRef::from(h.task(task)?.workunit))
-    });
-    t.getter("workload", "The name of its workload.", |h: &mut Host, task: TaskRef| {
-        Ok(h.names.workloads[workunit_of(h, task)?.workload])
-    })
+    t.field("workunit", "The workunit that it is a copy of.", field!(Task.workunit));
+    t.field(
+        "workload",
+        "The name of its workload.",
+        field!(Task.workunit).then(field!(Workunit.workload)).then(name!(workloads)),
+    )
     .gives(Vocabulary::Workload);
-    t.getter("estimate", "Its estimated size in FLOP.", |h: &mut Host, task: TaskRef| {
-        Ok(workunit_of(h, task)?.settings.estimate)
-    });
-    t.getter("size", "Its true size in FLOP.", |h: &mut Host, task: TaskRef| {
-        Ok(workunit_of(h, task)?.settings.size)
-    })
-    .truth();
-    t.getter(
-        "state",
-        "Its state, by the name that reports give it, such as `\"timed_out\"`. An answer is `\"pending\"` until it is judged.",
-        |h: &mut Host, task: TaskRef| Ok(h.names.task_states[h.task(task)?.state as usize]),
-    ).gives(Vocabulary::TaskState);
+    t.field(
+        "estimate",
+        "Its estimated size in FLOP.",
+        field!(Task.workunit).then(field!(Workunit.settings.estimate)),
+    );
+    t.field("size", "Its true size in FLOP.", field!(Task.workunit).then(field!(Workunit.settings.size)))
+        .truth();
+    t.field("state", "Its state, by the name that reports give it, such as `\"timed_out\"`. An answer is `\"pending\"` until it is judged.", field!(Task.state).then(name!(task_states))).gives(Vocabulary::TaskState);
     t.getter("worker", "The worker that it was sent to.", |h: &mut Host, task: TaskRef| {
         Ok(WorkerRef::from(sent(h, task)?.1))
     });
@@ -73,9 +70,7 @@ pub fn declare(t: &mut Table) {
         "The FLOP that its answer covers: less than the size if it met its time limit.",
         |h: &mut Host, task: TaskRef| Ok(answered(h, task)?.work),
     );
-    t.getter("spare", "Whether it came from `send_spare`.", |h: &mut Host, task: TaskRef| {
-        Ok(h.task(task)?.spare)
-    });
+    t.field("spare", "Whether it came from `send_spare`.", field!(Task.spare));
     t.getter(
         "overhead",
         "Its workunit's overhead, or 0 if that is waived.",
@@ -112,11 +107,7 @@ pub fn declare(t: &mut Table) {
         Ok(h.task(task)?.state == TaskState::Valid)
     })
     .names(Naming::TestsTaskState(TaskState::Valid.name()));
-    t.getter(
-        "compared",
-        "Whether there was another answer when it was judged.",
-        |h: &mut Host, task: TaskRef| Ok(h.task(task)?.compared),
-    );
+    t.field("compared", "Whether there was another answer when it was judged.", field!(Task.compared));
     t.getter("correct", "Whether its answer is really right.", |h: &mut Host, task: TaskRef| {
         Ok(matches!(answered(h, task)?.outcome, Outcome::Correct(_)))
     })

@@ -1,23 +1,18 @@
 use std::ops::Range;
 
 use super::handles;
-use crate::model::{HeldOrder, Snapshot, TaskCounts, TaskState, WorkerId};
+use crate::model::{HeldOrder, Snapshot, TaskCounts, TaskState, Worker, WorkerId};
 use crate::script::host::{Host, amount, not_a};
 use crate::script::table::Table;
+use crate::script::table::loads::{field, name, worker_id};
 use crate::script::values::fault::Fault;
 use crate::script::values::vocabulary::Vocabulary;
 use crate::script::values::{Listed, RecordRef, Symbol, TaskRef, WorkerRef};
 
 pub fn declare(t: &mut Table) {
-    t.getter("id", "Its number, from 0 through the groups in order.", |_: &mut Host, w: WorkerRef| {
-        Ok(w.0 as i64)
-    });
-    t.getter("speed", "FLOPS a core.", |h: &mut Host, w: WorkerRef| Ok(h.worker(w).speed));
-    t.getter(
-        "cores",
-        "How many it has. A task takes its workunit's `cores`.",
-        |h: &mut Host, w: WorkerRef| Ok(i64::from(h.worker(w).cores)),
-    );
+    t.field("id", "Its number, from 0 through the groups in order.", worker_id());
+    t.field("speed", "FLOPS a core.", field!(Worker.speed));
+    t.field("cores", "How many it has. A task takes its workunit's `cores`.", field!(Worker.cores));
     t.getter("free_cores", "Cores with no task running or queued.", |h: &mut Host, w: WorkerRef| {
         Ok(i64::from(h.worker(w).free_cores()))
     });
@@ -26,18 +21,16 @@ pub fn declare(t: &mut Table) {
         "Cores with no task running, whatever is queued.",
         |h: &mut Host, w: WorkerRef| Ok(i64::from(h.worker(w).unused_cores())),
     );
-    t.getter("group", "The name of its group.", |h: &mut Host, w: WorkerRef| {
-        Ok(h.names.groups[h.worker(w).group as usize])
-    })
-    .gives(Vocabulary::Group);
+    t.field("group", "The name of its group.", field!(Worker.group).then(name!(groups)))
+        .gives(Vocabulary::Group);
     t.getter("class", "The name of its class.", |h: &mut Host, w: WorkerRef| {
         Ok(h.names.classes[h.worker(w).class.0 as usize])
     })
     .gives(Vocabulary::Class);
-    t.getter(
+    t.field(
         "state",
         "`\"idle\"` (able to compute), `\"busy\"` (with its owner) or `\"off\"`.",
-        |h: &mut Host, w: WorkerRef| Ok(h.names.activities[h.worker(w).activity as usize]),
+        field!(Worker.activity).then(name!(activities)),
     )
     .gives(Vocabulary::WorkerState);
     t.getter("uptime", "Seconds that it has been idle so far.", |h: &mut Host, w: WorkerRef| {

@@ -1,8 +1,9 @@
 use super::handles;
 use super::tasks::answered;
-use crate::model::{Failure, Obstacle, Status, WorkunitId};
+use crate::model::{Failure, Obstacle, Status, Workunit, WorkunitId};
 use crate::script::host::tracked::OwnerKey;
 use crate::script::host::{Host, amount};
+use crate::script::table::loads::{field, name};
 use crate::script::table::{Permit, Table};
 use crate::script::values::fault::Fault;
 use crate::script::values::vocabulary::Vocabulary;
@@ -17,16 +18,12 @@ pub fn declare(t: &mut Table) {
         "False once it is finished and its last task has ended.",
         |h: &mut Host, w: WorkunitRef| Ok(h.world.workunits.get(w.into()).is_some()),
     );
-    t.getter("workload", "The name of its workload.", |h: &mut Host, w: WorkunitRef| {
-        Ok(h.names.workloads[h.workunit(w)?.workload])
-    })
-    .gives(Vocabulary::Workload);
+    t.field("workload", "The name of its workload.", field!(Workunit.workload).then(name!(workloads)))
+        .gives(Vocabulary::Workload);
     t.getter("created", "When it was created.", |h: &mut Host, w: WorkunitRef| {
         h.workunit(w).map(|workunit| workunit.created.seconds() - workunit.age_at_start().seconds())
     });
-    t.getter("link", "Its place in its chain, from 0.", |h: &mut Host, w: WorkunitRef| {
-        Ok(i64::from(h.workunit(w)?.link))
-    });
+    t.field("link", "Its place in its chain, from 0.", field!(Workunit.link));
     t.getter("open", "Whether it is neither done nor failed.", |h: &mut Host, w: WorkunitRef| {
         Ok(h.workunit(w)?.status == Status::Open)
     });
@@ -37,12 +34,8 @@ pub fn declare(t: &mut Table) {
         h.workunit(w)?;
         Ok(handles::<_, TaskRef>(h.world.answers(w.into())))
     });
-    t.getter("returned", "How many have answered.", |h: &mut Host, w: WorkunitRef| {
-        Ok(i64::from(h.workunit(w)?.returned))
-    });
-    t.getter("outstanding", "How many are unsent or in progress.", |h: &mut Host, w: WorkunitRef| {
-        Ok(i64::from(h.workunit(w)?.outstanding))
-    });
+    t.field("returned", "How many have answered.", field!(Workunit.returned));
+    t.field("outstanding", "How many are unsent or in progress.", field!(Workunit.outstanding));
     t.method(
         "agreeing(task)",
         "How many answers match this one, itself included.",
@@ -93,9 +86,7 @@ pub fn declare(t: &mut Table) {
             Ok(h.symbols.intern(h.world.job_name(&h.world.workunits[w.into()]).unwrap_or("")))
         },
     );
-    t.getter("waiting_for", "How many of its parents are not done.", |h: &mut Host, w: WorkunitRef| {
-        Ok(i64::from(h.workunit(w)?.waiting_for))
-    });
+    t.field("waiting_for", "How many of its parents are not done.", field!(Workunit.waiting_for));
     t.getter("children", "The workunits that wait for it.", |h: &mut Host, w: WorkunitRef| {
         Ok(handles::<_, WorkunitRef>(
             h.workunit(w)?.children.iter().copied().filter(|&child| h.world.workunits.get(child).is_some()),

@@ -22,10 +22,10 @@ pub struct Reserve {
 
 impl Reserve {
     /// The first portion of a call's `operations`, and the rest. `budget` is the scenario's.
-    pub fn split(operations: u64, budget: u64) -> (u64, Reserve) {
+    pub fn split(operations: u64, budget: u64) -> (i64, Reserve) {
         let portion = operations.min(LOWERED_OPERATIONS_A_GLANCE);
         (
-            portion,
+            portion.cast_signed(),
             Reserve {
                 operations: operations - portion,
                 budget: operations,
@@ -37,23 +37,21 @@ impl Reserve {
 }
 
 impl Cx {
+    fn take_fuel(&mut self) -> u64 {
+        std::mem::take(&mut self.fuel).max(0).cast_unsigned()
+    }
+
     /// Pays for operations, from the reserve if the fuel does not cover them. If the budget is used up, the
     /// next loop or call fails.
     pub fn spend(&mut self, operations: u64) {
-        self.reserve.operations =
-            self.reserve.operations.saturating_sub(operations.saturating_sub(self.fuel));
-        self.fuel = self.fuel.saturating_sub(operations);
-    }
-
-    /// Deducts a branch's operations from [`Cx::fuel`] without touching the reserve. That is cheaper than
-    /// [`Cx::spend`], and may count too few operations but never too many.
-    pub fn spend_roughly(&mut self, operations: u64) {
-        self.fuel = self.fuel.saturating_sub(operations);
+        let fuel = self.take_fuel();
+        self.reserve.operations = self.reserve.operations.saturating_sub(operations.saturating_sub(fuel));
+        self.fuel = fuel.saturating_sub(operations).cast_signed();
     }
 
     /// Makes the next loop or call check the stopwatch, after something that may have been slow.
     pub fn glance_soon(&mut self) {
-        self.reserve.operations += std::mem::take(&mut self.fuel);
+        self.reserve.operations += self.take_fuel();
     }
 
     /// Pays for `operations` that the fuel does not cover, and draws another portion.
@@ -61,15 +59,15 @@ impl Cx {
         if !std::mem::replace(&mut self.reserve.is_drawn, true) {
             restart();
         }
-        let mut left = self.reserve.operations + self.fuel;
+        let mut left = self.take_fuel() + self.reserve.operations;
         if left < operations && renews_budget(&self.host.world) {
             left += self.reserve.budget;
         }
         let left = left
             .checked_sub(operations)
             .ok_or(EvalAltResult::ErrorTerminated(Dynamic::UNIT, Position::NONE))?;
-        self.fuel = left.min(LOWERED_OPERATIONS_A_GLANCE);
-        self.reserve.operations = left - self.fuel;
+        let portion = left.min(LOWERED_OPERATIONS_A_GLANCE);
+        (self.fuel, self.reserve.operations) = (portion.cast_signed(), left - portion);
         match overrun(&self.host.world, self.reserve.scale) {
             Some(seconds) => Err(EvalAltResult::ErrorTerminated(seconds, Position::NONE).into()),
             None => Ok(()),

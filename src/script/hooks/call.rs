@@ -1,6 +1,6 @@
 //! Calling a hook, with the same results and errors whether it is lowered or interpreted.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -12,6 +12,7 @@ use super::usage::{Usage, UsageMeter};
 use crate::diagnostic::{Problem, Span};
 use crate::script::code::budget::Reserve;
 use crate::script::code::{Cx, Lowered};
+use crate::script::compile::Compiled;
 use crate::script::host::tracked::OwnerKey;
 use crate::script::interpreter::errors;
 use crate::script::interpreter::strict::type_name;
@@ -19,14 +20,21 @@ use crate::script::load::Script;
 use crate::script::source::attachment::Role;
 use crate::script::values::{Fit, Type, Value};
 
+struct Machine {
+    code: Compiled,
+    returns: &'static Type,
+}
+
 pub struct Hook {
     pub spec: &'static HookSpec,
     script: Rc<Script>,
     span: Span,
     sees_truth: bool,
     budget: u64,
-    fuel: (u64, Reserve),
+    fuel: (i64, Reserve),
     lowered: Option<Lowered>,
+    /// It is made at the first call, and is `None` where machine code cannot run.
+    compiled: OnceCell<Option<Machine>>,
     /// Whether a call can take the fast path: the hook is lowered, is not profiled, and returns a word of the
     /// right type.
     is_direct: bool,
@@ -53,6 +61,7 @@ impl Script {
             budget,
             fuel: Reserve::split(budget, self.budget),
             lowered: None,
+            compiled: OnceCell::new(),
             is_direct: false,
             returns_float: false,
             usage: self.is_profiled.then(RefCell::default),
@@ -91,13 +100,13 @@ impl Hook {
         read: impl FnOnce(Type, Value, &Cx) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
         cx.host.sees_truth = self.sees_truth;
-        args.iter().enumerate().for_each(|(slot, arg)| cx.slots[slot] = *arg);
+        args.iter().enumerate().for_each(|(slot, arg)| cx.operands[slot] = *arg);
         if self.is_direct
-            && let Some(lowered) = self.usable(cx)
+            && let Some(machine) = self.usable(cx)
         {
-            let word = self.run(lowered, cx)?;
+            let word = self.run(machine, cx)?;
             if !(self.returns_float && f64::from_bits(word).is_nan()) {
-                return read(*lowered.returns, Value::Word(lowered.returns, word), cx);
+                return read(*machine.returns, Value::Word(machine.returns, word), cx);
             }
             return Err(self.not_a_number());
         }
@@ -109,38 +118,42 @@ impl Hook {
         self.call_with(cx, args, |ty, value, _| Ok((ty, value)))
     }
 
-    fn usable(&self, cx: &Cx) -> Option<&Lowered> {
-        self.lowered
-            .as_ref()
-            .filter(|_| !(cx.host.state.has_widened() && cx.host.state.is_widened(self.script.id)))
+    fn usable(&self, cx: &Cx) -> Option<&Machine> {
+        let compile = || {
+            let Lowered { routine, returns } = self.lowered.as_ref()?;
+            Some(Machine { code: Compiled::new(routine)?, returns })
+        };
+        let machine = self.compiled.get_or_init(compile).as_ref();
+        machine.filter(|_| !(cx.host.state.has_widened() && cx.host.state.is_widened(self.script.id)))
     }
 
-    fn run(&self, lowered: &Lowered, cx: &mut Cx) -> Result<u64, Problem> {
+    fn run(&self, machine: &Machine, cx: &mut Cx) -> Result<u64, Problem> {
         (cx.fuel, cx.reserve) = self.fuel;
-        (lowered.code)(cx).map_err(|_| self.stopped(cx))
+        machine.code.run(cx).map_err(|_| self.stopped(cx))
     }
 
+    #[cold]
     fn stopped(&self, cx: &mut Cx) -> Problem {
-        let (file, error) = cx.failure.take().expect("only a failure stops a whole hook");
+        let (file, error) = cx.take_error();
         self.failed(file, *error)
     }
 
     fn call_indirectly(&self, cx: &mut Cx) -> Result<(Type, Value), Problem> {
-        let (lowered, clock) = (self.usable(cx), self.usage.as_ref().map(|usage| (usage, Instant::now())));
-        let result = match lowered {
-            Some(lowered) => self.run_checked(lowered, cx),
+        let (machine, clock) = (self.usable(cx), self.usage.as_ref().map(|usage| (usage, Instant::now())));
+        let result = match machine {
+            Some(machine) => self.run_checked(machine, cx),
             None => self.interpret(cx),
         };
         if let Some((usage, start)) = clock {
-            usage.borrow_mut().record(start.elapsed(), lowered.is_none());
+            usage.borrow_mut().record(start.elapsed(), machine.is_none());
         }
         result
     }
 
-    fn run_checked(&self, lowered: &Lowered, cx: &mut Cx) -> Result<(Type, Value), Problem> {
-        let word = self.run(lowered, cx)?;
-        if lowered.returns.is_word() {
-            return self.checked(*lowered.returns, Value::Word(lowered.returns, word));
+    fn run_checked(&self, machine: &Machine, cx: &mut Cx) -> Result<(Type, Value), Problem> {
+        let word = self.run(machine, cx)?;
+        if machine.returns.is_word() {
+            return self.checked(*machine.returns, Value::Word(machine.returns, word));
         }
         match std::mem::take(&mut cx.acc) {
             value @ (Value::Word(..) | Value::Outcome(_)) => self.checked(value.shallow_type(), value),
@@ -153,7 +166,7 @@ impl Hook {
         let args = self.spec.params.iter().enumerate();
         let arg = |(slot, ty)| match (ty, self.script.payload_column) {
             (&Type::Unknown, Some(column)) => cx.host.state.read(column, OwnerKey::RUN, &cx.host.symbols),
-            _ => Value::Word(ty, cx.slots[slot]).to_dynamic(&cx.host.symbols),
+            _ => Value::Word(ty, cx.operands[slot]).to_dynamic(&cx.host.symbols),
         };
         let mut args: SmallVec<[Dynamic; 4]> = args.map(arg).collect();
         let mut args: SmallVec<[&mut Dynamic; 4]> = args.iter_mut().collect();

@@ -14,6 +14,7 @@ pub mod tracked;
 mod tracked_words;
 
 use std::hash::BuildHasherDefault;
+use std::mem::offset_of;
 
 use ahash::AHasher;
 use indexmap::IndexSet;
@@ -30,8 +31,8 @@ use self::tracked::State;
 use crate::diagnostic::Span;
 use crate::kernel::{Seed, Stream, Time};
 use crate::model::{
-    Activity, Batch, BatchId, KeptApart, Spec, Task, TaskId, TaskState, Worker, WorkerId, Workunit,
-    WorkunitId, World,
+    Activity, Arena, Batch, BatchId, KeptApart, ListLayout, Spec, Task, TaskId, TaskState, Worker, WorkerId,
+    Workers, Workunit, WorkunitId, World,
 };
 use crate::script::values::fault::Fault;
 use crate::script::values::{BatchRef, Symbol, Symbols, TaskRef, WorkerRef, WorkunitRef};
@@ -74,8 +75,8 @@ impl Stage {
 #[derive(Clone)]
 pub struct Names {
     pub none: Symbol,
-    pub activities: [Symbol; Activity::ALL.len()],
-    pub task_states: [Symbol; TaskState::ALL.len()],
+    pub activities: Vec<Symbol>,
+    pub task_states: Vec<Symbol>,
     pub kept_apart: [Symbol; KeptApart::ALL.len()],
     pub groups: Vec<Symbol>,
     pub workloads: Vec<Symbol>,
@@ -125,12 +126,17 @@ impl Default for Host {
 }
 
 impl Host {
+    pub const WORKERS: ListLayout = Workers::LAYOUT.within(offset_of!(Host, world.workers));
+    pub const TASKS: ListLayout = Arena::<Task>::LAYOUT.within(offset_of!(Host, world.tasks));
+    pub const WORKUNITS: ListLayout = Arena::<Workunit>::LAYOUT.within(offset_of!(Host, world.workunits));
+    pub const BATCHES: ListLayout = Arena::<Batch>::LAYOUT.within(offset_of!(Host, world.batches));
+
     pub fn new(spec: &Spec) -> Host {
         let mut symbols = Symbols::new(&OUTCOME_NAMES);
         let names = Names {
             none: symbols.intern(""),
-            activities: Activity::ALL.map(|activity| symbols.intern(activity.name())),
-            task_states: TaskState::ALL.map(|state| symbols.intern(state.name())),
+            activities: Activity::ALL.map(|activity| symbols.intern(activity.name())).into(),
+            task_states: TaskState::ALL.map(|state| symbols.intern(state.name())).into(),
             kept_apart: KeptApart::ALL.map(|apart| symbols.intern(apart.name())),
             groups: spec.workers.iter().map(|group| symbols.intern(&group.name)).collect(),
             workloads: spec.workloads.iter().map(|workload| symbols.intern(&workload.name)).collect(),

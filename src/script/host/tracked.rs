@@ -1,11 +1,13 @@
 //! The state that scripts keep between calls. Each `track` adds a column, which has a cell for each owner:
 //! the run, a worker, its record of a workload, a workunit or a batch.
 
+use std::mem::offset_of;
+
 use rhai::Dynamic;
 
 use super::Host;
 use super::tracked_words::Rows;
-use crate::model::BatchId;
+use crate::model::{BatchId, ListLayout};
 use crate::script::values::fault::Fault;
 use crate::script::values::{BatchRef, Fit, Symbols, Type, Value, WorkunitRef};
 
@@ -15,6 +17,8 @@ pub struct State {
     columns: Vec<TrackedColumn>,
     /// The cells that are words, with one table for each attachment and kind of owner.
     rows: Vec<Rows>,
+    /// For each column, its cells if they are of a known type that is more than a word.
+    values: Vec<Store<Value>>,
     /// The indexes of the tables to prefetch for a worker, for a workunit, and for a record.
     previewed: [Vec<usize>; 3],
     /// The attachments whose lowered code may no longer run, because interpreted code stored a value of
@@ -22,6 +26,8 @@ pub struct State {
     widened: Vec<usize>,
     attachments: usize,
     watch: Option<Watch>,
+    /// Whether there has ever been a watch, in a form that machine code can read.
+    is_watched: bool,
 }
 
 /// More changes than this are not listed one by one.
@@ -50,14 +56,14 @@ pub struct TrackedColumn {
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Field {
-    rows: usize,
-    place: usize,
+    pub rows: usize,
+    pub place: usize,
 }
 
 #[derive(Clone)]
 enum Cells {
     Words(&'static Type),
-    Typed(Type, Store<Value>),
+    Typed(Type),
     Untyped(Store<Dynamic>),
 }
 
@@ -79,6 +85,15 @@ pub struct OwnerKey {
 
 impl OwnerKey {
     pub const RUN: OwnerKey = OwnerKey { index: 0, handle: 0 };
+
+    /// The list in which an owner must still be, if it is of a kind that is forgotten.
+    pub fn owners(owner: Type) -> Option<ListLayout> {
+        match owner {
+            Type::Workunit => Some(Host::WORKUNITS),
+            Type::Batch => Some(Host::BATCHES),
+            _ => None,
+        }
+    }
 
     /// Fails for a workunit that is gone.
     #[inline(always)]
@@ -130,7 +145,7 @@ impl TrackedColumn {
     pub fn ty(&self) -> Type {
         match self.cells {
             Cells::Words(ty) => *ty,
-            Cells::Typed(ty, _) => ty,
+            Cells::Typed(ty) => ty,
             Cells::Untyped(_) => Type::Unknown,
         }
     }
@@ -150,6 +165,12 @@ fn previewed(owner: Type) -> Option<usize> {
 }
 
 impl State {
+    /// The `Vec` of words of each table, and the `Vec` of cells of each column.
+    pub const WORDS: ListLayout = ListLayout::of::<Rows>(offset_of!(State, rows)).holding(Rows::WORDS);
+    pub const CELLS: ListLayout =
+        ListLayout::of::<Store<Value>>(offset_of!(State, values)).holding(offset_of!(Store<Value>, cells));
+    pub const IS_WATCHED: usize = offset_of!(State, is_watched);
+
     /// Makes room for one more attachment, and returns its number.
     pub fn attach(&mut self) -> usize {
         self.attachments += 1;
@@ -166,10 +187,9 @@ impl State {
         symbols: &mut Symbols,
     ) {
         let ty = Type::of(&initial);
-        let cells = match Value::from_dynamic(&initial, ty, Fit::Exact, symbols) {
-            Some(initial) => Cells::Typed(ty, Store::new(initial)),
-            None => Cells::Untyped(Store::new(initial)),
-        };
+        let typed = Value::from_dynamic(&initial, ty, Fit::Exact, symbols);
+        let cells = if typed.is_some() { Cells::Typed(ty) } else { Cells::Untyped(Store::new(initial)) };
+        self.values.push(Store::new(typed.unwrap_or_default()));
         let sibling = self.columns(attachment).find(|(_, column)| column.owner == owner);
         let rows = sibling.map(|(_, column)| column.field.rows).unwrap_or_else(|| self.add_rows(owner));
         let field = Field { rows, place: self.rows[rows].add_field() };
@@ -186,7 +206,8 @@ impl State {
     /// Adds a column that scripts cannot name. It has one cell, [`OwnerKey::RUN`], which is always written before
     /// it is read. Its type is therefore only that of what is written. Returns its number.
     pub fn add_mailbox(&mut self, attachment: usize, name: &str) -> usize {
-        let (owner, cells) = (Type::Never, Cells::Typed(Type::Never, Store::new(Value::default())));
+        let (owner, cells) = (Type::Never, Cells::Typed(Type::Never));
+        self.values.push(Store::new(Value::default()));
         let rows = self.add_rows(owner);
         let field = Field { rows, place: self.rows[rows].add_field() };
         self.columns.push(TrackedColumn {
@@ -217,11 +238,11 @@ impl State {
 
     /// Hands the state that is tracked for a chain on to its next link.
     pub fn inherit(&mut self, from: OwnerKey, to: OwnerKey) {
-        for column in self.columns.iter_mut().filter(|column| column.inherited) {
+        for (column, values) in self.columns.iter_mut().zip(&mut self.values).filter(|it| it.0.inherited) {
             let (rows, place) = (&mut self.rows[column.field.rows], column.field.place);
             match &mut column.cells {
                 Cells::Words(_) => rows.set(place, to, rows.get(place, from)),
-                Cells::Typed(_, store) => store.copy(from, to),
+                Cells::Typed(_) => values.copy(from, to),
                 Cells::Untyped(store) => store.copy(from, to),
             }
         }
@@ -243,17 +264,20 @@ impl State {
     /// that does not hold all of the present one makes the column `Unknown`.
     pub fn refine(&mut self, column: usize, refined: Type, symbols: &Symbols) {
         let TrackedColumn { cells, field, .. } = &mut self.columns[column];
-        let rows = &mut self.rows[field.rows];
+        let (rows, store) = (&mut self.rows[field.rows], &mut self.values[column]);
         match cells {
-            Cells::Typed(ty, store) if ty.fits(refined, Fit::Exact) && refined.is_word() => {
+            Cells::Typed(ty) if ty.fits(refined, Fit::Exact) && refined.is_word() => {
                 rows.set_initial(field.place, store.initial.word());
                 for (index, (handle, value)) in store.cells.iter().enumerate() {
                     rows.set(field.place, OwnerKey { index, handle: *handle }, value.word());
                 }
                 *cells = Cells::Words(refined.interned());
             }
-            Cells::Typed(ty, _) if ty.fits(refined, Fit::Exact) => *ty = refined,
-            Cells::Typed(_, store) => *cells = Cells::Untyped(store.map(|value| value.to_dynamic(symbols))),
+            Cells::Typed(ty) if ty.fits(refined, Fit::Exact) => *ty = refined,
+            Cells::Typed(_) => {
+                *cells = Cells::Untyped(store.map(|value| value.to_dynamic(symbols)));
+                store.cells = Vec::new();
+            }
             Cells::Words(ty) if **ty != refined => {
                 let dynamic = |word| Value::Word(ty, word).to_dynamic(symbols);
                 let mut store = Store::new(dynamic(rows.initial(field.place)));
@@ -280,6 +304,11 @@ impl State {
         self.widened.retain(|&other| other != attachment);
     }
 
+    /// The words in a row of the field's table.
+    pub fn width(&self, field: Field) -> usize {
+        self.rows[field.rows].width()
+    }
+
     pub fn word(&self, field: Field, cell: OwnerKey) -> u64 {
         self.rows[field.rows].get(field.place, cell)
     }
@@ -302,7 +331,7 @@ impl State {
         if self.watch.is_none() {
             let columns =
                 columns.iter().map(|&it| (self.columns[it].field, self.columns[it].owner)).collect();
-            self.watch = Some(Watch { columns, changes: Vec::new() });
+            (self.watch, self.is_watched) = (Some(Watch { columns, changes: Vec::new() }), true);
             return None;
         }
         self.watch.as_mut().map(|watch| watch.changes.drain(..))
@@ -320,25 +349,19 @@ impl State {
 
     /// A cell of a column whose type is known, and is more than a word.
     pub fn get(&self, column: usize, cell: OwnerKey) -> &Value {
-        match &self.columns[column].cells {
-            Cells::Typed(_, store) => store.get(cell),
-            _ => unreachable!("lowered code reads a column as the type that it has"),
-        }
+        self.values[column].get(cell)
     }
 
     pub fn get_mut(&mut self, column: usize, cell: OwnerKey) -> &mut Value {
         self.note_change(self.columns[column].field, cell);
-        match &mut self.columns[column].cells {
-            Cells::Typed(_, store) => store.get_mut(cell),
-            _ => unreachable!("lowered code writes a column as the type that it has"),
-        }
+        self.values[column].get_mut(cell)
     }
 
     pub fn read(&self, column: usize, cell: OwnerKey, symbols: &Symbols) -> Dynamic {
         let TrackedColumn { field, cells, .. } = &self.columns[column];
         match cells {
             Cells::Words(ty) => Value::Word(ty, self.word(*field, cell)).to_dynamic(symbols),
-            Cells::Typed(_, store) => store.get(cell).to_dynamic(symbols),
+            Cells::Typed(_) => self.get(column, cell).to_dynamic(symbols),
             Cells::Untyped(store) => store.get(cell).clone(),
         }
     }
@@ -355,7 +378,7 @@ impl State {
         match (cells, typed) {
             (Cells::Untyped(store), _) => *store.get_mut(cell) = value,
             (Cells::Words(_), Some(value)) => self.set_word(field, cell, value.word()),
-            (Cells::Typed(_, store), Some(value)) => *store.get_mut(cell) = value,
+            (Cells::Typed(_), Some(value)) => *self.values[column].get_mut(cell) = value,
             (_, None) => {
                 self.widened.push(*attachment);
                 self.refine(column, Type::Unknown, symbols);

@@ -1,5 +1,7 @@
 //! Tracked state whose values fit in a `u64`. Each owner has one row, so that a script's fields share a cache line.
 
+use std::mem::offset_of;
+
 use super::tracked::OwnerKey;
 use crate::kernel::prefetch_ends;
 
@@ -22,6 +24,13 @@ impl Default for Rows {
 const NO_HANDLE: u64 = u64::MAX;
 
 impl Rows {
+    /// Where the `Vec` of all rows is.
+    pub const WORDS: usize = offset_of!(Rows, words);
+
+    pub fn width(&self) -> usize {
+        self.initial.len()
+    }
+
     /// Adds a field and returns its offset in a row. It must be called before any row is written.
     pub fn add_field(&mut self) -> usize {
         assert!(self.words.is_empty(), "state is declared before it is packed");

@@ -1,99 +1,80 @@
-//! How lowered code reaches a variable, tracked state or an element inside one, and the limit on the size of
-//! such a value.
+//! How lowered code reaches a variable, tracked state or an element inside one.
 
 use std::mem::ManuallyDrop;
 
 use rhai::{EvalAltResult, ImmutableString};
 
 use super::builtins::arithmetic::offset;
-use super::typed::Slot;
-use crate::script::code::slots::Slots;
-use crate::script::code::{Code, Cx, Location, Stop};
-use crate::script::host::Host;
-use crate::script::host::tracked::{Field, OwnerKey, State};
-use crate::script::limits::MAX_LIST_LENGTH;
+use super::size::{check_size, size};
+use super::slot::Slot;
+use super::typed::Typed;
+use crate::script::code::helper::Helper;
+use crate::script::code::ir::Op;
+use crate::script::code::shortcut::{Action, Path, Shortcut, SlotNumber, Start, Step, TrackedWord};
+use crate::script::code::{Code, Cx, Failed, Location};
+use crate::script::host::tracked::{Field, OwnerKey};
+use crate::script::limits::GROWTH_BETWEEN_MEASURES;
 use crate::script::values::fault::{Fault, thrown};
 use crate::script::values::{Key, Type, Value};
 
 /// The file and the error of an access that failed.
 type Miss = (usize, Box<EvalAltResult>);
 
-/// The path to a value. The handle, indexes and keys along it have already been evaluated into their slots.
+/// The path to a value.
 #[derive(Clone)]
 pub struct Address {
     pub root: Root,
     pub selectors: Vec<(Selector, Location)>,
+    /// Inert code for the root's operands, and then one for each selector. Every helper that uses the address starts
+    /// with these.
+    operands: Vec<Code>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Root {
+    Accumulator,
     Slot(Slot),
     Tracked(TrackedAddress),
 }
 
 #[derive(Clone)]
 pub enum Selector {
-    /// By the integer in a word slot.
-    Index(usize),
-    /// By the key at this index of [`Cx::keys`]. A key that is known before the run is also given here.
-    Key(usize, Option<ImmutableString>),
-    /// In a dictionary, by the key at this index of [`Cx::dictionary_keys`]. Its type is kept for inference.
-    Entry(usize, Type),
+    Index,
+    /// In a map. A key that is known before the run is also given, and so is the step to it if it is a field.
+    Key(KeySource, Option<ImmutableString>, Option<Step>),
+    /// In a dictionary. The type of the key is kept for inference.
+    Entry(KeySource, Type),
+}
+
+#[derive(Clone, Copy)]
+pub enum KeySource {
+    /// The selector's operand, which is a word of this type.
+    Operand(&'static Type),
+    /// At this index of [`Cx::keys`].
+    Stored(usize),
 }
 
 #[derive(Clone, Copy)]
 pub struct TrackedAddress {
     pub number: usize,
-    /// Its field in the table of words, if it is a word.
-    pub field: Option<Field>,
+    /// Its field in the table of words and the width of that table, if it is a word.
+    pub field: Option<(Field, usize)>,
     pub owner: Type,
-    pub handle: usize,
     pub location: Location,
 }
 
 impl TrackedAddress {
-    pub fn read(self, field: Field) -> Code {
-        self.reach(|_| Ok(0), move |state, cell, _| state.word(field, cell))
+    fn cell(&self, cx: &Cx) -> Result<OwnerKey, Miss> {
+        OwnerKey::of(&cx.host, self.owner, cx.operands[0]).map_err(|fault| refused(fault, &self.location))
     }
+}
 
-    pub fn write(self, field: Field, value: Code) -> Code {
-        self.reach(
-            move |cx| value.run(cx),
-            move |state, cell, word| {
-                state.set_word(field, cell, word);
-                0
-            },
-        )
-    }
-
-    /// Builds code that accesses the cell. Each kind of owner gets its own closure, which saves a test at run
-    /// time.
-    fn reach(
-        self,
-        first: impl Fn(&mut Cx) -> Result<u64, Stop> + 'static,
-        then: impl Fn(&mut State, OwnerKey, u64) -> u64 + 'static,
-    ) -> Code {
-        macro_rules! owned_by {
-            ($owner:expr) => {
-                Code::new(move |cx| {
-                    let word = first(cx)?;
-                    match OwnerKey::of(&cx.host, $owner, cx.slots[self.handle]) {
-                        Ok(cell) => Ok(then(&mut cx.host.state, cell, word)),
-                        Err(fault) => Err(cx.fault(self.location, fault)),
-                    }
-                })
-            };
+impl KeySource {
+    fn value(self, operand: u64, keys: &[Value]) -> Value {
+        match self {
+            KeySource::Operand(ty) => Value::Word(ty, operand),
+            KeySource::Stored(index) => keys[index].clone(),
         }
-        match self.owner {
-            Type::Workunit => owned_by!(Type::Workunit),
-            Type::Batch => owned_by!(Type::Batch),
-            // The handles of the run and of a record are plain indexes, like a worker's.
-            _ => owned_by!(Type::Worker),
-        }
-    }
-
-    fn cell(&self, host: &Host, slots: &Slots) -> Result<OwnerKey, Miss> {
-        OwnerKey::of(host, self.owner, slots[self.handle]).map_err(|fault| refused(fault, &self.location))
     }
 }
 
@@ -114,28 +95,201 @@ fn refused(fault: Fault, location: &Location) -> Miss {
     (location.file, thrown(fault, location.position))
 }
 
+/// Making code.
 impl Address {
-    #[inline(always)]
+    pub fn of(root: Root) -> Address {
+        Address { root, selectors: Vec::new(), operands: Vec::new() }
+    }
+
+    pub fn tracked(column: TrackedAddress, handle: Code) -> Address {
+        let table = column.field.map_or(column.number, |(field, _)| field.rows);
+        Address {
+            operands: vec![handle, Op::Setting(table as u64).of([])],
+            ..Address::of(Root::Tracked(column))
+        }
+    }
+
+    pub fn select(&mut self, selector: Selector, operand: Code, location: Location) {
+        self.selectors.push((selector, location));
+        self.operands.push(operand);
+    }
+
+    pub fn whole_slot(&self) -> Option<Slot> {
+        if let (Root::Slot(slot), []) = (self.root, &self.selectors[..]) { Some(slot) } else { None }
+    }
+
+    /// `None` unless machine code can follow the whole path.
+    pub fn shortcut(&self, action: Action) -> Option<Shortcut> {
+        let root = match self.root {
+            Root::Accumulator => Start::Accumulator,
+            Root::Slot(Slot::Value(slot)) => Start::Slot(SlotNumber(slot)),
+            Root::Slot(Slot::Word(_)) => return None,
+            Root::Tracked(column) => Start::Tracked { owners: OwnerKey::owners(column.owner) },
+        };
+        let step = |(selector, _): &(Selector, _)| match selector {
+            Selector::Index => Some(Step::Index),
+            Selector::Key(.., field) => *field,
+            Selector::Entry(..) => None,
+        };
+        Some(Shortcut::Access(
+            action,
+            Path { root, steps: self.selectors.iter().map(step).collect::<Option<_>>()? },
+        ))
+    }
+
+    /// A call of Rust that uses the address.
+    pub fn rust<const N: usize>(
+        mut self,
+        name: &'static str,
+        ty: Type,
+        args: [Typed; N],
+        cx: &mut Cx,
+        f: impl Fn(&Address, &mut Cx, [Value; N]) -> Result<Value, Failed> + 'static,
+    ) -> Typed {
+        Typed::rust_after(std::mem::take(&mut self.operands), name, ty, args, cx, move |cx, args| {
+            f(&self, cx, args)
+        })
+    }
+
+    /// The same for an action, which may take one word.
+    fn action(
+        mut self,
+        name: &'static str,
+        action: Action,
+        word: Option<Code>,
+        f: impl Fn(&Address, &mut Cx) -> Result<u64, Failed> + 'static,
+    ) -> Code {
+        let (shortcut, operands) = (self.shortcut(action), std::mem::take(&mut self.operands));
+        Helper::new(name, move |cx| f(&self, cx)).unless(shortcut, operands.into_iter().chain(word))
+    }
+
+    pub fn word(self) -> Code {
+        self.action("word", Action::Word, None, |address, cx| {
+            if let Root::Slot(Slot::Value(slot)) = address.root {
+                cx.slots[slot].settle();
+            }
+            address.inspect(cx, Value::word)
+        })
+    }
+
+    pub fn read(self, ty: Type) -> Typed {
+        if let Some((column, field, word)) = self.tracked_word() {
+            let read = Helper::new("tracked", move |cx| {
+                let cell = column.cell(cx).map_err(|(file, error)| cx.fail(file, error))?;
+                Ok(cx.host.state.word(field, cell))
+            });
+            return Typed::new(ty, read.unless(Some(Shortcut::Tracked(word)), self.operands));
+        }
+        let copy = |address: &Address, cx: &mut Cx| {
+            address.inspect(cx, Value::clone).map(|it| cx.acc.set(it)).map(|()| 0)
+        };
+        Typed::new(ty, if ty.is_word() { self.word() } else { self.action("copy", Action::Copy, None, copy) })
+    }
+
+    /// Replaces what is there by a word. If `is_same_type`, what is there is known to be a word of that type.
+    pub fn set_word(self, word: Typed, is_same_type: bool) -> Code {
+        let (ty, operand) = (word.ty.interned(), self.operands.len());
+        if let Some((column, field, place)) = self.tracked_word() {
+            let write = Helper::new("set_tracked", move |cx| {
+                let cell = column.cell(cx).map_err(|(file, error)| cx.fail(file, error))?;
+                cx.host.state.set_word(field, cell, cx.operands[operand]);
+                Ok(0)
+            });
+            return write
+                .unless(Some(Shortcut::SetTracked(place)), self.operands.into_iter().chain([word.code]));
+        }
+        self.action(
+            "set",
+            Action::SetWord((!is_same_type).then_some(ty)),
+            Some(word.code),
+            move |address, cx| {
+                let value = Value::Word(ty, cx.operands[operand]);
+                address.update(cx, |place| place.set(value)).map(|()| 0)
+            },
+        )
+    }
+
+    /// Replaces what is there by a value that is no larger.
+    pub fn set(self, value: Typed, cx: &mut Cx) -> Typed {
+        self.rust("set", Type::Unit, [value], cx, |address, cx, [value]| {
+            address.update(cx, |place| *place = value).map(|()| Value::default())
+        })
+    }
+
+    /// Tests whether the value of a union is of one of its members.
+    pub fn is(self, member: Type) -> Code {
+        let test = move |address: &Address, cx: &mut Cx| {
+            address.inspect(cx, |it| it.shallow_type().is_like(member).into())
+        };
+        let mut code = self.action("is", Action::Is(member.interned()), None, test);
+        if let (Op::Helper(_, shortcut), false) = (&mut code.op, member.is_word()) {
+            *shortcut = None;
+        }
+        code
+    }
+
+    pub fn length(self) -> Code {
+        self.action("length", Action::Length, None, |address, cx| {
+            address.inspect(cx, |list| list.length() as u64)
+        })
+    }
+
+    fn tracked_word(&self) -> Option<(TrackedAddress, Field, TrackedWord)> {
+        let (Root::Tracked(column), []) = (self.root, &self.selectors[..]) else { return None };
+        let (field, width) = column.field?;
+        Some((
+            column,
+            field,
+            TrackedWord { owners: OwnerKey::owners(column.owner), width, place: field.place },
+        ))
+    }
+
+    /// The address of the collection that the last selector looks into. It is only for use inside a helper.
+    pub fn parent(&self) -> Address {
+        Address { selectors: self.selectors[..self.selectors.len() - 1].to_vec(), ..Address::of(self.root) }
+    }
+}
+
+/// Running, inside a helper.
+impl Address {
+    fn first_selector(&self) -> usize {
+        if let Root::Tracked(_) = self.root { 2 } else { 0 }
+    }
+
+    /// The key of the last selector, which must have one.
+    pub fn last_key(&self, cx: &Cx) -> Value {
+        let Some((Selector::Key(key, ..) | Selector::Entry(key, _), _)) = self.selectors.last() else {
+            unreachable!("the address is of an entry")
+        };
+        key.value(cx.operands[self.first_selector() + self.selectors.len() - 1], &cx.keys)
+    }
+
     fn find<'c>(&self, cx: &'c Cx, element: &'c mut Value) -> Result<&'c Value, Miss> {
         let mut value = match &self.root {
-            Root::Slot(Slot::Value(slot) | Slot::Word(slot)) => &cx.values[*slot],
-            Root::Tracked(column) => cx.host.state.get(column.number, column.cell(&cx.host, &cx.slots)?),
+            Root::Accumulator => &cx.acc,
+            Root::Slot(Slot::Value(slot)) => &cx.slots[*slot],
+            Root::Slot(Slot::Word(_)) => unreachable!("a local is not a `Value`"),
+            Root::Tracked(column) => cx.host.state.get(column.number, column.cell(cx)?),
         };
-        for (selector, location) in &self.selectors {
+        for ((selector, location), &operand) in
+            self.selectors.iter().zip(&cx.operands[self.first_selector()..])
+        {
             value = match *selector {
                 // The elements of a view are words, so no selector follows.
-                Selector::Index(index) if let Value::View(view) = value => {
-                    *element = view.get(locate(view.length(), cx.slots[index], location)?);
+                Selector::Index if let Value::View(view) = value => {
+                    *element = view.get(locate(view.length(), operand, location)?);
                     return Ok(element);
                 }
-                Selector::Index(index) => {
+                Selector::Index => {
                     let items = value.items();
-                    &items[locate(items.len(), cx.slots[index], location)?]
+                    &items[locate(items.len(), operand, location)?]
                 }
-                Selector::Key(key, _) => {
-                    value.entries().get(&cx.keys[key]).ok_or_else(|| no_such_key(&cx.keys[key], location))?
+                Selector::Key(key, ..) => {
+                    let key = key.value(operand, &cx.keys);
+                    let key = key.text(&cx.host.symbols);
+                    value.entries().get(key).ok_or_else(|| no_such_key(key, location))?
                 }
-                Selector::Entry(key, _) => Key::of(&cx.dictionary_keys[key])
+                Selector::Entry(key, _) => Key::of(&key.value(operand, &cx.keys))
                     .and_then(|key| value.dictionary().get(&key).ok_or_else(|| key.missing()))
                     .map_err(|fault| refused(fault, location))?,
             };
@@ -143,27 +297,31 @@ impl Address {
         Ok(value)
     }
 
-    #[inline(always)]
     fn find_mut<'c>(&self, cx: &'c mut Cx) -> Result<&'c mut Value, Miss> {
         let mut value = match &self.root {
-            Root::Slot(Slot::Value(slot) | Slot::Word(slot)) => &mut cx.values[*slot],
+            Root::Accumulator => &mut cx.acc,
+            Root::Slot(Slot::Value(slot)) => &mut cx.slots[*slot],
+            Root::Slot(Slot::Word(_)) => unreachable!("a local is not a `Value`"),
             Root::Tracked(column) => {
-                let cell = column.cell(&cx.host, &cx.slots)?;
+                let cell = column.cell(cx)?;
                 cx.host.state.get_mut(column.number, cell)
             }
         };
-        for (selector, location) in &self.selectors {
+        for ((selector, location), &operand) in
+            self.selectors.iter().zip(&cx.operands[self.first_selector()..])
+        {
             value = match *selector {
-                Selector::Index(index) => {
+                Selector::Index => {
                     let items = value.items_mut();
-                    let offset = locate(items.len(), cx.slots[index], location)?;
+                    let offset = locate(items.len(), operand, location)?;
                     &mut items[offset]
                 }
-                Selector::Key(key, _) => value
-                    .entries_mut()
-                    .get_mut(&cx.keys[key])
-                    .ok_or_else(|| no_such_key(&cx.keys[key], location))?,
-                Selector::Entry(key, _) => Key::of(&cx.dictionary_keys[key])
+                Selector::Key(key, ..) => {
+                    let key = key.value(operand, &cx.keys);
+                    let key = key.text(&cx.host.symbols);
+                    value.entries_mut().get_mut(key).ok_or_else(|| no_such_key(key, location))?
+                }
+                Selector::Entry(key, _) => Key::of(&key.value(operand, &cx.keys))
                     .and_then(|key| value.dictionary_mut().get_mut(&key).ok_or_else(|| key.missing()))
                     .map_err(|fault| refused(fault, location))?,
             };
@@ -173,81 +331,29 @@ impl Address {
 
     /// Reads the value in place. It must not be used for a whole variable or cell that is a word, since that
     /// is not stored as a [`Value`].
-    #[inline(always)]
-    pub fn inspect<T>(&self, cx: &mut Cx, look: impl FnOnce(&Value) -> T) -> Result<T, Stop> {
+    pub fn inspect<T>(&self, cx: &mut Cx, look: impl FnOnce(&Value) -> T) -> Result<T, Failed> {
         let mut element = ManuallyDrop::new(Value::default());
         self.find(cx, &mut element).map(look).map_err(|(file, error)| cx.fail(file, error))
     }
 
-    #[inline(always)]
-    pub fn update<T>(&self, cx: &mut Cx, change: impl FnOnce(&mut Value) -> T) -> Result<T, Stop> {
+    pub fn update<T>(&self, cx: &mut Cx, change: impl FnOnce(&mut Value) -> T) -> Result<T, Failed> {
         self.find_mut(cx).map(change).map_err(|(file, error)| cx.fail(file, error))
     }
 
-    /// Applies a change that adds about `added` elements. The whole variable or cell is checked against the
-    /// size limit only now and then, whereas Rhai checks it at every change.
-    pub fn grow(&self, cx: &mut Cx, added: usize, change: impl FnOnce(&mut Value)) -> Result<u64, Stop> {
+    /// Applies a change that adds about `added` elements, and gives `()`. The whole variable or cell is checked against
+    /// the size limit only now and then, whereas Rhai checks it at every change.
+    pub fn grow(&self, cx: &mut Cx, added: usize, change: impl FnOnce(&mut Value)) -> Result<Value, Failed> {
         cx.growth = cx.growth.saturating_add(added);
-        if cx.growth > MAX_LIST_LENGTH / 8 {
+        if cx.growth > GROWTH_BETWEEN_MEASURES {
             self.measure(cx, added)?;
         }
-        self.update(cx, change).map(|()| 0)
+        self.update(cx, change).map(|()| Value::default())
     }
 
-    fn measure(&self, cx: &mut Cx, added: usize) -> Result<(), Stop> {
+    fn measure(&self, cx: &mut Cx, added: usize) -> Result<(), Failed> {
         cx.growth = 0;
         // The value that is being replaced or extended must not be counted twice.
-        let (present, whole) = (self.inspect(cx, size)?, Address { root: self.root, selectors: Vec::new() });
-        let whole = whole.inspect(cx, size)?;
+        let (present, whole) = (self.inspect(cx, size)?, Address::of(self.root).inspect(cx, size)?);
         check_size(whole.max((whole - present).saturating_add(added)), cx)
     }
-
-    pub fn whole_slot(&self) -> Option<Slot> {
-        if let (Root::Slot(slot), []) = (self.root, &self.selectors[..]) { Some(slot) } else { None }
-    }
-
-    pub fn whole_field(&self) -> Option<(TrackedAddress, Field)> {
-        let (Root::Tracked(column), []) = (self.root, &self.selectors[..]) else { return None };
-        Some((column, column.field?))
-    }
-
-    /// If the last selector is a key, the address of its map and the slot of the key.
-    pub fn entry(&self) -> Option<(Address, usize)> {
-        let ((Selector::Key(key, _), _), before) = self.selectors.split_last()? else { return None };
-        Some((Address { root: self.root, selectors: before.to_vec() }, *key))
-    }
-
-    /// The same if the last selector is into a dictionary, with the location of that selector.
-    pub fn dictionary_entry(&self) -> Option<(Address, usize, Location)> {
-        let (&(Selector::Entry(key, _), location), before) = self.selectors.split_last()? else {
-            return None;
-        };
-        Some((Address { root: self.root, selectors: before.to_vec() }, key, location))
-    }
-}
-
-/// The number of elements in a value, at any depth. A string counts as the number of elements that would take
-/// the same memory.
-pub fn size(value: &Value) -> usize {
-    match value {
-        Value::List(items) => items.len() + items.iter().map(size).sum::<usize>(),
-        Value::View(view) => view.length(),
-        Value::Map(entries) => entries.iter().map(|(key, item)| entry_size(key, item)).sum(),
-        Value::Dictionary(entries) => entries.values().map(|item| 1 + size(item)).sum(),
-        Value::Built(text) => text.len() / size_of::<Value>(),
-        _ => 0,
-    }
-}
-
-pub fn entry_size(key: &str, item: &Value) -> usize {
-    1 + key.len() / size_of::<Value>() + size(item)
-}
-
-pub fn check_size(size: usize, cx: &mut Cx) -> Result<(), Stop> {
-    if size <= MAX_LIST_LENGTH { Ok(()) } else { Err(too_large(cx)) }
-}
-
-/// An exceeded limit is reported at the hook's name, so the error needs no position.
-pub fn too_large(cx: &mut Cx) -> Stop {
-    cx.fail(0, EvalAltResult::ErrorDataTooLarge(String::new(), rhai::Position::NONE).into())
 }

@@ -6,11 +6,13 @@ use rhai::{Position, ScriptFuncDef};
 
 use super::constructs::call::Call;
 use super::pass::{Effects, Exit, Finding, Frame, NotLowered, Pass, Use, Variable};
-use super::typed::{Prelude, Slot, Toll, Typed, releasing};
-use crate::script::code::{Code, Stop};
+use super::slot::{Prelude, Slot, releasing};
+use super::typed::{Toll, Typed};
+use crate::script::code::MOST_OPERANDS;
+use crate::script::code::ir::{Op, Routine};
 use crate::script::limits::MAX_CALL_DEPTH;
 use crate::script::source::syntax;
-use crate::script::values::Type;
+use crate::script::values::{Type, Value};
 
 /// No variable can have this name, so the receiver of a method is a parameter like the others.
 pub const THIS: &str = "this";
@@ -20,6 +22,8 @@ pub const RESULT: usize = 0;
 /// Limits on the stack and the time that a walk may use. Code that exceeds them is interpreted.
 const DEEPEST_NESTING: usize = 48;
 const MOST_INSTANCES: usize = 1000;
+/// The time and memory that compiling takes grow faster than the size of a routine.
+const LARGEST_ROUTINE: usize = 30_000;
 
 #[derive(Clone, Copy)]
 pub struct Function<'a> {
@@ -28,13 +32,15 @@ pub struct Function<'a> {
 }
 
 /// How a function is entered.
-#[derive(Clone, Copy)]
-pub enum Entrance<'e> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entrance {
     Call,
-    /// Inlined at one call, with those arguments that are already in word slots read from there.
-    Inline(&'e [Option<usize>]),
-    /// By the model, which puts the arguments in the first slots.
     Hook,
+}
+
+/// Whether an argument is an operand of the call. The caller puts any other in its parameter's slot.
+pub fn is_operand(index: usize, ty: Type) -> bool {
+    ty.is_word() && index < MOST_OPERANDS
 }
 
 pub struct Parameter {
@@ -45,7 +51,8 @@ pub struct Parameter {
 pub struct Instance {
     pub parameters: Vec<Parameter>,
     pub effects: Effects,
-    pub body: Typed,
+    pub routine: Rc<Routine>,
+    pub returns: Type,
     pub operations: u64,
     pub call_depth: usize,
     pub exits: Vec<Exit>,
@@ -100,25 +107,26 @@ impl<'a> Pass<'a> {
             let names = this.into_iter().chain(definition.params.iter().map(|name| name.as_str()));
             let mut entry = Prelude::default();
             for (index, (name, &ty)) in names.zip(args).enumerate() {
-                if matches!((entrance, ty), (Entrance::Hook, Type::Unknown)) {
+                if (entrance, ty) == (Entrance::Hook, Type::Unknown) {
                     let payload = self.payload(position);
                     entry.store(self.declare(name, payload.ty, position).slot, payload);
-                    continue;
-                }
-                let variable = self.declare(name, ty, position);
-                match (entrance, variable.slot) {
-                    (Entrance::Hook, Slot::Word(_)) => variable.slot = Slot::Word(index),
-                    (Entrance::Hook, wider) => entry.store(wider, Slot::Word(index).read(ty)),
-                    (Entrance::Inline(given), _) => {
-                        variable.slot = given[index].map_or(variable.slot, Slot::Word)
-                    }
-                    (Entrance::Call, _) => {}
+                } else if is_operand(index, ty) {
+                    entry.store(
+                        self.declare(name, ty, position).slot,
+                        Typed::new(ty, Op::Parameter(index).of([])),
+                    );
+                } else if let Slot::Word(_) = self.declare(name, ty, position).slot {
+                    self.frame.scope[index].slot = Slot::holding(self.cx, Value::default());
                 }
             }
             // The caller releases the parameters.
             self.frame.shared.clear();
             let body = self.block(statements, Use::Result);
-            let body = entry.then(self.contribute(RESULT, body));
+            let mut body = self.contribute(RESULT, body);
+            if let Some(label) = self.frame.body {
+                body.code = label.around(body.code);
+            }
+            let body = entry.then(body);
             self.require_known(self.frame.inferred[RESULT].ty, position);
             self.frame.reconsider(&before);
             if !self.frame.is_stale {
@@ -138,22 +146,24 @@ impl<'a> Pass<'a> {
                 "changing a variable that a closure captures is lowered only for a method call",
             );
         }
+        let parameters = args.iter().take(MOST_OPERANDS).map(|&ty| ty == Type::Float).collect();
+        let is_closure = !rhai::is_valid_function_name(&definition.name);
+        let routine =
+            Routine::new(if is_closure { "closure" } else { &definition.name }, parameters, body, is_closure);
+        if routine.size > LARGEST_ROUTINE {
+            self.unsupported(position, "this function is too long to be lowered");
+        }
         self.callers.pop();
         let frame = std::mem::replace(&mut self.frame, caller);
 
-        let ty = frame.inferred[RESULT].ty;
-        let catch_return = |body: Code| {
-            Code::new(move |cx| {
-                body.run(cx).or_else(|stop| if stop == Stop::Return { Ok(cx.carried) } else { Err(stop) })
-            })
-        };
         let parameter = |variable: &Variable| Parameter {
             slot: variable.slot,
             is_assigned: frame.writes.contains(&variable.id),
         };
         Instance {
             parameters: variables.iter().map(parameter).collect(),
-            body: Typed { ty, code: if frame.has_early_return { catch_return(body) } else { body } },
+            routine: Rc::new(routine),
+            returns: frame.inferred[RESULT].ty,
             effects: frame.effects,
             operations: frame.operations,
             call_depth: frame.call_depth + 1,

@@ -3,11 +3,15 @@
 
 use rhai::Position;
 
-use super::address::{Address, Root, Selector, TrackedAddress, entry_size, size};
+use super::address::{Address, Root, Selector, TrackedAddress};
 use super::pass::{NotLowered, Pass, Variable};
-use super::typed::{Prelude, Slot, Typed};
-use crate::script::code::{Cx, Location};
-use crate::script::values::{Key, Type, Value};
+use super::size::{entry_size, size};
+use super::slot::{Prelude, Slot};
+use super::typed::Typed;
+use crate::script::code::ir::Op;
+use crate::script::code::shortcut::Action;
+use crate::script::code::{Code, Cx, Location};
+use crate::script::values::{Key, Type};
 
 /// The variable or property that contains an lvalue. A write widens its inferred type.
 #[derive(Clone, Copy)]
@@ -28,63 +32,63 @@ pub struct Lvalue<'a> {
 
 impl<'a> Lvalue<'a> {
     pub fn in_slot(slot: Slot, ty: Type, holder: Holder<'a>) -> Self {
-        Lvalue { ty, holder, address: Address { root: Root::Slot(slot), selectors: Vec::new() } }
+        Lvalue { ty, holder, address: Address::of(Root::Slot(slot)) }
     }
 
     /// Evaluates `value` now, for several pieces of code to read later.
     pub fn keeping(value: Typed, cx: &mut Cx, prelude: &mut Prelude) -> Self {
         let ty = value.ty;
-        let slot =
-            if ty.is_word() { Slot::Word(prelude.pin(cx, value.code)) } else { prelude.keep(cx, value) };
+        let slot = match value.code.op {
+            Op::Get(local) => Slot::Word(local),
+            _ => prelude.keep(cx, value),
+        };
         Lvalue::in_slot(slot, ty, Holder::Nobody)
     }
 
-    pub fn inside(mut self, ty: Type, selector: Selector, location: Location) -> Self {
-        self.address.selectors.push((selector, location));
+    /// `operand` must be inert.
+    pub fn inside(mut self, ty: Type, selector: Selector, operand: Code, location: Location) -> Self {
+        self.address.select(selector, operand, location);
         Lvalue { ty, ..self }
     }
 
+    /// An element of a list. `index` must be inert.
+    pub fn element(self, index: Code, location: Location) -> Self {
+        let element = if let Type::List(element) = self.ty { *element } else { Type::Never };
+        self.inside(element, Selector::Index, index, location)
+    }
+
     pub fn read(self) -> Typed {
-        let Lvalue { ty, address, .. } = self;
-        if let Some((column, field)) = address.whole_field() {
-            return Typed { ty, code: column.read(field) };
-        }
-        match address.whole_slot() {
-            Some(slot) => slot.read(ty),
-            None if ty.is_word() => Typed::new(ty, move |cx| address.inspect(cx, Value::word)),
-            None => Typed::of_value(ty, move |cx| address.inspect(cx, Value::clone)),
+        match self.address.whole_slot() {
+            Some(slot) => slot.read(self.ty),
+            None => self.address.read(self.ty),
         }
     }
 
-    pub fn write(self, value: Typed) -> Typed {
-        let address = self.address;
-        if let Some(slot) = address.whole_slot() {
-            return slot.write(value);
-        }
-        if let Some((column, field)) = address.whole_field() {
-            return Typed { ty: Type::Unit, code: column.write(field, value.code) };
-        }
-        let is_small = value.ty.is_word() || address.selectors.is_empty();
-        let value = value.valued();
-        if let Some((dictionary, key, location)) = address.dictionary_entry() {
-            return Typed::new(Type::Unit, move |cx| {
-                let value = value.run(cx)?;
-                dictionary.inspect(cx, |_| ())?;
-                let key = Key::of(&cx.dictionary_keys[key]).map_err(|fault| cx.fault(location, fault))?;
-                dictionary.grow(cx, 1 + size(&value), |it| drop(it.dictionary_mut().insert(key, value)))
-            });
-        }
-        match address.entry() {
-            Some((map, key)) => Typed::new(Type::Unit, move |cx| {
-                let (value, key) = (value.run(cx)?, cx.keys[key].clone());
-                map.grow(cx, entry_size(&key, &value), |map| drop(map.entries_mut().insert(key, value)))
-            }),
-            None if is_small => Typed::new(Type::Unit, move |cx| {
-                let value = value.run(cx)?;
-                address.update(cx, |place| *place = value).map(|()| 0)
-            }),
-            None => Typed::new(Type::Unit, move |cx| {
-                let value = value.run(cx)?;
+    pub fn write(self, value: Typed, cx: &mut Cx) -> Typed {
+        let (address, is_same_type) = (self.address, self.ty == value.ty);
+        match address.selectors.last() {
+            _ if let Some(slot) = address.whole_slot() => slot.write(value),
+            Some(&(Selector::Entry(..), location)) => {
+                let dictionary = address.parent();
+                address.rust("insert", Type::Unit, [value], cx, move |entry, cx, [value]| {
+                    dictionary.inspect(cx, |_| ())?;
+                    let key = Key::of(&entry.last_key(cx)).map_err(|fault| cx.fault(location, fault))?;
+                    dictionary.grow(cx, 1 + size(&value), |it| drop(it.dictionary_mut().insert(key, value)))
+                })
+            }
+            Some((Selector::Key(..), _)) => {
+                let action = Action::SetWord((!is_same_type).then(|| value.ty.interned()));
+                let (map, shortcut) =
+                    (address.parent(), address.shortcut(action).filter(|_| value.ty.is_word()));
+                let insert = address.rust("insert", Type::Unit, [value], cx, move |entry, cx, [value]| {
+                    let key = entry.last_key(cx).text(&cx.host.symbols).clone();
+                    map.grow(cx, entry_size(&key, &value), |map| map.entries_mut().insert(key, value))
+                });
+                insert.unless(shortcut)
+            }
+            _ if value.ty.is_word() => Typed::new(Type::Unit, address.set_word(value, is_same_type)),
+            None => address.set(value, cx),
+            Some(_) => address.rust("set", Type::Unit, [value], cx, |address, cx, [value]| {
                 address.grow(cx, size(&value), |place| *place = value)
             }),
         }
@@ -136,14 +140,14 @@ impl<'a> Pass<'a> {
         Lvalue::in_slot(variable.slot, self.frame.inferred[variable.id].ty, Holder::Variable(variable))
     }
 
-    /// The cell of a column for the handle in a word slot.
-    pub fn tracked_lvalue(&mut self, index: usize, handle: usize, position: Position) -> Lvalue<'a> {
+    /// The cell of a column for a handle, whose code must be inert.
+    pub fn tracked_lvalue(&mut self, index: usize, handle: Code, position: Position) -> Lvalue<'a> {
         let location = self.location(position);
         let tracked = &mut self.tracked[index];
         self.frame.effects.inputs.columns.insert(tracked.column);
         let ty = tracked.inferred.rely();
-        let field = ty.is_word().then_some(tracked.field);
-        let column = TrackedAddress { number: tracked.column, field, owner: tracked.owner, handle, location };
+        let field = ty.is_word().then(|| (tracked.field, self.cx.host.state.width(tracked.field)));
+        let column = TrackedAddress { number: tracked.column, field, owner: tracked.owner, location };
         if ty == Type::Unknown {
             let reason = format!(
                 "`{}.{}` may hold a value of a type that is not lowered",
@@ -152,18 +156,14 @@ impl<'a> Pass<'a> {
             let cause = tracked.inferred.cause.clone().unwrap_or(NotLowered { reason, location });
             self.block_on(Some(cause));
         }
-        Lvalue {
-            ty,
-            holder: Holder::Tracked(index),
-            address: Address { root: Root::Tracked(column), selectors: Vec::new() },
-        }
+        Lvalue { ty, holder: Holder::Tracked(index), address: Address::tracked(column, handle) }
     }
 
     /// Widens the type of the lvalue's holder for a write of type `ty`.
     pub fn note_write(&mut self, place: &Lvalue<'a>, ty: Type, position: Position) {
         let whole = place.address.selectors.iter().rfold(ty, |ty, (selector, _)| match selector {
-            Selector::Index(_) => Type::list(ty),
-            Selector::Key(_, key) => Type::map([(key.as_deref(), ty)]),
+            Selector::Index => Type::list(ty),
+            Selector::Key(_, key, _) => Type::map([(key.as_deref(), ty)]),
             Selector::Entry(_, keys) => Type::dictionary(*keys, ty),
         });
         if whole == Type::Unknown && ty != whole {

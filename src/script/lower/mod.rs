@@ -1,4 +1,4 @@
-//! Checks a script, and lowers its hooks from Rhai's syntax tree to typed closures.
+//! Checks a script, and lowers its hooks from Rhai's syntax tree to the IR. Nothing after this knows that tree.
 //!
 //! One walk does both. Each expression gives a type and code. A construct that cannot be lowered gives the
 //! type `Unknown` and records an *obstacle*, and the walk goes on so that the rest is still checked. A
@@ -14,9 +14,9 @@ mod mistakes;
 mod pass;
 mod payloads;
 mod reach;
+mod size;
+mod slot;
 mod typed;
-
-use rhai::Position;
 
 use self::builtins::library;
 use self::function::{Entrance, Function, Instance};
@@ -135,13 +135,8 @@ impl<'a> Pass<'a> {
     }
 
     fn lowering(&self, hook: &Hook, instance: Instance) -> Lowering {
-        let crowded = self.cx.slots.has_run_out().then(|| NotLowered {
-            reason: "the script has too many variables and constants".into(),
-            location: Location { file: self.script.root(), position: Position::NONE },
-        });
-        let Some(NotLowered { reason, location }) = instance.obstacle.or(crowded) else {
-            let lowered =
-                Lowered { code: instance.body.code.into_closure(), returns: instance.body.ty.interned() };
+        let Some(NotLowered { reason, location }) = instance.obstacle else {
+            let lowered = Lowered { routine: instance.routine, returns: instance.returns.interned() };
             return Ok((lowered, Some(instance.effects.inputs).filter(|_| !instance.effects.prints)));
         };
         let warning = Problem::warning(format!("`{}` is interpreted: {reason}", hook.spec.name));

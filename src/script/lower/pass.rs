@@ -7,8 +7,10 @@ use rhai::{Position, ScriptFuncDef};
 
 use super::function::{Function, Instance};
 use super::reach::Reach;
-use super::typed::{Slot, Typed, is_shared};
+use super::slot::{Slot, is_shared};
+use super::typed::Typed;
 use crate::diagnostic::Problem;
+use crate::script::code::ir::Label;
 use crate::script::code::{Cx, Location};
 use crate::script::host::tracked::Field;
 use crate::script::load::Script;
@@ -162,6 +164,17 @@ pub struct Exit {
     pub constant: Option<u64>,
 }
 
+/// A loop around the code that is being walked.
+#[derive(Clone, Copy)]
+pub struct Enclosing {
+    /// The index of its inferred result.
+    pub result: usize,
+    pub usage: Use,
+    /// The blocks that `break` and `continue` leave.
+    pub whole: Label,
+    pub turn: Label,
+}
+
 /// One walk over one function.
 #[derive(Default)]
 pub struct Frame<'a> {
@@ -181,10 +194,10 @@ pub struct Frame<'a> {
     /// later change to the value need not copy it.
     pub shared: Vec<Slot>,
     pub effects: Effects,
-    /// For each enclosing loop, the index of its inferred result and how that result is used.
-    pub loops: Vec<(usize, Use)>,
+    pub loops: Vec<Enclosing>,
     pub exits: Vec<Exit>,
-    pub has_early_return: bool,
+    /// The block that `return` leaves, if any does.
+    pub body: Option<Label>,
     /// How many `break`, `continue` and `return` statements there have been.
     pub jumps: usize,
     /// Roughly how many operations Rhai takes for the code so far. Only those certain to run count,

@@ -5,7 +5,7 @@ use rhai::Position;
 
 use super::pass::{Pass, Tracked};
 use super::typed::Typed;
-use crate::script::code::slots::Slots;
+use crate::script::code::Code;
 use crate::script::values::Type;
 
 impl Pass<'_> {
@@ -16,7 +16,7 @@ impl Pass<'_> {
     /// The payload of the timer that has gone off.
     pub fn payload(&mut self, position: Position) -> Typed {
         let index = self.payload_index().expect("the script has a hook that takes a payload");
-        self.tracked_lvalue(index, Slots::ZERO, position).read()
+        self.tracked_lvalue(index, Code::constant(0), position).read()
     }
 
     /// Widens the type of the payload for a call of `set_timer` with these arguments.

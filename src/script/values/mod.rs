@@ -4,6 +4,7 @@
 //! worker.
 
 mod dictionary;
+mod entries;
 pub mod fault;
 mod packed;
 mod types;
@@ -19,6 +20,7 @@ use rhai::{Dynamic, ImmutableString};
 use smallvec::SmallVec;
 
 pub use self::dictionary::{Dictionary, Key};
+pub use self::entries::Entries;
 pub use self::types::{Fit, Shape, Type};
 pub use self::view::Listed;
 use self::view::View;
@@ -26,20 +28,18 @@ use crate::forecast::Forecast;
 use crate::model::{FreeProfile, Outcome, Outlook};
 use crate::quantity::Distribution;
 
-/// In the order of the keys, as Rhai's maps are.
-pub type Entries = BTreeMap<ImmutableString, Value>;
-
 /// A value in lowered code. It carries its own type, so it needs no conversion when it is stored in a
-/// variable of a wider type.
+/// variable of a wider type. Machine code reads it in place, so its layout is fixed.
 #[derive(Clone, Debug)]
+#[repr(u64)]
 pub enum Value {
-    Word(&'static Type, u64),
-    Built(ImmutableString),
+    Word(&'static Type, u64) = Value::WORD,
     /// Copied on write, since Rhai's arrays and maps are values.
-    List(Rc<Vec<Value>>),
+    List(Rc<Vec<Value>>) = Value::LIST,
+    Map(Rc<Entries>) = Value::MAP,
+    Built(ImmutableString),
     /// It becomes a `List` if it is changed.
     View(Rc<View>),
-    Map(Rc<Entries>),
     Dictionary(Rc<BTreeMap<Key, Value>>),
     Distribution(Rc<Distribution>),
     Profile(Rc<FreeProfile>),
@@ -61,6 +61,10 @@ impl From<Vec<Value>> for Value {
 }
 
 impl Value {
+    pub const WORD: u64 = 0;
+    pub const LIST: u64 = 1;
+    pub const MAP: u64 = 2;
+
     /// Assigns a new value. The old one is nearly always a word, and skipping its destructor saves a call.
     #[inline(always)]
     pub fn set(&mut self, value: Value) {
@@ -115,6 +119,15 @@ impl Value {
 
     pub fn item(&self, index: usize) -> Value {
         if let Value::View(view) = self { view.get(index) } else { self.items()[index].clone() }
+    }
+
+    /// Turns a view that has been read whole into a list, which machine code can read.
+    pub fn settle(&mut self) {
+        if let Value::View(view) = self
+            && let Some(items) = view.settled()
+        {
+            *self = Value::List(items);
+        }
     }
 
     pub fn items_mut(&mut self) -> &mut Vec<Value> {
@@ -192,12 +205,14 @@ impl Value {
             Type::Map(shape) => {
                 let map = value.as_map_ref().ok()?;
                 let entries = map.iter().map(|(key, item)| {
+                    let label = shape.place(key).map_or(Entries::UNLABELLED, |_| symbols.intern(key));
                     Some((
                         key.as_str().into(),
+                        label,
                         Value::from_dynamic(item, shape.get(Some(key)), fit, symbols)?,
                     ))
                 });
-                Value::Map(Rc::new(entries.collect::<Option<_>>()?))
+                Value::Map(Rc::new(Entries::new(entries.collect::<Option<Vec<_>>>()?)))
             }
             Type::Dictionary(&[keys, items]) => {
                 let dictionary = value.read_lock::<Dictionary>()?;
@@ -245,6 +260,7 @@ fn mistyped() -> ! {
 
 /// An interned string. Its number depends on the order of interning, so no result may depend on that number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Symbol(pub u64);
 
 #[derive(Clone, Debug, Default)]
@@ -266,12 +282,13 @@ impl Symbols {
     }
 }
 
-/// A list that a loop has finished with, kept so that the next list can reuse its allocation.
+/// An empty list, kept so that the next list can reuse its allocation.
 pub type Spare = Option<Rc<Vec<Value>>>;
 
 /// A Rust type that a function of the table may take or return.
 pub trait Native: Sized + 'static {
     const IS_WORD: bool = false;
+    const IS_LIST: bool = false;
 
     fn ty() -> Type;
     fn from_value(value: Value) -> Self;
@@ -281,12 +298,11 @@ pub trait Native: Sized + 'static {
         Self::from_value(value.clone())
     }
 
-    /// Takes the result of lowered code: its word, or else what it left in the accumulator.
-    fn take(_word: u64, acc: &mut Value) -> Self {
-        Self::from_value(std::mem::take(acc))
+    fn from_word(word: u64) -> Self {
+        Self::from_value(Value::Word(&Type::Unit, word))
     }
 
-    /// The reverse of [`Native::take`].
+    /// Gives it as the result of lowered code: as a word, or else in the accumulator.
     fn put(self, acc: &mut Value, _spare: &mut Spare) -> u64 {
         acc.set(self.into_value());
         0
@@ -319,9 +335,6 @@ macro_rules! word {
             }
             fn into_value(self) -> Value {
                 Value::Word(&Type::$ty, $into(self))
-            }
-            fn take(word: u64, _: &mut Value) -> Self {
-                $from(word)
             }
             fn put(self, _: &mut Value, _: &mut Spare) -> u64 {
                 $into(self)
@@ -460,15 +473,15 @@ pub type Few<T> = SmallVec<[T; 8]>;
 
 fn put_items(values: impl Iterator<Item = Value>, acc: &mut Value, spare: &mut Spare) {
     let mut list = spare.take().unwrap_or_default();
-    let items = Rc::make_mut(&mut list);
-    items.clear();
-    items.extend(values);
+    Rc::make_mut(&mut list).extend(values);
     acc.set(Value::List(list));
 }
 
 macro_rules! lists {
     ($($list:ident),*) => {$(
         impl<T: Native> Native for $list<T> {
+            const IS_LIST: bool = true;
+
             fn ty() -> Type {
                 Type::list(T::ty())
             }

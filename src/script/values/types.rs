@@ -18,6 +18,7 @@ const MOST_PARTS: usize = 1000;
 
 /// The parts of a compound type are interned, which keeps it small and `Copy`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(u8)]
 pub enum Type {
     /// Has no values: the type of `throw`, and of the elements of `[]`.
     Never,
@@ -67,6 +68,11 @@ pub struct Shape {
 
 impl Shape {
     pub const EMPTY: &Shape = &Shape { fields: BTreeMap::new(), computed: Type::Never };
+
+    /// Where a key that is written in the script comes among all such keys.
+    pub fn place(&self, key: &str) -> Option<usize> {
+        self.fields.keys().position(|field| field == key)
+    }
 
     /// The type of what is under `key`, or under any key if it is `None`.
     pub fn get(&self, key: Option<&str>) -> Type {
@@ -121,6 +127,11 @@ impl Type {
             Type::Timer,
         ]
     };
+
+    /// The first byte of one of [`Type::SIMPLE`], which are declared in that order after `Never`.
+    pub fn tag(self) -> u8 {
+        (1..).zip(Type::SIMPLE).find(|it| *it.1 == self).map_or(0, |(tag, _)| tag)
+    }
 
     pub fn interned(self) -> &'static Type {
         TYPES.with_borrow_mut(|known| intern(known, self))

@@ -15,7 +15,7 @@ pub struct View {
     element: &'static Type,
     list: SharedList,
     /// Every element, once much of the list has been read.
-    items: OnceCell<Vec<Value>>,
+    items: OnceCell<Rc<Vec<Value>>>,
     reads: Cell<usize>,
 }
 
@@ -37,8 +37,12 @@ impl View {
         self.items.get_or_init(|| {
             let mut items = Vec::with_capacity(self.length());
             self.list.each(|word| items.push(Value::Word(self.element, word)));
-            items
+            Rc::new(items)
         })
+    }
+
+    pub fn settled(&self) -> Option<Rc<Vec<Value>>> {
+        self.items.get().cloned()
     }
 }
 
@@ -52,10 +56,12 @@ impl<T> From<Snapshot> for Listed<T> {
 }
 
 fn handle<T: Native>(word: u64) -> Value {
-    T::take(word, &mut Value::default()).into_value()
+    T::from_word(word).into_value()
 }
 
 impl<T: Native> Native for Listed<T> {
+    const IS_LIST: bool = true;
+
     fn ty() -> Type {
         Type::list(T::ty())
     }

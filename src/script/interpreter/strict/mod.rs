@@ -1,6 +1,7 @@
 //! Replacements for the parts of Rhai that give a wrong answer in silence or reach outside the run.
 
 mod growth;
+mod merge_sort;
 mod sorting;
 
 use std::any::TypeId;
@@ -8,8 +9,9 @@ use std::cmp::Ordering;
 
 use rhai::{Array, Blob, Dynamic, FnPtr, ImmutableString, Map, Module};
 
+pub use self::merge_sort::MergeSort;
 use self::sorting::compare_keys;
-pub use self::sorting::{extreme, in_order, merge_sort, says_first};
+pub use self::sorting::{extreme, in_order, says_first};
 use super::binding::register;
 use super::engine::refusal;
 use crate::model::Outcome;

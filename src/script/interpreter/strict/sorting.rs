@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use rhai::{Array, Dynamic, FnPtr, FuncRegistration, Module, NativeCallContext};
 
-use super::unordered;
+use super::{MergeSort, unordered};
 use crate::script::interpreter::engine::refusal;
 use crate::script::values::fault::{Fault, RhaiResult};
 
@@ -32,7 +32,7 @@ pub fn declare(module: &mut Module) {
 }
 
 fn by_comparer(context: &NativeCallContext, items: &[Dynamic], comparer: &FnPtr) -> RhaiResult<Array> {
-    merge_sort(items.to_vec(), &mut |a, b| {
+    merge_sort(items, |a, b| {
         says_first(&comparer.call_raw(context, None, [a.clone(), b.clone()])?).map_err(refusal)
     })
 }
@@ -51,14 +51,14 @@ fn by_key(context: &NativeCallContext, items: &[Dynamic], key: &FnPtr) -> RhaiRe
 }
 
 /// The items in the order of their keys.
-pub fn in_order<T>(mut keyed: Vec<(Dynamic, T)>) -> Result<Vec<T>, Fault> {
+pub fn in_order<T: Clone>(mut keyed: Vec<(Dynamic, T)>) -> Result<Vec<T>, Fault> {
     // The order of plain numbers is total, which lets the faster sort be used.
     if keyed.iter().all(|(key, _)| key.is_int()) {
         keyed.sort_by_key(|(key, _)| key.as_int().ok());
     } else if keyed.iter().all(|(key, _)| key.as_float().is_ok_and(|key| !key.is_nan())) {
         keyed.sort_by(|a, b| a.0.as_float().partial_cmp(&b.0.as_float()).unwrap_or(Ordering::Equal));
     } else {
-        keyed = merge_sort(keyed, &mut |a, b| compare_keys(&a.0, &b.0).map(Ordering::is_lt))?;
+        keyed = merge_sort(&keyed, |a, b| compare_keys(&a.0, &b.0).map(Ordering::is_lt))?;
     }
     Ok(keyed.into_iter().map(|(_, item)| item).collect())
 }
@@ -106,21 +106,13 @@ pub fn compare_keys(a: &Dynamic, b: &Dynamic) -> Result<Ordering, Fault> {
     })
 }
 
-/// A stable sort. The standard one cannot stop at an error, and may panic if a script's order is not total.
-pub fn merge_sort<T, E>(
-    mut items: Vec<T>,
-    precedes: &mut impl FnMut(&T, &T) -> Result<bool, E>,
+fn merge_sort<T: Clone, E>(
+    items: &[T],
+    mut precedes: impl FnMut(&T, &T) -> Result<bool, E>,
 ) -> Result<Vec<T>, E> {
-    if items.len() < 2 {
-        return Ok(items);
+    let mut sort = MergeSort::new(items.len());
+    while let Some((a, b)) = sort.question() {
+        sort.answer(precedes(&items[a], &items[b])?);
     }
-    let mut merged = Vec::with_capacity(items.len());
-    let second_half = items.split_off(items.len() / 2);
-    let mut left = merge_sort(items, precedes)?.into_iter().peekable();
-    let mut right = merge_sort(second_half, precedes)?.into_iter().peekable();
-    while let (Some(a), Some(b)) = (left.peek(), right.peek()) {
-        merged.extend(if precedes(b, a)? { right.next() } else { left.next() });
-    }
-    merged.extend(left.chain(right));
-    Ok(merged)
+    Ok(sort.applied(items))
 }

@@ -5,15 +5,17 @@ use std::rc::Rc;
 use rhai::Position;
 
 use super::maps::Method;
+use crate::script::code::Cx;
 use crate::script::lower::address::Selector;
 use crate::script::lower::lvalue::{Lvalue, Subject};
 use crate::script::lower::pass::Pass;
-use crate::script::lower::typed::{Prelude, Typed};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::Typed;
 use crate::script::values::{Key, Native, Type, Value};
 
 /// `dictionary()`.
-pub fn empty() -> Typed {
-    Typed::of_value(Type::EMPTY_DICTIONARY, |_| Ok(Value::Dictionary(Rc::default())))
+pub fn empty(cx: &mut Cx) -> Typed {
+    Typed::rust("dictionary", Type::EMPTY_DICTIONARY, [], cx, |_, []| Ok(Value::Dictionary(Rc::default())))
 }
 
 impl<'a> Pass<'a> {
@@ -36,10 +38,13 @@ impl<'a> Pass<'a> {
         self.check_key(key.ty, position);
         let dictionary = dictionary.into_lvalue(self.cx, prelude);
         let keys = if key.ty == Type::Unknown { key.ty } else { Key::part_of(key.ty) };
-        let (slot, key, items) = (self.cx.dictionary_keys.len(), key.valued(), dictionary.ty.parts()[1]);
-        self.cx.dictionary_keys.push(Value::default());
-        prelude.run(self.cx, move |cx| key.run(cx).map(|key| cx.dictionary_keys[slot].set(key)));
-        Subject::Lvalue(dictionary.inside(items, Selector::Entry(slot, keys), self.location(bracket)))
+        let ((source, operand), items) = (self.key(key, prelude), dictionary.ty.parts()[1]);
+        Subject::Lvalue(dictionary.inside(
+            items,
+            Selector::Entry(source, keys),
+            operand,
+            self.location(bracket),
+        ))
     }
 
     /// The key is evaluated before the dictionary is reached.
@@ -57,9 +62,9 @@ impl<'a> Pass<'a> {
             self.note_write(&dictionary, dictionary.ty, position);
         }
         let (address, location) = (dictionary.address, self.location(position));
-        let key = key.unwrap_or(Typed::word(0_i64)).valued();
-        Typed::of_value(method.result(keys, items), move |cx| {
-            let key = match Key::of(&key.run(cx)?) {
+        let (key, ty) = (key.unwrap_or(Typed::word(0_i64)), method.result(keys, items));
+        address.rust("dictionary_method", ty, [key], self.cx, move |address, cx, [key]| {
+            let key = match Key::of(&key) {
                 Ok(key) => key,
                 Err(fault) => {
                     return address.inspect(cx, |_| ()).and_then(|()| Err(cx.fault(location, fault)));
@@ -72,7 +77,9 @@ impl<'a> Pass<'a> {
                 Method::Clear => {
                     address.update(cx, |it| *it = Value::Dictionary(Rc::default())).map(<()>::into_value)
                 }
-                _ => address.inspect(cx, |it| method.read(it.dictionary(), &key, |key| key.value())),
+                _ => address.inspect(cx, |it| {
+                    method.read(it.dictionary().iter(), || it.dictionary().get(&key), |key| key.value())
+                }),
             }
         })
     }

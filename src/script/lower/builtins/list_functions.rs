@@ -5,7 +5,8 @@ use crate::script::interpreter::{lists, strict};
 use crate::script::lower::constructs::call::Call;
 use crate::script::lower::lvalue::{Holder, Lvalue, Subject};
 use crate::script::lower::pass::Pass;
-use crate::script::lower::typed::{Prelude, Typed};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::Typed;
 use crate::script::values::fault::Fault;
 use crate::script::values::{Native, Type, Value};
 
@@ -86,9 +87,9 @@ impl<'a> Pass<'a> {
             self.note_write(&list, list.ty, call.position);
         }
         let (address, location) = (list.address, self.location(call.position));
-        let count = count.unwrap_or(Typed::word(i64::MAX)).code;
-        Typed::of_value(ty, move |cx| {
-            let (count, list) = (count.run(cx)?.cast_signed(), address.inspect(cx, Value::clone)?);
+        let count = count.unwrap_or(Typed::word(i64::MAX));
+        let apply = address.rust("list_function", ty, [count], self.cx, move |address, cx, [count]| {
+            let (count, list) = (i64::from_value(count), address.inspect(cx, Value::clone)?);
             if function != ListFunction::SampleOne && list.length().min(count as usize) > LONG_LIST {
                 cx.glance_soon();
             }
@@ -97,6 +98,7 @@ impl<'a> Pass<'a> {
                 address.update(cx, |list| *list = result.clone())?;
             }
             Ok(result)
-        })
+        });
+        apply.metered()
     }
 }

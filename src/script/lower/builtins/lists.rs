@@ -1,15 +1,19 @@
 //! Arrays: literals, and the methods of Rhai's that are lowered.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use rhai::{Expr, Position};
 
 use super::arithmetic::{equal, offset};
-use crate::script::code::{Cx, Stop};
-use crate::script::lower::address::{Address, check_size, size};
+use crate::script::code::ir::Pure;
+use crate::script::code::shortcut::Action;
+use crate::script::code::{Cx, Failed};
+use crate::script::lower::address::Address;
 use crate::script::lower::lvalue::Lvalue;
 use crate::script::lower::pass::Pass;
-use crate::script::lower::typed::{Typed, Valued};
+use crate::script::lower::size::{check_size, size};
+use crate::script::lower::typed::Typed;
 use crate::script::values::{Fit, Native, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -85,15 +89,36 @@ fn part(length: usize, start: i64, count: i64) -> Range<usize> {
 }
 
 /// `a + b`.
-pub fn concatenated(lists: Vec<Typed>) -> Typed {
+pub fn concatenated(lists: Vec<Typed>, cx: &mut Cx) -> Typed {
     let ty = lists.iter().fold(Type::Never, |ty, list| ty.join(list.ty));
-    let lists: Vec<_> = lists.into_iter().map(Typed::valued).collect();
-    Typed::of_value(ty, move |cx| {
-        let (mut first, second) = (lists[0].run(cx)?, lists[1].run(cx)?);
+    Typed::variadic("concatenate", ty, lists, cx, |cx, lists| {
+        let (mut first, second) = (lists[0].take(cx), lists[1].take(cx));
         check_size(size(&first) + size(&second), cx)?;
         first.items_mut().extend_from_slice(second.items());
         Ok(first)
     })
+}
+
+pub fn empty(ty: Type, cx: &mut Cx) -> Typed {
+    literal(ty, Vec::new(), cx)
+}
+
+fn literal(ty: Type, elements: Vec<Typed>, cx: &mut Cx) -> Typed {
+    let is_flat = elements.iter().all(|element| element.ty.is_word());
+    Typed::variadic("array", ty, elements, cx, move |cx, elements| {
+        let mut list = cx.spare.take().unwrap_or_default();
+        Rc::make_mut(&mut list).extend(elements.iter().map(|element| element.take(cx)));
+        let list = Value::List(list);
+        if is_flat { Ok(list) } else { check_size(size(&list), cx).map(|()| list) }
+    })
+}
+
+pub fn push(list: Address, item: Typed, cx: &mut Cx) -> Typed {
+    let shortcut = list.shortcut(Action::Push(item.ty.interned())).filter(|_| item.ty.is_word());
+    let push = list.rust("push", Type::Unit, [item], cx, |list, cx, [item]| {
+        list.grow(cx, 1 + size(&item), |list| list.items_mut().push(item))
+    });
+    push.unless(shortcut)
 }
 
 impl<'a> Pass<'a> {
@@ -104,15 +129,7 @@ impl<'a> Pass<'a> {
         }
         let ty = Type::list(elements.iter().fold(Type::Never, |ty, element| ty.join(element.ty)));
         self.require_known(ty, position);
-        let elements: Vec<_> = elements.into_iter().map(Typed::valued).collect();
-        Typed::of_value(ty, move |cx| {
-            let mut items = Vec::with_capacity(elements.len());
-            for element in &elements {
-                items.push(element.run(cx)?);
-            }
-            let list = items.into();
-            check_size(size(&list), cx).map(|()| list)
-        })
+        literal(ty, elements, self.cx)
     }
 
     /// The arguments are evaluated before the array is reached.
@@ -144,58 +161,71 @@ impl<'a> Pass<'a> {
             self.note_write(&list, ty, position);
         }
 
-        let (address, first, second) = (list.address, first.valued(), second.valued());
-        let int = |arg: &Valued, cx: &mut Cx| arg.run(cx).map(i64::from_value);
+        let (address, cx) = (list.address, &mut *self.cx);
         match method {
-            Method::Len => Typed::new(Type::Int, move |cx| address.inspect(cx, |list| list.length() as u64)),
-            Method::IsEmpty => {
-                Typed::new(Type::Bool, move |cx| address.inspect(cx, |list| (list.length() == 0).into()))
-            }
-            Method::Contains(equal) => Typed::new(Type::Bool, move |cx| {
-                let wanted = first.run(cx)?.word();
-                address.inspect(cx, |list| list.items().iter().any(|item| equal(item.word(), wanted)).into())
-            }),
-            Method::IndexOf(equal) => Typed::new(Type::Int, move |cx| {
-                let wanted = first.run(cx)?.word();
-                let found = address
-                    .inspect(cx, |list| list.items().iter().position(|item| equal(item.word(), wanted)))?;
-                Ok(found.map_or(-1, |index| index as i64).cast_unsigned())
-            }),
-            Method::Get => Typed::of_value(element.join(Type::Unit), move |cx| {
-                let index = int(&first, cx)?;
-                let get = |list: &Value| offset(list.length(), index).map(|offset| list.item(offset));
-                address.inspect(cx, |list| get(list).unwrap_or_default())
-            }),
-            Method::Pop | Method::Shift | Method::Remove => {
-                Typed::of_value(element.join(Type::Unit), move |cx| {
-                    let index = int(&first, cx)?;
-                    let remove = |items: &mut Vec<Value>| {
-                        offset(items.len(), index).map(|offset| items.remove(offset))
-                    };
-                    address.update(cx, |list| remove(list.items_mut()).unwrap_or_default())
+            Method::Len => Typed::new(Type::Int, address.length()),
+            Method::IsEmpty => Typed::new(Type::Bool, Pure::Not.of([address.length()])),
+            Method::Contains(equal) => {
+                address.rust("contains", Type::Bool, [first], cx, move |list, cx, [wanted]| {
+                    let wanted = wanted.into_word();
+                    list.inspect(cx, |list| {
+                        list.items().iter().any(|item| equal(item.word(), wanted)).into_value()
+                    })
                 })
             }
-            Method::Extract | Method::Drain => Typed::of_value(list.ty, move |cx| {
-                let (start, count) = (int(&first, cx)?, int(&second, cx)?);
-                let part = address.inspect(cx, |list| part(list.length(), start, count))?;
-                let items = match method {
-                    Method::Drain => address.update(cx, |list| list.items_mut().drain(part).collect()),
-                    _ => address.inspect(cx, |list| part.map(|index| list.item(index)).collect::<Vec<_>>()),
+            Method::IndexOf(equal) => {
+                address.rust("index_of", Type::Int, [first], cx, move |list, cx, [wanted]| {
+                    let wanted = wanted.into_word();
+                    let found = list.inspect(cx, |list| {
+                        list.items().iter().position(|item| equal(item.word(), wanted))
+                    })?;
+                    Ok(found.map_or(-1, |index| index as i64).into_value())
+                })
+            }
+            Method::Get => address.rust("get", element.join(Type::Unit), [first], cx, |list, cx, [index]| {
+                let get = |list: &Value| {
+                    offset(list.length(), i64::from_value(index)).map(|offset| list.item(offset))
                 };
-                items.map(Value::from)
+                list.inspect(cx, |list| get(list).unwrap_or_default())
             }),
-            Method::Push => Typed::new(Type::Unit, move |cx| {
-                let item = first.run(cx)?;
-                address.grow(cx, 1 + size(&item), |list| list.items_mut().push(item))
-            }),
-            _ => Typed::new(Type::Unit, move |cx| {
-                change(method, &address, first.run(cx)?, second.run(cx)?, cx)
+            Method::Pop | Method::Shift | Method::Remove => {
+                let ty = element.join(Type::Unit);
+                let shortcut =
+                    address.shortcut(Action::Pop).filter(|_| matches!(method, Method::Pop) && !ty.is_word());
+                let remove = address.rust("remove", ty, [first], cx, |list, cx, [index]| {
+                    let remove = |items: &mut Vec<Value>| {
+                        offset(items.len(), i64::from_value(index)).map(|offset| items.remove(offset))
+                    };
+                    list.update(cx, |list| remove(list.items_mut()).unwrap_or_default())
+                });
+                remove.unless(shortcut)
+            }
+            Method::Extract | Method::Drain => {
+                address.rust("part", list.ty, [first, second], cx, move |list, cx, args| {
+                    let [start, count] = args.map(i64::from_value);
+                    let part = list.inspect(cx, |list| part(list.length(), start, count))?;
+                    let items = match method {
+                        Method::Drain => list.update(cx, |list| list.items_mut().drain(part).collect()),
+                        _ => list.inspect(cx, |list| part.map(|index| list.item(index)).collect::<Vec<_>>()),
+                    };
+                    items.map(Value::from)
+                })
+            }
+            Method::Push => push(address, first, cx),
+            _ => address.rust("change", Type::Unit, [first, second], cx, move |list, cx, [first, second]| {
+                change(method, list, first, second, cx)
             }),
         }
     }
 }
 
-fn change(method: Method, address: &Address, first: Value, second: Value, cx: &mut Cx) -> Result<u64, Stop> {
+fn change(
+    method: Method,
+    address: &Address,
+    first: Value,
+    second: Value,
+    cx: &mut Cx,
+) -> Result<Value, Failed> {
     let length = address.inspect(cx, |list| list.items().len())?;
     let number = || first.word().cast_signed();
     let count = || usize::try_from(number()).unwrap_or(0);

@@ -1,14 +1,17 @@
 //! Maps, as records and as dictionaries: literals, keys, and the methods of Rhai's that are lowered.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rhai::{Expr, Ident, ImmutableString, Position};
 
-use crate::script::lower::address::{Selector, check_size, size};
+use crate::script::code::Code;
+use crate::script::code::shortcut::Step;
+use crate::script::lower::address::{KeySource, Selector};
 use crate::script::lower::lvalue::{Lvalue, Subject};
 use crate::script::lower::pass::Pass;
-use crate::script::lower::typed::{Prelude, Typed};
+use crate::script::lower::size::{check_size, size};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::Typed;
 use crate::script::values::{Entries, Native, Shape, Symbol, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -57,15 +60,20 @@ impl Method {
         }
     }
 
-    /// Runs a method that only reads. The methods that take no key ignore `key`.
-    pub fn read<K: Ord>(self, entries: &BTreeMap<K, Value>, key: &K, as_value: fn(&K) -> Value) -> Value {
+    /// Runs a method that only reads. `find` looks up its key.
+    pub fn read<'e, K: 'e>(
+        self,
+        entries: impl ExactSizeIterator<Item = (&'e K, &'e Value)>,
+        find: impl FnOnce() -> Option<&'e Value>,
+        as_value: fn(&K) -> Value,
+    ) -> Value {
         match self {
             Method::Len => (entries.len() as i64).into_value(),
-            Method::IsEmpty => entries.is_empty().into_value(),
-            Method::Keys => entries.keys().map(as_value).collect::<Vec<_>>().into(),
-            Method::Values => entries.values().cloned().collect::<Vec<_>>().into(),
-            Method::Contains => entries.contains_key(key).into_value(),
-            _ => entries.get(key).cloned().unwrap_or_default(),
+            Method::IsEmpty => (entries.len() == 0).into_value(),
+            Method::Keys => entries.map(|(key, _)| as_value(key)).collect::<Vec<_>>().into(),
+            Method::Values => entries.map(|(_, value)| value.clone()).collect::<Vec<_>>().into(),
+            Method::Contains => find().is_some().into_value(),
+            _ => find().cloned().unwrap_or_default(),
         }
     }
 }
@@ -82,15 +90,32 @@ impl<'a> Pass<'a> {
         }
         let ty = Type::map(entries.iter().map(|(key, value)| (Some(key.as_str()), value.ty)));
         self.require_known(ty, position);
-        let entries: Vec<_> = entries.into_iter().map(|(key, value)| (key, value.valued())).collect();
-        Typed::of_value(ty, move |cx| {
-            let mut map = Entries::new();
-            for (key, value) in &entries {
-                map.insert(key.clone(), value.run(cx)?);
-            }
-            let map = Value::Map(Rc::new(map));
-            check_size(size(&map), cx).map(|()| map)
+        let (keys, values): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+        let mut by_key: Vec<usize> = (0..keys.len()).collect();
+        by_key.sort_by_key(|&index| &keys[index]);
+        let symbols = &mut self.cx.host.symbols;
+        let blank = |&index: &usize| (keys[index].clone(), symbols.intern(&keys[index]), Value::default());
+        let (blanks, is_flat) =
+            (Entries::new(by_key.iter().map(blank)), values.iter().all(|it| it.ty.is_word()));
+        Typed::variadic("map", ty, values, self.cx, move |cx, values| {
+            let map = Value::Map(Rc::new(blanks.filled(|place| values[by_key[place]].take(cx))));
+            if is_flat { Ok(map) } else { check_size(size(&map), cx).map(|()| map) }
         })
+    }
+
+    /// Evaluates the key of a map or dictionary now, and gives its source and its selector's operand.
+    pub fn key(&mut self, key: Typed, prelude: &mut Prelude) -> (KeySource, Code) {
+        if key.ty.is_word() {
+            return (KeySource::Operand(key.ty.interned()), prelude.pin(self.cx, key.code));
+        }
+        let index = self.cx.keys.len();
+        self.cx.keys.push(Value::default());
+        let store = Typed::rust("key", Type::Unit, [key], self.cx, move |cx, [key]| {
+            cx.keys[index] = key;
+            Ok(Value::default())
+        });
+        prelude.run(store.code);
+        (KeySource::Stored(index), Code::NOTHING)
     }
 
     /// A key that is known before the run.
@@ -107,16 +132,17 @@ impl<'a> Pass<'a> {
         position: Position,
         prelude: &mut Prelude,
     ) -> Subject<'a> {
-        let (written, slot) = (self.written_key(&key), self.cx.keys.len());
-        self.cx.keys.push(written.clone().unwrap_or_default());
-        if written.is_none() {
-            let key = key.valued();
-            prelude.run(self.cx, move |cx| {
-                key.run(cx).map(|key| cx.keys[slot] = key.text(&cx.host.symbols).clone())
-            });
-        }
-        let ty = shape.get(written.as_ref().map(ImmutableString::as_str));
-        Subject::Lvalue(map.inside(ty, Selector::Key(slot, written), self.location(position)))
+        let written = self.written_key(&key);
+        let name = written.as_ref().map(ImmutableString::as_str);
+        let place = key.as_constant(Type::Text).zip(name.and_then(|name| shape.place(name)));
+        let (ty, field) = (shape.get(name), place.map(|(symbol, place)| Step::Field(Symbol(symbol), place)));
+        let (source, operand) = self.key(key, prelude);
+        Subject::Lvalue(map.inside(
+            ty,
+            Selector::Key(source, written, field),
+            operand,
+            self.location(position),
+        ))
     }
 
     /// The key is evaluated before the map is reached.
@@ -134,9 +160,9 @@ impl<'a> Pass<'a> {
             self.note_write(&map, map.ty, position);
         }
         let no_key = Typed::word(self.cx.host.names.none);
-        let (address, key) = (map.address, key.unwrap_or(no_key).valued());
-        Typed::of_value(method.result(Type::Built, item), move |cx| {
-            let key = key.run(cx)?.text(&cx.host.symbols).clone();
+        let (key, ty) = (key.unwrap_or(no_key), method.result(Type::Built, item));
+        map.address.rust("map_method", ty, [key], self.cx, move |address, cx, [key]| {
+            let key = key.text(&cx.host.symbols).clone();
             match method {
                 Method::Remove => {
                     address.update(cx, |map| map.entries_mut().remove(&key).unwrap_or_default())
@@ -144,8 +170,13 @@ impl<'a> Pass<'a> {
                 Method::Clear => {
                     address.update(cx, |map| *map = Value::Map(Rc::default())).map(<()>::into_value)
                 }
-                _ => address
-                    .inspect(cx, |map| method.read(map.entries(), &key, |key| Value::Built(key.clone()))),
+                _ => address.inspect(cx, |map| {
+                    method.read(
+                        map.entries().iter(),
+                        || map.entries().get(&key),
+                        |key| Value::Built(key.clone()),
+                    )
+                }),
             }
         })
     }

@@ -4,12 +4,13 @@
 use rhai::{Dynamic, EvalAltResult};
 use smallvec::SmallVec;
 
-use crate::script::code::{Cx, Location, Stop};
+use crate::script::code::{Cx, Failed, Location};
 use crate::script::interpreter::engine;
 use crate::script::lower::constructs::call::Call;
 use crate::script::lower::lvalue::Subject;
 use crate::script::lower::pass::Pass;
-use crate::script::lower::typed::{Prelude, Typed};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::Typed;
 use crate::script::values::fault::Fault;
 use crate::script::values::{Fit, Type, Value};
 
@@ -48,7 +49,7 @@ fn call_with(
     ty: Type,
     location: Location,
     cx: &mut Cx,
-) -> Result<Value, Stop> {
+) -> Result<Value, Failed> {
     match engine::call_native(name, args) {
         Ok(result) => read(&result, ty, location, cx),
         Err(error) => Err(fail(error, location, cx)),
@@ -56,21 +57,16 @@ fn call_with(
 }
 
 /// Calls a function that changes no argument, and whose result is of type `ty`.
-pub fn call(name: &str, args: &[Value], ty: Type, location: Location, cx: &mut Cx) -> Result<Value, Stop> {
+pub fn call(name: &str, args: &[Value], ty: Type, location: Location, cx: &mut Cx) -> Result<Value, Failed> {
     call_with(name, &mut arguments(args, cx), ty, location, cx)
 }
 
-/// The error of a call that can only fail.
-pub fn refusal(name: &str, args: &[Value], location: Location, cx: &mut Cx) -> Stop {
-    call(name, args, Type::Never, location, cx).expect_err("no value has the type `Never`")
-}
-
-fn fail(mut error: Box<EvalAltResult>, location: Location, cx: &mut Cx) -> Stop {
+fn fail(mut error: Box<EvalAltResult>, location: Location, cx: &mut Cx) -> Failed {
     error.set_position(location.position);
     cx.fail(location.file, error)
 }
 
-fn read(value: &Dynamic, ty: Type, location: Location, cx: &mut Cx) -> Result<Value, Stop> {
+fn read(value: &Dynamic, ty: Type, location: Location, cx: &mut Cx) -> Result<Value, Failed> {
     Value::from_dynamic(value, ty, Fit::Exact, &mut cx.host.symbols).ok_or_else(|| {
         let fault = Fault::new("this call returned another type than the check inferred for it");
         cx.fault(location, fault.hint("this is a fault in simdsl, which `--interpret` avoids"))
@@ -78,16 +74,15 @@ fn read(value: &Dynamic, ty: Type, location: Location, cx: &mut Cx) -> Result<Va
 }
 
 /// Code that evaluates `args` in order and makes a call that changes none of them.
-pub fn lower(name: String, args: Vec<Typed>, ty: Type, location: Location) -> Typed {
-    let args: Vec<_> = args.into_iter().map(Typed::valued).collect();
-    Typed::of_value(ty, move |cx| {
-        let args = args.iter().map(|arg| arg.run(cx)).collect::<Result<SmallVec<[_; 4]>, _>>()?;
+pub fn lower(name: String, args: Vec<Typed>, ty: Type, location: Location, cx: &mut Cx) -> Typed {
+    Typed::variadic("rhai", ty, args, cx, move |cx, args| {
+        let args: SmallVec<[_; 4]> = args.iter().map(|arg| arg.take(cx)).collect();
         call(&name, &args, ty, location, cx)
     })
 }
 
 impl<'a> Pass<'a> {
-    /// A call that changes its receiver, which is reached after the other arguments are evaluated.
+    /// A call that changes its receiver, which is reached after the other argument, if there is one, is evaluated.
     pub fn borrowed_change(
         &mut self,
         call: Call,
@@ -99,16 +94,15 @@ impl<'a> Pass<'a> {
         let (name, location) = (call.name.to_owned(), self.location(call.position));
         let receiver = receiver.into_lvalue(self.cx, prelude);
         self.note_write(&receiver, receiver.ty, call.position);
-        let (address, kept) = (receiver.address, receiver.ty);
-        let rest: Vec<_> = rest.into_iter().map(Typed::valued).collect();
-        Typed::of_value(ty, move |cx| {
-            let mut args = rest.iter().map(|arg| arg.run(cx)).collect::<Result<Vec<_>, _>>()?;
-            args.insert(0, address.inspect(cx, Value::clone)?);
-            let mut args = arguments(&args, cx);
+        let (kept, count) = (receiver.ty, 1 + rest.len());
+        let other = rest.into_iter().next().unwrap_or(Typed::UNIT);
+        let change = receiver.address.rust("rhai", ty, [other], self.cx, move |address, cx, [other]| {
+            let mut args = arguments(&[address.inspect(cx, Value::clone)?, other][..count], cx);
             let result = call_with(&name, &mut args, ty, location, cx)?;
             cx.glance_soon();
             let changed = read(&args[0], kept, location, cx)?;
             address.update(cx, |receiver| *receiver = changed).map(|()| result)
-        })
+        });
+        change.metered()
     }
 }

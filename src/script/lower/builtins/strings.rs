@@ -3,14 +3,15 @@
 use rhai::ImmutableString;
 
 use super::rhai_calls;
-use crate::script::code::{Code, Cx, Location, Stop};
+use crate::script::code::{Cx, Failed, Location};
 use crate::script::limits::MAX_TEXT_BYTES;
-use crate::script::lower::address::{Address, too_large};
+use crate::script::lower::address::Address;
+use crate::script::lower::size::too_large;
 use crate::script::lower::typed::Typed;
-use crate::script::values::{Type, Value};
+use crate::script::values::{Native, Type, Value};
 
 /// A value as Rhai writes it into a string.
-fn written(value: Value, location: Location, cx: &mut Cx) -> Result<ImmutableString, Stop> {
+fn written(value: Value, location: Location, cx: &mut Cx) -> Result<ImmutableString, Failed> {
     let text = match value {
         Value::Word(Type::Int, word) => return Ok(word.cast_signed().to_string().into()),
         Value::Word(Type::Text, _) | Value::Built(_) => value,
@@ -20,12 +21,11 @@ fn written(value: Value, location: Location, cx: &mut Cx) -> Result<ImmutableStr
 }
 
 /// The parts, written one after the other.
-pub fn joined(parts: Vec<Typed>, location: Location) -> Typed {
-    let parts: Vec<_> = parts.into_iter().map(Typed::valued).collect();
-    Typed::of_value(Type::Built, move |cx| {
+pub fn joined(parts: Vec<Typed>, location: Location, cx: &mut Cx) -> Typed {
+    Typed::variadic("join", Type::Built, parts, cx, move |cx, parts| {
         let mut text = String::new();
-        for part in &parts {
-            text += &written(part.run(cx)?, location, cx)?;
+        for part in parts {
+            text += &written(part.take(cx), location, cx)?;
             if text.len() > MAX_TEXT_BYTES {
                 return Err(too_large(cx));
             }
@@ -35,10 +35,9 @@ pub fn joined(parts: Vec<Typed>, location: Location) -> Typed {
 }
 
 /// `+=` on a string, which grows where it is.
-pub fn appended(address: Address, part: Typed, location: Location) -> Typed {
-    let part = part.valued();
-    Typed::new(Type::Unit, move |cx| {
-        let part = written(part.run(cx)?, location, cx)?;
+pub fn appended(address: Address, part: Typed, location: Location, cx: &mut Cx) -> Typed {
+    address.rust("append", Type::Unit, [part], cx, move |address, cx, [part]| {
+        let part = written(part, location, cx)?;
         let whole = address.update(cx, std::mem::take)?;
         let mut text = whole.text(&cx.host.symbols).clone();
         drop(whole);
@@ -47,7 +46,7 @@ pub fn appended(address: Address, part: Typed, location: Location) -> Typed {
             text += part.as_str();
         }
         address.grow(cx, part.len().div_ceil(size_of::<Value>()), |place| *place = Value::Built(text))?;
-        if fits { Ok(0) } else { Err(too_large(cx)) }
+        if fits { Ok(Value::default()) } else { Err(too_large(cx)) }
     })
 }
 
@@ -56,14 +55,12 @@ pub fn interned_type(ty: Type) -> Type {
     if ty == Type::Built { Type::Text } else { ty }
 }
 
-pub fn interned(value: Typed) -> (Code, Type) {
+pub fn interned(value: Typed, cx: &mut Cx) -> Typed {
     if value.ty != Type::Built {
-        return (value.code, value.ty);
+        return value;
     }
-    let value = value.valued();
-    let code = Code::new(move |cx| match value.run(cx)? {
-        Value::Built(text) => Ok(cx.host.symbols.intern(&text).0),
-        symbol => Ok(symbol.word()),
-    });
-    (code, Type::Text)
+    Typed::rust("intern", Type::Text, [value], cx, |cx, [value]| match value {
+        Value::Built(text) => Ok(cx.host.symbols.intern(&text).into_value()),
+        symbol => Ok(symbol),
+    })
 }

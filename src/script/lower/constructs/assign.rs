@@ -5,13 +5,16 @@ use rhai::{Expr, OpAssignment, Position};
 use super::call::Call;
 use super::chain::{Chain, Step};
 use crate::diagnostic::Problem;
+use crate::script::code::shortcut::Action;
+use crate::script::lower::address::Selector;
 use crate::script::lower::builtins::lists::Method;
 use crate::script::lower::builtins::{rhai_calls, strings};
 use crate::script::lower::lvalue::{Holder, Lvalue, Subject};
 use crate::script::lower::pass::{Holds, Pass};
-use crate::script::lower::typed::{Prelude, Typed};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::Typed;
 use crate::script::table::Form;
-use crate::script::values::Type;
+use crate::script::values::{Native, Type};
 
 /// The operator of `+=` and the like, as a call.
 fn operation(operator: &OpAssignment) -> Option<Call<'_>> {
@@ -72,7 +75,7 @@ impl<'a> Pass<'a> {
 
     fn write(&mut self, place: Lvalue<'a>, value: Typed, position: Position) -> Typed {
         self.note_write(&place, if place.ty == Type::Unknown { place.ty } else { value.ty }, position);
-        place.write(value)
+        place.write(value, self.cx)
     }
 
     fn update(
@@ -83,7 +86,8 @@ impl<'a> Pass<'a> {
         prelude: &mut Prelude,
     ) -> Typed {
         let (position, is_sum) = (operation.position, operation.name == "+");
-        if place.address.entry().is_some() && value.ty != Type::Unknown {
+        if matches!(place.address.selectors.last(), Some((Selector::Key(..), _))) && value.ty != Type::Unknown
+        {
             value = self.with_entry(&place, operation, value, prelude);
         }
         if is_sum && may_be(place.ty, is_list) {
@@ -102,7 +106,7 @@ impl<'a> Pass<'a> {
         }
         if is_sum && place.ty == Type::Built {
             self.note_write(&place, place.ty, position);
-            return strings::appended(place.address, value, self.location(position));
+            return strings::appended(place.address, value, self.location(position), self.cx);
         }
         let present = if place.ty.is_union() {
             Subject::Lvalue(place.clone())
@@ -122,7 +126,6 @@ impl<'a> Pass<'a> {
         value: Typed,
         prelude: &mut Prelude,
     ) -> Typed {
-        let (map, key) = place.address.entry().expect("the place is in a map");
         let is_adding_text = operation.name == "+" && may_be(value.ty, Type::is_string);
         if is_adding_text {
             self.note_write(place, Type::Built, operation.position);
@@ -130,17 +133,26 @@ impl<'a> Pass<'a> {
         let value = Lvalue::keeping(value, self.cx, prelude);
         let args = vec![Typed::UNIT, value.clone().read()];
         let ty = if is_adding_text { Type::Built } else { Type::Never };
-        let attempt =
-            rhai_calls::lower(operation.name.to_owned(), args, ty, self.location(operation.position))
-                .valued();
-        let empty = place.clone().write(Typed::word(self.cx.host.symbols.intern("")));
-        prelude.run(self.cx, move |cx| {
-            let key = cx.keys[key].clone();
-            if map.inspect(cx, |map| map.entries().contains_key(&key))? {
-                return Ok(());
-            }
-            attempt.run(cx).and_then(|_| empty.code.run(cx)).map(drop)
-        });
+        let attempt = rhai_calls::lower(
+            operation.name.to_owned(),
+            args,
+            ty,
+            self.location(operation.position),
+            self.cx,
+        );
+        let empty = place.clone().write(Typed::word(self.cx.host.symbols.intern("")), self.cx);
+        let map = place.address.parent();
+        let is_present =
+            place.address.clone().rust("contains", Type::Bool, [], self.cx, move |entry, cx, []| {
+                let key = entry.last_key(cx).text(&cx.host.symbols).clone();
+                map.inspect(cx, |map| map.entries().get(&key).is_some().into_value())
+            });
+        prelude.run(
+            is_present
+                .unless(place.address.shortcut(Action::Exists))
+                .code
+                .when_false(empty.after([attempt]).code),
+        );
         value.read()
     }
 

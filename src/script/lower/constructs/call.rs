@@ -9,7 +9,8 @@ use crate::script::lower::hook_checks::is_hook_result;
 use crate::script::lower::lvalue::{Holder, Subject};
 use crate::script::lower::mistakes::listed;
 use crate::script::lower::pass::{Holds, Pass};
-use crate::script::lower::typed::{Prelude, Typed};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::{Typed, give};
 use crate::script::table::{self, Entry, Form, Permit};
 use crate::script::values::{Fit, Type};
 
@@ -103,9 +104,7 @@ impl<'a> Pass<'a> {
                 if !matches!(number.ty, Type::Int | Type::Never | Type::Unknown) {
                     self.unsupported(position, format!("a range test of `{}` is not lowered", number.ty));
                 }
-                Some(Typed::new(Type::Bool, move |cx| {
-                    Ok(range.bounds(cx)?.contains(&number.code.run(cx)?.cast_signed().into()).into())
-                }))
+                Some(range.contains(number.code, self.cx))
             }
             _ => None,
         }
@@ -158,11 +157,13 @@ impl<'a> Pass<'a> {
                 let name = rest.first().and_then(|second| second.as_constant(Type::Text));
                 self.frame.effects.inputs.calls.insert((index, name));
             }
-            let args = args(first, rest).into_iter().zip(&entry.params).map(|(arg, param)| match param {
-                Type::Unknown => (arg.code, arg.ty),
-                _ => strings::interned(arg),
+            let args = args(first, rest).into_iter().zip(&entry.params).map(|(arg, &param)| match param {
+                Type::Unknown => arg,
+                _ => strings::interned(arg, self.cx).widened(param, self.cx),
             });
-            return Typed { ty: entry.returns, code: entry.lower(args.collect(), location) };
+            let mut operands = Vec::new();
+            let args = give(args.collect(), &mut operands, self.cx);
+            return Typed::new(entry.returns, entry.lower(operands, &args, location));
         }
         if !call.may_be_rhai_s(&types) {
             return self.interpreted_call(call, &types, holder);
@@ -184,7 +185,7 @@ impl<'a> Pass<'a> {
                     _ => self.dictionary_method(method, map, key, call.position),
                 }
             }
-            (None, _) if name == "dictionary" => dictionaries::empty(),
+            (None, _) if name == "dictionary" => dictionaries::empty(self.cx),
             (first, _) if let Some(build) = scalars::find(name, &types) => {
                 let is_settled =
                     matches!((name, &types[..]), ("==" | "!=", [a, b]) if !a.is_word() && !a.is_like(*b));
@@ -200,13 +201,15 @@ impl<'a> Pass<'a> {
                 Typed::word(self.cx.host.symbols.intern(&name))
                     .after(args(first.map(Subject::without_content), rest))
             }
-            (first, [Type::List(_), Type::List(_)]) if name == "+" => lists::concatenated(args(first, rest)),
+            (first, [Type::List(_), Type::List(_)]) if name == "+" => {
+                lists::concatenated(args(first, rest), self.cx)
+            }
             (first, [a, b]) if name == "+" && (a.is_string() || b.is_string()) => {
-                strings::joined(args(first, rest), location)
+                strings::joined(args(first, rest), location, self.cx)
             }
             (first, _) if let Some((ty, is_change)) = rhai_calls::find(name, &types) => match first {
                 Some(receiver) if is_change => self.borrowed_change(call, receiver, rest, ty, prelude),
-                first => rhai_calls::lower(name.to_owned(), args(first, rest), ty, location),
+                first => rhai_calls::lower(name.to_owned(), args(first, rest), ty, location, self.cx),
             },
             _ => self.interpreted_call(call, &types, holder),
         }

@@ -5,13 +5,14 @@
 use rhai::{Expr, FnCallExpr, Position};
 
 use super::call::Call;
-use super::closures::{Visit, Visiting};
+use super::closures::Visiting;
+use super::visits::Visit;
 use crate::diagnostic::Problem;
 use crate::script::interpreter::binding::{GET_INDEXED, SET_INDEXED};
-use crate::script::lower::address::Selector;
 use crate::script::lower::lvalue::{Lvalue, Subject};
 use crate::script::lower::pass::Pass;
-use crate::script::lower::typed::{Prelude, Slot, Typed};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::Typed;
 use crate::script::source::syntax::{self, ClosureLiteral};
 use crate::script::table::Form;
 use crate::script::values::{Key, Type};
@@ -92,14 +93,7 @@ impl<'a> Pass<'a> {
             if matches!((call.name, others), ("extract" | "drain", []))
                 && let Some(range) = self.range(first)
             {
-                let length = self.cx.slots.variable();
-                let start = Typed::new(Type::Int, move |cx| {
-                    let bounds = range.bounds(cx)?;
-                    let start = bounds.start.max(0);
-                    cx.slots[length] = (bounds.end - start).clamp(0, i64::MAX.into()) as u64;
-                    Ok(start as u64)
-                });
-                return Step::Slice(call, vec![start, Slot::Word(length).read(Type::Int)]);
+                return Step::Slice(call, range.slice(self.cx));
             }
         }
         Step::Method(call, written.args.iter().map(|arg| self.value(arg)).collect())
@@ -245,8 +239,8 @@ impl<'a> Pass<'a> {
         match ty {
             Type::Map(shape) => self.entry(whole, shape, index, position, prelude),
             _ => {
-                let selector = Selector::Index(prelude.pin(self.cx, index.code));
-                Subject::Lvalue(whole.inside(ty.parts()[0], selector, self.location(position)))
+                let index = prelude.pin(self.cx, index.code);
+                Subject::Lvalue(whole.element(index, self.location(position)))
             }
         }
     }

@@ -3,13 +3,15 @@
 use rhai::{Dynamic, Expr, Namespace, Position};
 
 use crate::diagnostic::Problem;
-use crate::script::code::{Code, go_on};
+use crate::script::code::Code;
+use crate::script::code::ir::Op;
 use crate::script::interpreter::engine::RUN;
 use crate::script::lower::builtins::strings;
 use crate::script::lower::function::THIS;
 use crate::script::lower::lvalue::{Holder, Lvalue, Subject};
 use crate::script::lower::pass::{Exit, Holds, Pass, Use};
-use crate::script::lower::typed::{Slot, Typed};
+use crate::script::lower::slot::Slot;
+use crate::script::lower::typed::Typed;
 use crate::script::source::syntax::ClosureLiteral;
 use crate::script::values::{Fit, RunRef, Type, Value};
 
@@ -90,7 +92,7 @@ impl<'a> Pass<'a> {
             Expr::Dot(..) | Expr::Index(..) => self.chain(expr),
             Expr::InterpolatedString(parts, position) => {
                 let parts = parts.iter().map(|part| self.value(part)).collect();
-                strings::joined(parts, self.location(*position))
+                strings::joined(parts, self.location(*position), self.cx)
             }
             Expr::Map(map, position) => self.map(&map.0, &map.1, *position),
             Expr::Coalesce(operands, _) => self.coalesce(operands),
@@ -101,7 +103,7 @@ impl<'a> Pass<'a> {
     /// `&&` or `||`, which ends at the first operand that is `decisive`.
     fn short_circuit(&mut self, operands: &'a [Expr], decisive: bool) -> Typed {
         let decisive = u64::from(decisive);
-        let (mut tests, mut last) = (Vec::new(), Code::Const(decisive ^ 1));
+        let (mut tests, mut last) = (Vec::new(), Code::constant(decisive ^ 1));
         let mut is_decided = false;
         for (index, operand) in operands.iter().enumerate() {
             let (test, operations) =
@@ -121,8 +123,8 @@ impl<'a> Pass<'a> {
         }
         last = tests.pop().map_or(last, |test| test.code);
         let code = tests.into_iter().rfold(last, |rest, Typed { code: test, .. }| {
-            let test = test.into_closure();
-            Code::new(move |cx| if go_on!(test(cx)) == decisive { Ok(decisive) } else { rest.run(cx) })
+            let decided = Code::constant(decisive);
+            if decisive == 1 { test.choose(decided, rest) } else { test.choose(rest, decided) }
         });
         Typed { ty: Type::Bool, code }
     }
@@ -182,7 +184,10 @@ impl<'a> Pass<'a> {
         let ty = Type::of(value);
         self.frame.effects.reads_constant |= !ty.is_word();
         match Value::from_dynamic(value, ty, Fit::Exact, &mut self.cx.host.symbols) {
-            Some(Value::Word(_, word)) => Subject::Value(Typed { ty, code: Code::Const(word) }),
+            Some(Value::Word(Type::Int | Type::Float, word)) => {
+                Subject::Value(Typed::new(ty, Op::Setting(word).of([])))
+            }
+            Some(Value::Word(_, word)) => Subject::Value(Typed::new(ty, Code::constant(word))),
             Some(value) => {
                 Subject::Lvalue(Lvalue::in_slot(Slot::holding(self.cx, value), ty, Holder::Constant))
             }

@@ -1,76 +1,97 @@
 //! `while`, `loop`, `do` and `for`.
 
-use std::mem::ManuallyDrop;
-use std::ops::Deref;
-use std::rc::Rc;
-
 use rhai::{EvalAltResult, Expr, FlowControl, Ident, Position, StmtBlock};
 
 use super::ranges::Range;
 use crate::diagnostic::Problem;
-use crate::script::code::{Code, Cx, Location, Stop};
+use crate::script::code::ir::{Label, Local, Pure, Relation};
+use crate::script::code::{Code, Cx, Location};
 use crate::script::lower::builtins::rhai_calls;
-use crate::script::lower::pass::{Pass, Use};
-use crate::script::lower::typed::{Slot, Toll, Typed};
-use crate::script::values::{Native, Type, Value};
-
-/// A longer list is not kept for reuse, since its large allocation might end up in tracked state holding a
-/// few elements.
-const LONGEST_SPARE: usize = 8;
+use crate::script::lower::lvalue::Lvalue;
+use crate::script::lower::pass::{Enclosing, Pass, Use};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::{Toll, Typed};
+use crate::script::values::Type;
 
 struct Body {
     code: Code,
     toll: Toll,
-    /// The loop's value when it ends without a `break`.
+    /// The blocks that `break` and `continue` leave.
+    whole: Label,
+    turn: Label,
+    /// Leaves the loop with the value that it has when it ends without a `break`.
     end: Code,
 }
 
-enum Turn {
-    Completed,
-    Continued,
-    Broke(u64),
+/// A loop over the list in a slot, which nothing may change meanwhile.
+pub struct Walk<'a> {
+    list: Lvalue<'a>,
+    index: Local,
+    length: Local,
+    location: Location,
 }
 
-impl Body {
-    #[inline(always)]
-    fn turn(&self, cx: &mut Cx) -> Result<Turn, Stop> {
-        self.toll.pay(cx)?;
-        match self.code.run(cx) {
-            Ok(_) => Ok(Turn::Completed),
-            Err(Stop::Continue) => Ok(Turn::Continued),
-            Err(Stop::Break) => Ok(Turn::Broke(cx.carried)),
-            Err(stop) => Err(stop),
+impl<'a> Walk<'a> {
+    pub fn new(list: &Lvalue<'a>, location: Location, cx: &mut Cx) -> Self {
+        Walk {
+            list: list.clone(),
+            index: cx.slots.local(Type::Int),
+            length: cx.slots.local(Type::Int),
+            location,
         }
+    }
+
+    pub fn item(&self) -> Typed {
+        self.list.clone().element(self.index.get(), self.location).read()
+    }
+
+    pub fn index(&self) -> Typed {
+        Typed::new(Type::Int, self.index.get())
+    }
+
+    /// When there are no more items, `end` must leave the `label`.
+    pub fn around(self, turn: Code, (label, end): (Label, Code)) -> Code {
+        let Walk { list, index, length, .. } = self;
+        let test = Relation::Less.of(index.get(), length.get()).when_false(end);
+        let turns = label.repeating([test, turn, index.increment()]);
+        Code::sequence([index.set(Code::constant(0)), length.set(list.address.length()), turns])
     }
 }
 
-/// The variables and the body of a `for`.
-struct ForLoop {
-    item: Slot,
-    counter: Option<Slot>,
-    body: Body,
+/// A loop over a range. `turn` is given the local that holds each number.
+fn counting(range: Range, (label, end): (Label, Code), turn: impl FnOnce(Local) -> Code) -> Code {
+    let number = range.start;
+    let test = range.is_before_end(number).when_false(end.clone());
+    // An inclusive range may end at the greatest integer, which has no successor.
+    let last =
+        if range.is_inclusive { Relation::Equal.of(number.get(), range.end.get()) } else { Code::NOTHING };
+    Code::sequence([
+        range.bounds,
+        label.repeating([test, turn(number), last.when_true(end), number.increment()]),
+    ])
 }
 
-impl ForLoop {
-    /// Runs the loop. Ranges yield their numbers in `ManuallyDrop`, which saves a call of the destructor in
-    /// each iteration.
-    #[inline(always)]
-    fn visit(
-        &self,
-        cx: &mut Cx,
-        items: impl Iterator<Item = impl Deref<Target = Value>>,
-    ) -> Result<u64, Stop> {
-        for (count, item) in items.enumerate() {
-            self.item.set(&item, cx);
-            if let Some(counter) = self.counter {
-                counter.set(&(count as i64).into_value(), cx);
-            }
-            if let Turn::Broke(word) = self.body.turn(cx)? {
-                return Ok(word);
-            }
-        }
-        self.body.end.run(cx)
-    }
+/// The same for `range(from, to, step)`, which also ends where the next number would overflow.
+fn stepping(
+    args: [Code; 3],
+    (label, end): (Label, Code),
+    location: Location,
+    cx: &mut Cx,
+    turn: impl FnOnce(Local) -> Code,
+) -> Code {
+    let locals @ [number, to, step] = [(); 3].map(|()| cx.slots.local(Type::Int));
+    let previous = cx.slots.local(Type::Int);
+    let given = locals.map(|local| Typed::new(Type::Int, local.get())).into();
+    let refusal = rhai_calls::lower("range".to_owned(), given, Type::Never, location, cx).code;
+    let unless_before = |first: Local, second: Local| {
+        let [up, down] = [Relation::Less, Relation::Greater].map(|order| order.of(first.get(), second.get()));
+        Relation::Greater.of(step.get(), Code::constant(0)).choose(up, down).when_false(end.clone())
+    };
+    let advance = [previous.set(number.get()), number.set(Pure::WrappingAdd.of([number.get(), step.get()]))];
+    let steps =
+        [unless_before(number, to), turn(number), Code::sequence(advance), unless_before(previous, number)];
+    let start = locals.into_iter().zip(args).map(|(local, arg)| local.set(arg));
+    Code::sequence(start.chain([step.get().when_false(refusal), label.repeating(steps)]))
 }
 
 /// What a `for` runs over.
@@ -96,7 +117,7 @@ impl<'a> Pass<'a> {
             let types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
             self.require_plain(&types, writes, *position);
             let mut args = args.into_iter().map(|arg| arg.code);
-            let args = std::array::from_fn(|_| args.next().unwrap_or(Code::Const(1)));
+            let args = std::array::from_fn(|_| args.next().unwrap_or(Code::constant(1)));
             let item = if types.iter().all(|&ty| ty == Type::Int) { Type::Int } else { Type::Unknown };
             return (Source::Steps(args, self.location(*position)), item);
         }
@@ -120,59 +141,48 @@ impl<'a> Pass<'a> {
             let unit = pass.used(Typed::UNIT, usage, None);
             pass.contribute(result, unit)
         });
-        self.frame.loops.push((result, usage));
+        let [whole, turn] = [(); 2].map(|()| self.cx.slots.label());
+        self.frame.loops.push(Enclosing { result, usage, whole, turn });
         let (code, operations) = self.metered(|pass| pass.block(block.statements(), Use::Discard).code);
         self.frame.loops.pop();
         let toll = Toll { operations: (operations + overhead).max(1), location: self.location(position) };
         let ty = self.frame.inferred[result].rely();
         self.require_known(ty, position);
-        (ty, Body { code, toll, end: end.code })
+        (ty, Body { code, toll, whole, turn, end: whole.leave(end.code) })
     }
 
     /// `break` or `continue`.
     pub fn end_turn(&mut self, is_break: bool, value: Option<&'a Expr>, position: Position) -> Typed {
-        let Some(&(result, usage)) = self.frame.loops.last() else {
+        let Some(&Enclosing { result, usage, whole, turn }) = self.frame.loops.last() else {
             return self.unsupported(position, "`break` or `continue` in a loop's condition is not lowered");
         };
         self.frame.jumps += 1;
         if !is_break {
-            return Typed::new(Type::Never, |_| Err(Stop::Continue));
+            return Typed::new(Type::Never, turn.leave(Code::NOTHING));
         }
         let value = match value {
             Some(value) => self.expr(value, usage),
             None => self.used(Typed::UNIT, usage, None),
         };
-        self.unwind(result, value, Stop::Break)
+        self.jump_out(result, value, whole)
     }
 
     pub fn while_loop(&mut self, flow: &'a FlowControl, usage: Use, position: Position) -> Typed {
         let (test, overhead) = self.metered(|pass| pass.condition(&flow.expr));
         let may_end = test.as_constant(Type::Bool) != Some(1);
         let (ty, body) = self.body(&flow.body, may_end, if may_end { overhead } else { 0 }, usage, position);
-        Typed::new(ty, move |cx| {
-            while test.code.run(cx)? != 0 {
-                if let Turn::Broke(word) = body.turn(cx)? {
-                    return Ok(word);
-                }
-            }
-            body.end.run(cx)
-        })
+        let steps = [test.code.when_false(body.end), body.toll.pay(), body.turn.around(body.code)];
+        Typed::new(ty, body.whole.repeating(steps))
     }
 
     pub fn do_loop(&mut self, flow: &'a FlowControl, ends_if: bool, usage: Use, position: Position) -> Typed {
         let (ty, mut body) = self.body(&flow.body, true, 0, usage, position);
         let (test, overhead) = self.metered(|pass| pass.condition(&flow.expr));
         body.toll.operations += overhead;
-        Typed::new(ty, move |cx| {
-            loop {
-                match body.turn(cx)? {
-                    Turn::Broke(word) => return Ok(word),
-                    Turn::Completed if test.code.run(cx)? == u64::from(ends_if) => return body.end.run(cx),
-                    // Rhai's `continue` skips the test of a `do`.
-                    Turn::Completed | Turn::Continued => {}
-                }
-            }
-        })
+        let test = if ends_if { test.code.when_true(body.end) } else { test.code.when_false(body.end) };
+        // Rhai's `continue` skips the test of a `do`.
+        let turn = body.turn.around(Code::sequence([body.code, test]));
+        Typed::new(ty, body.whole.repeating([body.toll.pay(), turn]))
     }
 
     pub fn for_loop(
@@ -184,48 +194,41 @@ impl<'a> Pass<'a> {
         position: Position,
     ) -> Typed {
         let (source, element) = self.source(&flow.expr);
-        let (ty, for_loop) = self.scoped(|pass| {
+        let (counter, item, (ty, body)) = self.scoped(|pass| {
             let counter = counter.map(|counter| pass.declare(&counter.name, Type::Int, counter.pos).slot);
             let item = pass.declare(&item.name, element, item.pos).slot;
-            let (ty, body) = pass.body(&flow.body, true, 0, usage, position);
-            (ty, ForLoop { item, counter, body })
+            (counter, item, pass.body(&flow.body, true, 0, usage, position))
         });
-        match source {
-            Source::Range(range) => Typed::new(ty, move |cx| {
-                let range = range.bounds(cx)?;
-                for_loop.visit(cx, range.map(|number| ManuallyDrop::new((number as i64).into_value())))
-            }),
-            Source::Steps([from, to, step], location) => Typed::new(ty, move |cx| {
-                let [from, to, step] = [from.run(cx)?, to.run(cx)?, step.run(cx)?].map(u64::cast_signed);
-                if step == 0 {
-                    return Err(rhai_calls::refusal(
-                        "range",
-                        &[from, to, step].map(i64::into_value),
-                        location,
-                        cx,
-                    ));
-                }
-                let numbers = std::iter::successors(Some(from), |number| number.checked_add(step));
-                let numbers = numbers.take_while(|number| to.cmp(number) == step.cmp(&0));
-                for_loop.visit(cx, numbers.map(|number| ManuallyDrop::new(number.into_value())))
-            }),
-            Source::List(list, location) => {
-                let list = list.valued();
-                Typed::new(ty, move |cx| match list.run(cx)? {
-                    Value::List(items) => {
-                        let result = for_loop.visit(cx, items.iter());
-                        if Rc::strong_count(&items) == 1 && items.capacity() <= LONGEST_SPARE {
-                            cx.spare = Some(items);
-                        }
-                        result
-                    }
-                    Value::View(view) => {
-                        for_loop.visit(cx, (0..view.length()).map(|index| ManuallyDrop::new(view.get(index))))
-                    }
-                    _ => Err(cx.fail(location.file, EvalAltResult::ErrorFor(location.position).into())),
-                })
+        let (mut prelude, count) = (Prelude::default(), self.cx.slots.local(Type::Int));
+        let counted = counter.map(|counter| {
+            prelude.run(count.set(Code::constant(0)));
+            Code::sequence([counter.write(Typed::new(Type::Int, count.get())).code, count.increment()])
+        });
+        let turn = |value: Typed| {
+            let steps = [body.toll.pay(), body.turn.around(body.code)];
+            Code::sequence(std::iter::once(item.write(value).code).chain(counted).chain(steps))
+        };
+        let (end, number) = ((body.whole, body.end), |local: Local| Typed::new(Type::Int, local.get()));
+        let code = match source {
+            Source::Range(range) => counting(range, end, |local| turn(number(local))),
+            Source::Steps(args, location) => {
+                stepping(args, end, location, self.cx, |local| turn(number(local)))
             }
-        }
+            Source::List(list, location) => {
+                let mut list = Lvalue::keeping(list, self.cx, &mut prelude);
+                if list.ty.is_union() {
+                    let refusal = Typed::rust("refuse", Type::Never, [], self.cx, move |cx, []| {
+                        Err(cx.fail(location.file, EvalAltResult::ErrorFor(location.position).into()))
+                    });
+                    list.ty = Type::list(element);
+                    prelude.run(list.address.clone().is(list.ty).when_false(refusal.code));
+                }
+                let walk = Walk::new(&list, location, self.cx);
+                let turn = turn(walk.item());
+                walk.around(turn, end)
+            }
+        };
+        prelude.then(Typed::new(ty, code))
     }
 
     fn element(&mut self, source: Type, position: Position) -> Type {

@@ -11,3 +11,4 @@ pub mod ranges;
 pub mod stmt;
 pub mod switch;
 pub mod unions;
+pub mod visits;

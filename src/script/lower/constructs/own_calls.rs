@@ -1,44 +1,45 @@
 //! Calls of a script's own and imported functions, and how their arguments are passed.
 
-use std::rc::Rc;
-
 use rhai::{FnAccess, FnCallExpr, Position};
 
 use super::call::Call;
 use crate::diagnostic::Problem;
-use crate::script::code::Code;
-use crate::script::lower::function::{Entrance, Function, Instance, Parameter};
+use crate::script::code::ir::Op;
+use crate::script::code::{Code, MOST_OPERANDS};
+use crate::script::lower::function::{Function, Instance, is_operand};
 use crate::script::lower::lvalue::Holder;
 use crate::script::lower::mistakes::wrong_arity;
 use crate::script::lower::pass::{Holds, Pass, Use};
-use crate::script::lower::typed::{Prelude, Slot, Toll, Typed};
+use crate::script::lower::slot::{Prelude, Slot};
+use crate::script::lower::typed::Typed;
 use crate::script::table::Form;
 use crate::script::values::Type;
 
-/// The operations of the longest function that is lowered again for each call.
-const LONGEST_INLINED: u64 = 100;
+/// A function of up to so many operations, which takes only words and calls no other, is paid for with its caller.
+const LONGEST_UNTOLLED: u64 = 100;
 
-/// Builds a call as one closure if the function has `N` parameters that are all words, and otherwise gives
-/// the arguments back.
-fn with_words<const N: usize>(
-    args: Vec<Typed>,
-    parameters: &[Slot],
-    instance: &Rc<Instance>,
-    toll: Toll,
-) -> Result<Typed, Vec<Typed>> {
-    let word = |slot: &Slot| if let Slot::Word(slot) = slot { Some(*slot) } else { None };
-    let slots = parameters.iter().map(word).collect::<Option<Vec<_>>>();
-    let Some(Ok(slots)) = slots.map(<[usize; N]>::try_from) else { return Err(args) };
-    let (args, instance) = (<[Typed; N]>::try_from(args)?.map(|arg| arg.code), instance.clone());
-    Ok(Typed::new(instance.body.ty, move |cx| {
-        let mut words = [0; N];
-        for (word, arg) in words.iter_mut().zip(&args) {
-            *word = arg.run(cx)?;
-        }
-        slots.iter().zip(words).for_each(|(&slot, word)| cx.slots[slot] = word);
-        toll.pay(cx)?;
-        instance.body.code.run(cx)
-    }))
+impl Instance {
+    /// Puts each argument that is not an operand in its parameter's slot, and returns the operands. `first` is the index
+    /// of the first of `args` among the parameters.
+    pub fn pass(
+        &self,
+        first: usize,
+        args: impl IntoIterator<Item = Typed>,
+        prelude: &mut Prelude,
+    ) -> Vec<Code> {
+        let pass = |(index, arg): (usize, Typed)| {
+            if is_operand(index, arg.ty) {
+                return arg.code;
+            }
+            prelude.store(self.parameters[index].slot, arg);
+            Code::NOTHING
+        };
+        (first..).zip(args).map(pass).collect()
+    }
+
+    pub fn call(&self, operands: impl IntoIterator<Item = Code>) -> Typed {
+        Typed::new(self.returns, Op::Call(self.routine.clone()).of(operands.into_iter().take(MOST_OPERANDS)))
+    }
 }
 
 impl<'a> Pass<'a> {
@@ -60,53 +61,21 @@ impl<'a> Pass<'a> {
         let Some(instance) = instance else { return Typed::UNKNOWN };
         let toll = self.enter(&instance, call.position);
 
-        let slots: Vec<_> = instance.parameters.iter().map(|parameter| parameter.slot).collect();
-        let is_small = instance.call_depth == 1 && instance.operations <= LONGEST_INLINED;
-        if is_small && instance.obstacle.is_none() && slots.iter().all(|slot| matches!(slot, Slot::Word(_))) {
+        let mut prelude = Prelude::default();
+        let are_operands = args.iter().enumerate().all(|(index, arg)| is_operand(index, arg.ty));
+        if are_operands && instance.call_depth == 1 && instance.operations <= LONGEST_UNTOLLED {
             self.frame.operations += toll.operations;
-            return self.inlined(function, &instance, args);
+        } else {
+            prelude.run(toll.pay());
         }
-        let args = match with_words::<1>(args, &slots, &instance, toll)
-            .or_else(|args| with_words::<2>(args, &slots, &instance, toll))
-            .or_else(|args| with_words::<3>(args, &slots, &instance, toll))
-        {
-            Ok(call) => return call,
-            Err(args) => args,
+        // A later argument may call the same instance, so no slot is filled until all have been evaluated.
+        let evaluated = |arg: Typed| match are_operands || Slot::copied_by(&arg.code).is_some() {
+            true => arg,
+            false => prelude.hoist(self.cx, arg, false),
         };
-        // A later argument may call the same instance, so the parameters are filled last.
-        let mut prelude = Prelude::default();
-        let last = args.iter().rposition(|arg| !arg.is_inert()).unwrap_or(0);
-        let mut stores = Vec::new();
-        for (index, (arg, parameter)) in args.into_iter().zip(&instance.parameters).enumerate() {
-            if index == last {
-                prelude.store(parameter.slot, arg);
-            } else {
-                stores.push((parameter.slot, prelude.hoist(self.cx, arg, false)));
-            }
-        }
-        stores.into_iter().for_each(|(slot, arg)| prelude.store(slot, arg));
-        prelude.then(Typed::new(instance.body.ty, move |cx| {
-            toll.pay(cx)?;
-            instance.body.code.run(cx)
-        }))
-    }
-
-    /// A copy of a function for one call alone, so that arguments go straight to where it reads them.
-    fn inlined(&mut self, function: Function<'a>, shared: &Instance, args: Vec<Typed>) -> Typed {
-        let in_place = |(arg, parameter): (&Typed, &Parameter)| match arg.code {
-            Code::Slot(slot) if !parameter.is_assigned => Some(slot),
-            Code::Const(word) if !parameter.is_assigned => Some(self.cx.slots.constant(word)),
-            _ => None,
-        };
-        let given: Vec<_> = args.iter().zip(&shared.parameters).map(in_place).collect();
-        let types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
-        let Instance { parameters, body, .. } = self.instantiate(function, &types, Entrance::Inline(&given));
-        let mut prelude = Prelude::default();
-        for ((arg, parameter), _) in args.into_iter().zip(parameters).zip(&given).filter(|it| it.1.is_none())
-        {
-            prelude.store(parameter.slot, arg);
-        }
-        prelude.then(Typed { ty: body.ty, code: Code::Call(body.code.into_closure()) })
+        let args: Vec<_> = args.into_iter().map(evaluated).collect();
+        let operands = instance.pass(0, args, &mut prelude);
+        prelude.then(instance.call(operands))
     }
 
     pub fn imported_call(&mut self, call: &'a FnCallExpr, args: Vec<Typed>, position: Position) -> Typed {

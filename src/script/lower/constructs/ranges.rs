@@ -2,22 +2,42 @@
 
 use rhai::{Expr, Position};
 
-use crate::script::code::{Code, Cx, Stop};
+use crate::script::code::ir::{Local, Pure, Relation};
+use crate::script::code::{Code, Cx};
 use crate::script::lower::pass::Pass;
-use crate::script::values::Type;
+use crate::script::lower::typed::Typed;
+use crate::script::values::{Native, Type};
 
 /// `a..b` or `a..=b`.
 pub struct Range {
-    start: Code,
-    end: Code,
-    is_inclusive: bool,
+    /// Evaluates the bounds into the locals.
+    pub bounds: Code,
+    pub start: Local,
+    pub end: Local,
+    pub is_inclusive: bool,
 }
 
 impl Range {
-    /// Evaluates the bounds, as `i128` so that an inclusive range may end at the greatest `i64`.
-    pub fn bounds(&self, cx: &mut Cx) -> Result<std::ops::Range<i128>, Stop> {
-        let (start, end) = (self.start.run(cx)?.cast_signed(), self.end.run(cx)?.cast_signed());
-        Ok(i128::from(start)..i128::from(end) + i128::from(self.is_inclusive))
+    pub fn is_before_end(&self, number: Local) -> Code {
+        if self.is_inclusive { Relation::AtMost } else { Relation::Less }.of(number.get(), self.end.get())
+    }
+
+    pub fn contains(self, number: Code, cx: &mut Cx) -> Typed {
+        let local = cx.slots.local(Type::Int);
+        let test = Relation::AtLeast.of(local.get(), self.start.get()).when_true(self.is_before_end(local));
+        Typed::new(Type::Bool, Code::sequence([self.bounds, local.set(number), test]))
+    }
+
+    /// The start and the length of the part of an array that it selects. They must be evaluated in that order.
+    pub fn slice(self, cx: &mut Cx) -> Vec<Typed> {
+        let Range { bounds, start, end, is_inclusive } = self;
+        let from_zero = start.set(Pure::Max.of([start.get(), Code::constant(0)]));
+        let ends = [start, end].map(|bound| Typed::new(Type::Int, bound.get()));
+        let length = Typed::rust("length", Type::Int, ends, cx, move |_, ends| {
+            let [start, end] = ends.map(i64::from_value);
+            Ok(end.saturating_sub(start).saturating_add(is_inclusive.into()).max(0).into_value())
+        });
+        vec![Typed::new(Type::Int, Code::sequence([bounds, from_zero, start.get()])), length]
     }
 }
 
@@ -32,8 +52,9 @@ impl<'a> Pass<'a> {
         let writes = self.frame.writes.len();
         let [start, end] = [start, end].map(|bound| self.expect(bound, Type::Int, "the end of a range"));
         self.require_plain(&[start.ty, end.ty], writes, expr.position());
-        let (start, end) = (start.code, end.code);
-        Some(Range { start, end, is_inclusive: call.name == "..=" })
+        let [first, last] = [(); 2].map(|()| self.cx.slots.local(Type::Int));
+        let bounds = Code::sequence([first.set(start.code), last.set(end.code)]);
+        Some(Range { bounds, start: first, end: last, is_inclusive: call.name == "..=" })
     }
 
     /// Records an obstacle unless the bounds are integers with no side effects. `writes` is the number of

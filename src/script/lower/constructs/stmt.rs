@@ -2,7 +2,7 @@
 
 use rhai::{ASTFlags, EvalAltResult, Expr, FlowControl, Position, Stmt};
 
-use crate::script::code::{Stop, go_on};
+use crate::script::code::ir::Label;
 use crate::script::lower::function::RESULT;
 use crate::script::lower::pass::{Pass, Use};
 use crate::script::lower::typed::Typed;
@@ -24,7 +24,7 @@ impl<'a> Pass<'a> {
         let Some((last, mut before)) = statements.split_last() else {
             return self.used(Typed::UNIT, usage, None);
         };
-        // The code after `if .. { return }` is lowered as its `else`, so that the `return` need not unwind.
+        // The code after `if .. { return }` is lowered as its `else`, so that the budget pays for it where it runs.
         let is_outermost = usage == Use::Result && self.frame.loops.is_empty();
         let mut guards = before.iter().enumerate().filter(|_| is_outermost && self.nesting < DEEPEST_GUARD);
         let guard = guards.find_map(|(place, statement)| Some((place, as_guard(statement)?)));
@@ -114,16 +114,10 @@ impl<'a> Pass<'a> {
             return taken;
         }
         let ty = yes.ty.join(no.ty);
-        let (test, yes, no) = (test.code.into_closure(), yes.coerce(ty), no.coerce(ty));
-        Typed::new(ty, move |cx| {
-            if go_on!(test(cx)) != 0 {
-                cx.spend_roughly(yes_operations);
-                yes.run(cx)
-            } else {
-                cx.spend_roughly(no_operations);
-                no.run(cx)
-            }
-        })
+        Typed::new(
+            ty,
+            test.code.choose(yes.coerce(ty).costing(yes_operations), no.coerce(ty).costing(no_operations)),
+        )
     }
 
     fn leave(&mut self, value: Option<&'a Expr>, usage: Use, position: Position) -> Typed {
@@ -134,25 +128,21 @@ impl<'a> Pass<'a> {
         if usage == Use::Result && self.frame.loops.is_empty() {
             return value;
         }
-        self.frame.has_early_return = true;
+        let body = *self.frame.body.get_or_insert_with(|| self.cx.slots.label());
         self.frame.jumps += 1;
-        self.unwind(RESULT, value, Stop::Return)
+        self.jump_out(RESULT, value, body)
     }
 
     /// Lowers a `break` or `return` with its value. `result` is the index of the inferred result type of the
     /// loop or function that it leaves.
-    pub fn unwind(&mut self, result: usize, value: Typed, stop: Stop) -> Typed {
-        let code = self.contribute(result, value).code;
-        Typed::new(Type::Never, move |cx| {
-            cx.carried = code.run(cx)?;
-            Err(stop)
-        })
+    pub fn jump_out(&mut self, result: usize, value: Typed, label: Label) -> Typed {
+        Typed::new(Type::Never, label.leave(self.contribute(result, value).code))
     }
 
     fn throw(&mut self, value: Option<&'a Expr>, position: Position) -> Typed {
-        let (value, file) = (value.map_or(Typed::UNIT, |value| self.value(value)).valued(), self.frame.file);
-        Typed::new(Type::Never, move |cx| {
-            let thrown = value.run(cx)?.to_dynamic(&cx.host.symbols);
+        let (value, file) = (value.map_or(Typed::UNIT, |value| self.value(value)), self.frame.file);
+        Typed::rust("throw", Type::Never, [value], self.cx, move |cx, [value]| {
+            let thrown = value.to_dynamic(&cx.host.symbols);
             Err(cx.fail(file, EvalAltResult::ErrorRuntime(thrown, position).into()))
         })
     }

@@ -5,11 +5,13 @@ use std::cell::OnceCell;
 use rhai::{Dynamic, Expr, Position, RangeCase, SwitchCasesCollection};
 use smallvec::SmallVec;
 
-use crate::script::code::{Code, Cx, Stop, go_on};
+use crate::script::code::ir::Relation;
+use crate::script::code::{Code, Cx};
 use crate::script::lower::pass::{Pass, Use};
+use crate::script::lower::slot::Prelude;
 use crate::script::lower::typed::Typed;
 use crate::script::source::syntax;
-use crate::script::values::{Symbols, Type, Value};
+use crate::script::values::{Native, Symbols, Type, Value};
 
 type Candidates = SmallVec<[usize; 4]>;
 
@@ -35,18 +37,21 @@ impl Cases {
     }
 }
 
-/// A guard, a body, and the operations that the body takes.
-type Arm = (Code, Code, u64);
-
-fn take(arms: &[Arm], candidates: &[usize], cx: &mut Cx) -> Result<u64, Stop> {
-    for &arm in candidates {
-        let (guard, body, operations) = &arms[arm];
-        if matches!(guard, Code::Const(1)) || guard.run(cx)? != 0 {
-            cx.spend_roughly(*operations);
-            return body.run(cx);
-        }
-    }
-    unreachable!("the last candidate has no guard")
+/// Code that gives the index of the arm to try after `tried` others.
+fn next_arm(cases: Cases, subject: Typed, tried: Code, cx: &mut Cx) -> Code {
+    let is_word = subject.ty.is_word();
+    let remembered = Box::new([const { OnceCell::<Box<[usize]>>::new() }; REMEMBERED_WORDS]);
+    let find = move |cx: &mut Cx, [subject, tried]: [Value; 2]| {
+        let (find, tried) = (|| cases.candidates(&subject, &cx.host.symbols), tried.into_word() as usize);
+        let cell = is_word
+            .then(|| usize::try_from(subject.word()).ok())
+            .flatten()
+            .and_then(|word| remembered.get(word));
+        let arm =
+            cell.map_or_else(|| find()[tried], |cell| cell.get_or_init(|| find().into_boxed_slice())[tried]);
+        Ok((arm as i64).into_value())
+    };
+    Typed::rust("switch", Type::Int, [subject, Typed::new(Type::Int, tried)], cx, find).code
 }
 
 impl<'a> Pass<'a> {
@@ -99,37 +104,27 @@ impl<'a> Pass<'a> {
         }
         let may_miss = switch.def_case.is_none() && is_reachable(cases.fallback);
         arms.push((
-            Code::Const(1),
+            Code::constant(1),
             (self.reachable_if(may_miss, |pass| pass.used(Typed::UNIT, usage, None)), 0),
         ));
 
         let ty = arms.iter().fold(Type::Never, |ty, (_, (body, _))| ty.join(body.ty));
-        let arms: Vec<_> = arms
-            .into_iter()
-            .map(|(guard, (body, operations))| (guard, body.coerce(ty), operations))
-            .collect();
-        if !subject.ty.is_word() {
-            let subject = subject.valued();
-            return Typed::new(ty, move |cx| {
-                let candidates = cases.candidates(&subject.run(cx)?, &cx.host.symbols);
-                take(&arms, &candidates, cx)
-            });
-        }
-        let (kind, subject) = (subject.ty.interned(), subject.code);
-        let remembered = Box::new([const { OnceCell::<Box<[usize]>>::new() }; REMEMBERED_WORDS]);
-        Typed::new(ty, move |cx| {
-            let word = go_on!(subject.run(cx));
-            let find = || cases.candidates(&Value::Word(kind, word), &cx.host.symbols);
-            match usize::try_from(word).ok().and_then(|word| remembered.get(word)) {
-                Some(cell) => {
-                    let candidates = cell.get_or_init(|| find().into_boxed_slice());
-                    take(&arms, candidates, cx)
-                }
-                None => {
-                    let candidates = find();
-                    take(&arms, &candidates, cx)
-                }
-            }
-        })
+        let has_guards = arms.iter().any(|(guard, _)| guard.as_constant() != Some(1));
+        let (mut prelude, label) = (Prelude::default(), self.cx.slots.label());
+        let [arm, tried] = [(); 2].map(|()| self.cx.slots.local(Type::Int));
+        // A guard may change the variable that is the subject.
+        let subject = prelude.hoist(self.cx, subject, true);
+        prelude.run(tried.set(Code::constant(0)));
+        let choose = arm.set(next_arm(cases, subject, tried.get(), self.cx));
+        let attempts = arms.into_iter().enumerate().filter(|(index, _)| is_reachable(*index));
+        let attempts = attempts.map(|(index, (guard, (body, operations)))| {
+            let take = guard.when_true(label.leave(body.coerce(ty).costing(operations)));
+            Relation::Equal.of(arm.get(), Code::constant(index as u64)).when_true(take)
+        });
+        let steps = std::iter::once(choose).chain(attempts).chain([tried.increment()]);
+        prelude.then(Typed::new(
+            ty,
+            if has_guards { label.repeating(steps) } else { label.around(Code::sequence(steps)) },
+        ))
     }
 }

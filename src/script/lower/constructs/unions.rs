@@ -6,11 +6,13 @@
 use rhai::{EvalAltResult, Expr, Position};
 
 use super::call::Call;
-use crate::script::lower::address::Address;
+use crate::script::code::Code;
+use crate::script::lower::address::{Address, Root};
 use crate::script::lower::builtins::rhai_calls;
 use crate::script::lower::lvalue::{Lvalue, Subject};
 use crate::script::lower::pass::Pass;
-use crate::script::lower::typed::{Prelude, Typed};
+use crate::script::lower::slot::Prelude;
+use crate::script::lower::typed::Typed;
 use crate::script::values::{Type, Value};
 
 /// The most ways in which the types of a call's arguments may turn out.
@@ -61,14 +63,11 @@ impl<'a> Pass<'a> {
         };
         let arms: Vec<_> = args[index].ty.members().into_iter().map(&mut arm).collect();
         let ty = arms.iter().fold(Type::Never, |ty, (_, arm)| ty.join(arm.ty));
-        let arms: Vec<_> = arms.into_iter().map(|(member, arm)| (member, arm.coerce(ty))).collect();
-        let address = args[index].address.clone();
-        Typed::new(ty, move |cx| {
-            let kind = address.inspect(cx, Value::shallow_type)?;
-            let arm =
-                arms.iter().find(|arm| arm.0.is_like(kind)).expect("a value is one of its type's members");
-            arm.1.run(cx)
-        })
+        let chosen = arms.into_iter().rfold(None, |rest, (member, arm)| match rest {
+            Some(rest) => Some(args[index].address.clone().is(member).choose(arm.coerce(ty), rest)),
+            None => Some(arm.coerce(ty)),
+        });
+        Typed::new(ty, chosen.expect("a union has members"))
     }
 
     fn settled_case(&mut self, call: Call<'a>, args: Vec<Lvalue<'a>>) -> Typed {
@@ -80,6 +79,7 @@ impl<'a> Pass<'a> {
                 args,
                 Type::Never,
                 self.location(call.position),
+                self.cx,
             );
         }
         let (mut args, mut prelude) = (args.into_iter(), Prelude::default());
@@ -104,15 +104,8 @@ impl<'a> Pass<'a> {
     ) -> Subject<'a> {
         let place = subject.into_lvalue(self.cx, prelude);
         let args = std::iter::once(place.clone().read()).chain(rest).collect();
-        let (address, refusal) =
-            (place.address.clone(), rhai_calls::lower(name, args, Type::Never, self.location(position)));
-        prelude.run(self.cx, move |cx| {
-            if address.inspect(cx, Value::shallow_type)?.is_like(member) {
-                Ok(())
-            } else {
-                refusal.code.run(cx).map(drop)
-            }
-        });
+        let refusal = rhai_calls::lower(name, args, Type::Never, self.location(position), self.cx);
+        prelude.run(place.address.clone().is(member).when_false(refusal.code));
         Subject::Lvalue(Lvalue { ty: member, ..place })
     }
 
@@ -128,19 +121,20 @@ impl<'a> Pass<'a> {
         if !value.ty.is_union() {
             return value;
         }
-        let (value, location) = (value.valued(), self.location(position));
-        Typed::of_value(wanted, move |cx| {
-            let value = value.run(cx)?;
-            if value.shallow_type().is_like(wanted) {
-                return Ok(value);
-            }
-            container.iter().try_for_each(|container| container.inspect(cx, |_| ()))?;
-            let found = value.to_dynamic(&cx.host.symbols).type_name().to_owned();
+        let (location, found) = (self.location(position), Typed::new(value.ty, Code::NOTHING));
+        let refusal = Typed::rust("refuse", Type::Never, [found], self.cx, move |cx, [found]| {
+            let found = found.to_dynamic(&cx.host.symbols).type_name().to_owned();
             Err(cx.fail(
                 location.file,
                 EvalAltResult::ErrorMismatchDataType(wanted.to_string(), found, location.position).into(),
             ))
-        })
+        });
+        let reach = container.map(|container| {
+            container
+                .rust("reach", Type::Unit, [], self.cx, |it, cx, []| it.inspect(cx, |_| Value::default()))
+        });
+        let test = Address::of(Root::Accumulator).is(wanted).when_false(refusal.after(reach).code);
+        Typed::new(value.ty, Code::sequence([value.code, test])).unboxed(wanted)
     }
 
     /// `a ?? b`: the first operand that is not `()`.
@@ -151,13 +145,20 @@ impl<'a> Pass<'a> {
             let members = value.ty.members();
             may_be_unit = members.iter().any(|member| matches!(member, Type::Unit | Type::Unknown));
             ty = members.into_iter().filter(|&member| member != Type::Unit).fold(ty, Type::join);
-            values.push(value.valued());
+            values.push(value);
         }
-        Typed::of_value(if may_be_unit { ty.join(Type::Unit) } else { ty }, move |cx| {
-            let mut results = values.iter().map(|value| value.run(cx));
-            results
-                .find(|result| !matches!(result, Ok(Value::Word(Type::Unit, _))))
-                .unwrap_or(Ok(Value::default()))
-        })
+        let ty = if may_be_unit { ty.join(Type::Unit) } else { ty };
+        let code = values.into_iter().rfold(Typed::UNIT.coerce(ty), |rest, value| match value.ty {
+            Type::Unit => Code::sequence([value.code, rest]),
+            Type::Union(members) if members.contains(&Type::Unit) => {
+                let found = Typed::new(value.ty, Code::NOTHING).unboxed(ty).code;
+                Code::sequence([
+                    value.code,
+                    Address::of(Root::Accumulator).is(Type::Unit).choose(rest, found),
+                ])
+            }
+            _ => value.coerce(ty),
+        });
+        Typed::new(ty, code)
     }
 }

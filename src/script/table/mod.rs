@@ -1,11 +1,16 @@
 //! The table of host functions, which are all that scripts can call besides Rhai's own. An entry is written
 //! once, as a Rust closure, and serves the interpreter, the check, lowered code and the reference page.
 
+pub mod loads;
+
 use std::fmt;
 use std::rc::Rc;
 
+use self::loads::{Load, Reader};
 use crate::quantity::Dimension;
-use crate::script::code::{Code, Cx, Location, Operand, Stop, for_operand, go_on};
+use crate::script::code::helper::{Given, Helper};
+use crate::script::code::shortcut::{Hop, Shortcut};
+use crate::script::code::{Code, Cx, Failed, Location};
 use crate::script::host::Host;
 use crate::script::values::fault::Fault;
 use crate::script::values::vocabulary::{Naming, Vocabulary};
@@ -74,6 +79,8 @@ pub struct Entry {
     /// The dimension of its result, from which `param` learns that of a default.
     pub dimension: Option<Dimension>,
     pub param_names: Vec<&'static str>,
+    /// How machine code finds its result, if it only reads a field.
+    hops: Option<Vec<Hop>>,
     body: Rc<dyn Body>,
 }
 
@@ -115,30 +122,10 @@ impl Entry {
                 .all(|(arg, &param)| param == Type::Unknown || arg.fits(param, fit))
     }
 
-    /// Code that evaluates `args` in order and makes the call. The entry must take their types.
-    pub fn lower(&self, args: Vec<(Code, Type)>, location: Location) -> Code {
-        let args = args.into_iter().zip(&self.params).map(|((code, given), wanted)| match wanted {
-            Type::Unknown => code.into_value(given),
-            _ => code.widen(given, *wanted),
-        });
-        let (mut call, name) = (self.body.lower(args.collect(), location), self.name);
-        if self.is_truth {
-            call = Code::new(move |cx| {
-                if cx.host.sees_truth { call.run(cx) } else { Err(cx.fault(location, closed(name))) }
-            });
-        }
-        if !self.is_charged_by_length() {
-            return call;
-        }
-        Code::new(move |cx| {
-            call.run(cx)?;
-            match &cx.acc {
-                Value::List(items) => cx.spend(items.len() as u64),
-                // A view costs next to nothing, unless the script goes on to use all of it.
-                _ => cx.glance_soon(),
-            }
-            Ok(0)
-        })
+    /// Code that makes the call, with an operand for each argument. The arguments must be of the types in `params`.
+    /// It does not test whether the hook may see the truth, since the check has.
+    pub fn lower(&self, operands: Vec<Code>, args: &[Given], location: Location) -> Code {
+        self.body.helper(self.name, args, location).unless(self.hops.clone().map(Shortcut::Load), operands)
     }
 
     /// Whether each element of its result counts as an operation. Otherwise an endless loop over
@@ -230,6 +217,18 @@ impl Table {
         self.add(Form::Get, true, name, doc, f)
     }
 
+    /// A getter that machine code runs as loads.
+    pub fn field<T: Native, R: Native>(
+        &mut self,
+        name: &'static str,
+        doc: &'static str,
+        Load { hops, read }: Load<impl Reader<T, R>>,
+    ) -> &mut Entry {
+        let entry = self.getter(name, doc, move |host: &mut Host, handle: T| read(host, handle));
+        entry.hops = Some(hops);
+        entry
+    }
+
     pub fn setter<T, V>(
         &mut self,
         name: &'static str,
@@ -292,6 +291,7 @@ impl Table {
             naming: None,
             dimension: None,
             param_names,
+            hops: None,
             body,
         };
         self.entries.push_mut(entry)
@@ -306,14 +306,14 @@ pub trait Function<A, R> {
 /// The two ways to run an entry.
 pub trait Body {
     fn call(&self, host: &mut Host, args: &mut [Value]) -> Result<Value, Fault>;
-    fn lower(&self, args: Vec<Code>, location: Location) -> Code;
+    fn helper(&self, name: &'static str, args: &[Given], location: Location) -> Helper;
 }
 
 /// A closure with its signature as type parameters, which lets each number of arguments have its own `impl`.
 struct Signed<F, A, R>(F, std::marker::PhantomData<fn(A) -> R>);
 
 macro_rules! arity {
-    ($($arg:ident: $ty:ident),*) => {
+    ($($index:literal $arg:ident: $ty:ident),*) => {
         impl<F, $($ty: Native,)* R: Native> Function<($($ty,)*), R> for F
         where
             F: Fn(&mut Host, $($ty),*) -> Result<R, Fault> + Clone + 'static,
@@ -333,48 +333,33 @@ macro_rules! arity {
                 self.0(host, $($ty::from_value(std::mem::take($arg))),*).map(R::into_value)
             }
 
-            fn lower(&self, args: Vec<Code>, location: Location) -> Code {
-                let Ok([$($arg),*]) = <[Code; _]>::try_from(args) else {
-                    unreachable!("the call was resolved by its arguments")
-                };
+            fn helper(&self, name: &'static str, args: &[Given], location: Location) -> Helper {
+                let &[$($arg),*] = args else { unreachable!("the call was resolved by its arguments") };
                 let f = self.0.clone();
-                call!(f, location, $($arg: $ty),*)
+                let helper = Helper::new(name, move |cx| {
+                    $(let $arg = if $ty::IS_WORD { $ty::from_word(cx.operands[$index]) } else { $arg.native(cx) };)*
+                    finish(f(&mut cx.host, $($arg),*), &location, cx)
+                });
+                if R::IS_LIST { helper.metered() } else { helper }
             }
         }
     };
 }
 
-/// Builds the closure for a call. Most calls are getters, so only calls with one argument are specialised for
-/// each kind of operand.
-macro_rules! call {
-    ($f:ident, $location:ident, $arg:ident: $ty:ident) => {
-        for_operand!($arg: $ty => Code::new(move |cx| {
-            let $arg = $arg.get::<$ty>(cx)?;
-            finish(cx, &$location, |host| $f(host, $arg))
-        }))
-    };
-    ($f:ident, $location:ident, $($arg:ident: $ty:ident),*) => {
-        Code::new(move |cx| {
-            $(let $arg = $ty::take(go_on!($arg.run(cx)), &mut cx.acc);)*
-            finish(cx, &$location, |host| $f(host, $($arg),*))
-        })
-    };
-}
-
 #[inline(always)]
-fn finish<R: Native>(
-    cx: &mut Cx,
-    location: &Location,
-    call: impl FnOnce(&mut Host) -> Result<R, Fault>,
-) -> Result<u64, Stop> {
-    match call(&mut cx.host) {
-        Ok(result) => Ok(result.put(&mut cx.acc, &mut cx.spare)),
-        Err(fault) => Err(cx.fault(*location, fault)),
+fn finish<R: Native>(result: Result<R, Fault>, location: &Location, cx: &mut Cx) -> Result<u64, Failed> {
+    let word = result.map_err(|fault| cx.fault(*location, fault))?.put(&mut cx.acc, &mut cx.spare);
+    match &cx.acc {
+        _ if !R::IS_LIST => {}
+        Value::List(items) => cx.spend(items.len() as u64),
+        // A view costs next to nothing, unless the script goes on to use all of it.
+        _ => cx.glance_soon(),
     }
+    Ok(word)
 }
 
 arity!();
-arity!(a: A);
-arity!(a: A, b: B);
-arity!(a: A, b: B, c: C);
-arity!(a: A, b: B, c: C, d: D);
+arity!(0 a: A);
+arity!(0 a: A, 1 b: B);
+arity!(0 a: A, 1 b: B, 2 c: C);
+arity!(0 a: A, 1 b: B, 2 c: C, 3 d: D);
