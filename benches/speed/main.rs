@@ -10,6 +10,7 @@ mod fitting;
 mod forecasting;
 mod harness;
 mod import;
+mod loops;
 mod network;
 mod queues;
 mod reference;
@@ -27,6 +28,7 @@ type Subject = (&'static str, fn(&Bench));
 #[rustfmt::skip]
 const SUBJECTS: &[Subject] = &[
     ("reference", reference::run),
+    ("loops", loops::run),
     ("boinc", boinc::run),
     ("experiments", experiments::run),
     ("traces", traces::run),

@@ -1,7 +1,7 @@
 use rhai::{EvalAltResult, Position};
 
 use super::*;
-use crate::script::code::{Code, Lowered};
+use crate::script::code::helper::Helper;
 use crate::script::limits::STACK_BYTES;
 
 #[test]
@@ -123,7 +123,7 @@ fn results_are_checked_alike_in_both_modes() {
                     .map(|score| (Type::Float, score))
                     .map_err(|why| format!("main.rhai:1 «probe» {why}")),
             );
-            hook.install(Lowered { code: Code::Const(word).into_closure(), returns: returns.interned() });
+            hook.install(lowered(Code::constant(word), returns));
         }
     }
     assert_eq!(probe("fn probe() { #{} }"), "main.rhai:1 «probe» `probe` must return `string`, not `map`");
@@ -134,11 +134,9 @@ fn a_lowered_failure_reads_like_an_interpreted_one() {
     let mut bench = Bench::new();
     let mut hook = bench.load("fn probe() {\n  throw 7\n}").hook(&PROBE).unwrap();
     let interpreted = hook.call(&mut bench.cx, &[]).unwrap_err();
-    let code =
-        Code::new(
-            |cx| Err(cx.fail(0, EvalAltResult::ErrorRuntime(7_i64.into(), Position::new(2, 3)).into())),
-        );
-    hook.install(Lowered { code: code.into_closure(), returns: &Type::Never });
+    let throw =
+        |cx: &mut Cx| Err(cx.fail(0, EvalAltResult::ErrorRuntime(7_i64.into(), Position::new(2, 3)).into()));
+    hook.install(lowered(Helper::new("throw", throw).of([]), Type::Never));
     assert_eq!(hook.call(&mut bench.cx, &[]).unwrap_err(), interpreted);
 }
 

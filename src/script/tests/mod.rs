@@ -12,7 +12,8 @@ use std::fs;
 use std::rc::Rc;
 
 use crate::diagnostic::{Problem, Source};
-use crate::script::code::Cx;
+use crate::script::code::ir::Routine;
+use crate::script::code::{Code, Cx, Lowered};
 use crate::script::hooks::catalogue::{Home, HookSpec, hook};
 use crate::script::host::{Host, Stage};
 use crate::script::load::{Options, Script};
@@ -99,4 +100,9 @@ fn probe(text: &str) -> String {
 /// The value of a block inside a hook.
 fn evaluate(block: &str) -> String {
     probe(&format!("fn probe() {{ let value = {{ {block} }}; value.to_debug() }}"))
+}
+
+/// A hook that is this code.
+pub fn lowered(code: Code, returns: Type) -> Lowered {
+    Lowered { routine: Rc::new(Routine::new("probe", Vec::new(), code, false)), returns: returns.interned() }
 }

@@ -1,5 +1,4 @@
 use super::*;
-use crate::script::code::{Code, Lowered};
 
 #[test]
 fn state_is_kept_for_each_owner_and_each_attachment() {
@@ -42,7 +41,7 @@ fn a_value_of_another_type_keeps_the_rest_and_ends_lowering() {
     );
     let mut hook = script.hook(&PROBE).unwrap();
     let lowered = bench.cx.host.symbols.intern("lowered").0;
-    hook.install(Lowered { code: Code::Const(lowered).into_closure(), returns: &Type::Text });
+    hook.install(super::lowered(Code::constant(lowered), Type::Text));
     let steps = [0, 1, 0, 1, 0, 2].map(|worker| {
         let was = bench.call(&script, &WORKER_PROBE, &[worker]);
         (was, hook.call(&mut bench.cx, &[]).unwrap().1.word() == lowered)

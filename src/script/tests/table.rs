@@ -1,9 +1,8 @@
 use rhai::{Engine, EvalAltResult, Position};
 
 use super::*;
+use crate::script::code::Location;
 use crate::script::code::helper::Given;
-use crate::script::code::ir::Routine;
-use crate::script::code::{Code, Location};
 use crate::script::compile::Compiled;
 use crate::script::hooks::catalogue::HOOKS;
 use crate::script::interpreter::{binding, engine};
@@ -46,7 +45,7 @@ fn lowered(cx: &mut Cx, name: &str, args: Vec<(Value, Type)>) -> Result<f64, Str
         given.push(Given::Lent(cx.slots.add(value)));
     }
     let code = entry.lower(operands, &given, Location { file: 0, position: Position::START });
-    let compiled = Compiled::new(&Rc::new(Routine::new(name, Vec::new(), code, false))).unwrap();
+    let compiled = Compiled::new(&super::lowered(code, Type::Float).routine).unwrap();
     compiled.run(cx).map(f64::from_bits).map_err(|_| message(*cx.take_error().1))
 }
 
