@@ -18,6 +18,7 @@ pub struct Helper {
     closure: Rc<dyn Any>,
     /// Whether it uses [`Cx::fuel`], which machine code otherwise keeps in a register.
     pub is_metered: bool,
+    pub always_fails: bool,
 }
 
 extern "C" fn enter<F: Fn(&mut Cx) -> Result<u64, Failed>>(cx: &mut Cx, closure: &F) -> u64 {
@@ -31,7 +32,7 @@ extern "C" fn enter<F: Fn(&mut Cx) -> Result<u64, Failed>>(cx: &mut Cx, closure:
 impl Helper {
     pub fn new<F: Fn(&mut Cx) -> Result<u64, Failed> + 'static>(name: &'static str, closure: F) -> Helper {
         let entry = (enter::<F> as *const ()).expose_provenance();
-        Helper { name, entry, closure: Rc::new(closure), is_metered: false }
+        Helper { name, entry, closure: Rc::new(closure), is_metered: false, always_fails: false }
     }
 
     /// One whose result is of type `ty`, which may be any.
@@ -41,14 +42,15 @@ impl Helper {
         closure: impl Fn(&mut Cx) -> Result<Value, Failed> + 'static,
     ) -> Helper {
         let is_word = ty.is_word();
-        Helper::new(name, move |cx| {
+        let helper = Helper::new(name, move |cx| {
             let value = closure(cx)?;
             if is_word {
                 return Ok(value.into_word());
             }
             cx.acc.set(value);
             Ok(0)
-        })
+        });
+        Helper { always_fails: ty == Type::Never, ..helper }
     }
 
     pub fn metered(self) -> Helper {

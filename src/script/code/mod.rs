@@ -23,6 +23,10 @@ use crate::script::values::{Spare, Type, Value};
 /// How many words a helper or a routine can be passed in [`Cx::operands`].
 pub const MOST_OPERANDS: usize = 16;
 
+/// A longer list is not kept for reuse, since its large allocation might end up in tracked state holding a
+/// few elements.
+const LONGEST_SPARE: usize = 8;
+
 /// Says that code has stopped, for the reason in [`Cx::failure`].
 #[derive(Clone, Copy, Debug)]
 pub struct Failed;
@@ -82,6 +86,17 @@ impl Cx {
             reserve: Reserve::default(),
             failure: None,
         }
+    }
+
+    /// Drops a value, and gives the word of `()`. If that frees a short list, its allocation is kept for the next one.
+    pub fn recycle(&mut self, value: Value) -> u64 {
+        if let Value::List(mut list) = value
+            && let Some(items) = Rc::get_mut(&mut list).filter(|items| items.capacity() <= LONGEST_SPARE)
+        {
+            items.clear();
+            self.spare = Some(list);
+        }
+        0
     }
 
     /// Fails with the error that Rhai would raise in that file.

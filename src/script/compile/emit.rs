@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{
-    AbiParam, Block, Function, InstBuilder, MemFlagsData, SigRef, Signature, Type, Value,
+    AbiParam, Block, Function, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef, Signature, Type,
+    Value,
 };
-use cranelift_codegen::isa::TargetFrontendConfig;
+use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 
 use super::link::{ENTRY, FIRST_SLOT, Links};
-use super::machine::Layout;
+use super::machine::{Layout, Machine};
 use crate::script::code::helper::Helper;
 use crate::script::code::ir::{Code, Label, Local, Op, Pure, Routine};
 use crate::script::code::shortcut::Shortcut;
@@ -64,6 +65,10 @@ pub struct Emitter<'a> {
     bindings: Address,
     /// Routines and helpers all take the context and one more pointer, and give a word.
     signature: SigRef,
+    /// The signature and the address of the [`detour`].
+    detour: (SigRef, u64),
+    /// Whether the innermost loop calls nothing unless a shortcut misses.
+    is_in_tight_loop: bool,
     locals: HashMap<Local, Variable>,
     parameters: Vec<Value>,
     /// The enclosing blocks, each with the number of cleanups outside it.
@@ -71,18 +76,49 @@ pub struct Emitter<'a> {
     cleanups: Vec<&'a Code>,
 }
 
-pub fn routine(
-    routine: &Routine,
-    links: &Links,
-    layout: Layout,
-    config: TargetFrontendConfig,
-    into: &mut Function,
-) {
-    let (params, returns) = (vec![AbiParam::new(I64); 2], vec![AbiParam::new(I64)]);
-    let signature = Signature { params, returns, call_conv: config.default_call_conv };
-    into.signature = signature.clone();
+fn signature(config: TargetFrontendConfig) -> Signature {
+    Signature {
+        params: vec![AbiParam::new(I64); 2],
+        returns: vec![AbiParam::new(I64)],
+        call_conv: config.default_call_conv,
+    }
+}
+
+fn detour_signature() -> Signature {
+    Signature { params: vec![AbiParam::new(I64); 3], returns: Vec::new(), call_conv: CallConv::PreserveAll }
+}
+
+/// A function that saves every register, calls the helper that is its third argument, and leaves the result as the first
+/// operand. A tight loop's rare calls go through it, so that they do not force its variables out of registers.
+pub fn detour(config: TargetFrontendConfig) -> Function {
+    let (mut function, mut context) = (
+        Function::with_name_signature(Default::default(), detour_signature()),
+        FunctionBuilderContext::new(),
+    );
+    let mut builder = FunctionBuilder::new(&mut function, &mut context);
+    let (block, helper) = (builder.create_block(), builder.import_signature(signature(config)));
+    builder.append_block_params_for_function_params(block);
+    builder.switch_to_block(block);
+    builder.seal_block(block);
+    let [cx, closure, entry] = [0, 1, 2].map(|index| builder.block_params(block)[index]);
+    let call = builder.ins().call_indirect(helper, entry, &[cx, closure]);
+    let result = builder.inst_results(call)[0];
+    builder.ins().store(
+        MemFlagsData::trusted(),
+        result,
+        cx,
+        Address(cx, 0).plus(offset_of!(Cx, operands)).offset(),
+    );
+    builder.ins().return_(&[]);
+    builder.finalize(config);
+    function
+}
+
+pub fn routine(routine: &Routine, links: &Links, machine: &Machine) -> Function {
+    let config = machine.isa.frontend_config();
+    let mut function = Function::with_name_signature(Default::default(), signature(config));
     let mut context = FunctionBuilderContext::new();
-    let mut builder = FunctionBuilder::new(into, &mut context);
+    let mut builder = FunctionBuilder::new(&mut function, &mut context);
     let (start, failed) = (builder.create_block(), builder.create_block());
     builder.append_block_params_for_function_params(start);
     builder.switch_to_block(start);
@@ -90,14 +126,16 @@ pub fn routine(
     let [cx, bindings] = [0, 1].map(|index| Address(builder.block_params(start)[index], 0));
     let mut emitter = Emitter {
         links,
-        layout,
+        layout: machine.layout,
         cx,
         first_slot: cx.0,
         fuel: builder.declare_var(I64),
         missed: None,
         failed,
         bindings,
-        signature: builder.import_signature(signature),
+        signature: builder.import_signature(signature(config)),
+        detour: (builder.import_signature(detour_signature()), machine.detour_address()),
+        is_in_tight_loop: false,
         locals: HashMap::new(),
         parameters: Vec::new(),
         labels: Vec::new(),
@@ -106,6 +144,7 @@ pub fn routine(
     };
     emitter.whole(routine);
     emitter.builder.finalize(config);
+    function
 }
 
 fn word_type(is_float: bool) -> Type {
@@ -122,11 +161,23 @@ fn branches(code: &Code) -> bool {
     }
 }
 
+/// Whether code has a call that no shortcut saves. One that can only fail does not count.
+fn calls(code: &Code) -> bool {
+    code.operands.iter().any(calls)
+        || match &code.op {
+            Op::Helper(helper, shortcut) => shortcut.is_none() && !helper.always_fails,
+            Op::Call(routine) => !routine.is_inlined || calls(&routine.body),
+            _ => false,
+        }
+}
+
 impl<'a> Emitter<'a> {
     fn whole(&mut self, routine: &'a Routine) {
         let slots = self.cx.plus(offset_of!(Cx, slots) + Slots::VALUES + self.layout.pointer);
         let [slots, offset] = [slots, self.binding(FIRST_SLOT)].map(|at| self.load_with(UNCHANGING, I64, at));
-        self.first_slot = self.builder.ins().iadd(slots, offset);
+        // Cranelift would fold a plain sum into every address, and so need two registers for it.
+        let offset = self.builder.ins().ineg(offset);
+        self.first_slot = self.builder.ins().isub(slots, offset);
         let parameters = routine.parameters.iter().enumerate();
         self.parameters = parameters
             .map(|(index, &is_float)| self.load(word_type(is_float), self.operand(index)))
@@ -182,7 +233,7 @@ impl<'a> Emitter<'a> {
                 let (result, after) = (self.checked(*op, &operands), self.builder.create_block());
                 self.builder.ins().jump(after, &[]);
                 if self.enter_missed() {
-                    self.call_helper(helper, code, &operands);
+                    self.call_helper(helper, code, &operands, false);
                     self.builder.ins().jump(self.failed, &[]);
                 }
                 self.enter(after);
@@ -190,8 +241,8 @@ impl<'a> Emitter<'a> {
             }
             Op::Helper(helper, _) => {
                 let operands = self.values(&code.operands, I64);
-                let result = self.call_helper(helper, code, &operands);
-                self.stop_if_failed();
+                let result = self.call_helper(helper, code, &operands, false);
+                self.stop_if_failed(helper.always_fails);
                 result
             }
             Op::Call(_) => self.call_routine(code),
@@ -239,7 +290,9 @@ impl<'a> Emitter<'a> {
                 let top = self.builder.create_block();
                 self.builder.ins().jump(top, &[]);
                 self.builder.switch_to_block(top);
+                let outer = std::mem::replace(&mut self.is_in_tight_loop, !calls(body));
                 self.flow(body, Target::Discard(top));
+                self.is_in_tight_loop = outer;
                 self.builder.seal_block(top);
             }
             (Op::Sequence, ..) => {
@@ -257,8 +310,8 @@ impl<'a> Emitter<'a> {
                 let operands = self.shortcut_operands(shortcut, code);
                 self.shortcut(shortcut, &operands, to);
                 if self.enter_missed() {
-                    let result = self.call_helper(helper, code, &operands);
-                    let rare = self.stop_if_failed();
+                    let result = self.call_helper(helper, code, &operands, self.is_in_tight_loop);
+                    let rare = self.stop_if_failed(false);
                     self.builder.set_cold_block(rare);
                     self.deliver(result, to);
                 }
@@ -266,6 +319,10 @@ impl<'a> Emitter<'a> {
             (Op::Pure(Pure::Not), [test], Target::Test(yes, no)) => self.flow(test, Target::Test(no, yes)),
             (Op::Const(word), _, Target::Test(yes, no)) => {
                 self.builder.ins().jump(if *word != 0 { yes } else { no }, &[]);
+            }
+            (Op::Pure(op), operands, Target::Test(..)) => {
+                let result = self.pure(*op, operands);
+                self.deliver(result, to);
             }
             (.., Target::Discard(after)) => {
                 self.effect(code);
@@ -279,7 +336,8 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn deliver(&mut self, result: Value, to: Target) {
-        let result = self.cast(result, to.ty());
+        let is_flag = matches!(to, Target::Test(..)) && self.builder.func.dfg.value_type(result) == I8;
+        let result = if is_flag { result } else { self.cast(result, to.ty()) };
         match to {
             Target::Discard(after) => self.builder.ins().jump(after, &[]),
             Target::Word(after, _) => self.builder.ins().jump(after, &[result.into()]),
@@ -325,40 +383,58 @@ impl<'a> Emitter<'a> {
         *self.locals.entry(local).or_insert_with(|| self.builder.declare_var(word_type(local.is_float)))
     }
 
-    fn call_helper(&mut self, helper: &Helper, code: &Code, operands: &[Value]) -> Value {
+    fn call_helper(&mut self, helper: &Helper, code: &Code, operands: &[Value], is_detour: bool) -> Value {
         let (entry, closure) =
             (self.constant(helper.entry_address()), self.load(I64, self.binding(self.links.place(code))));
-        self.call(entry, closure, operands, helper.is_metered)
+        self.call(entry, closure, operands, helper.is_metered, is_detour)
     }
 
     fn call_routine(&mut self, code: &'a Code) -> Value {
         let operands = self.values(&code.operands, I64);
         let bindings = self.load(I64, self.binding(self.links.place(code)));
         let entry = self.load(I64, Address(bindings, 0).plus(ENTRY * size_of::<u64>()));
-        let result = self.call(entry, bindings, &operands, true);
-        self.stop_if_failed();
+        let result = self.call(entry, bindings, &operands, true, false);
+        self.stop_if_failed(false);
         result
     }
 
-    fn call(&mut self, entry: Value, own: Value, operands: &[Value], is_metered: bool) -> Value {
+    fn call(
+        &mut self,
+        entry: Value,
+        own: Value,
+        operands: &[Value],
+        is_metered: bool,
+        is_detour: bool,
+    ) -> Value {
         for (index, &operand) in operands.iter().enumerate().take(MOST_OPERANDS) {
             self.store(self.operand(index), operand);
         }
         if is_metered {
             self.save_fuel();
         }
-        let call = self.builder.ins().call_indirect(self.signature, entry, &[self.cx.0, own]);
+        let result = if is_detour {
+            let detour = self.constant(self.detour.1);
+            self.builder.ins().call_indirect(self.detour.0, detour, &[self.cx.0, own, entry]);
+            self.load(I64, self.operand(0))
+        } else {
+            let call = self.builder.ins().call_indirect(self.signature, entry, &[self.cx.0, own]);
+            self.builder.inst_results(call)[0]
+        };
         if is_metered {
             self.reload_fuel();
         }
-        self.builder.inst_results(call)[0]
+        result
     }
 
-    /// Returns the block in which code goes on.
-    fn stop_if_failed(&mut self) -> Block {
-        let (failure, after) =
-            (self.load(I64, self.cx.plus(offset_of!(Cx, failure))), self.builder.create_block());
-        self.builder.ins().brif(failure, self.failed, &[], after, &[]);
+    /// Returns the block in which code goes on, which nothing reaches if failure `is_certain`.
+    fn stop_if_failed(&mut self, is_certain: bool) -> Block {
+        let after = self.builder.create_block();
+        if is_certain {
+            self.builder.ins().jump(self.failed, &[]);
+        } else {
+            let failure = self.load(I64, self.cx.plus(offset_of!(Cx, failure)));
+            self.builder.ins().brif(failure, self.failed, &[], after, &[]);
+        }
         self.enter(after);
         after
     }
@@ -412,6 +488,14 @@ impl<'a> Emitter<'a> {
 
     pub fn constant(&mut self, word: u64) -> Value {
         self.builder.ins().iconst(I64, word.cast_signed())
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<i64> {
+        let dfg = &self.builder.func.dfg;
+        match dfg.insts[dfg.value_def(value).inst()?] {
+            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits()),
+            _ => None,
+        }
     }
 
     /// The same bits as `ty`. A narrower integer is filled with zeros.

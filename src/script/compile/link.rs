@@ -78,7 +78,8 @@ impl<'a> Links<'a> {
             Op::Pure(op) => op.hash(&mut self.key),
             Op::Setting(word) => drop(self.bind(code, *word)),
             Op::Helper(helper, shortcut) => {
-                (helper.entry_address(), helper.is_metered, shortcut).hash(&mut self.key);
+                (helper.entry_address(), helper.is_metered, helper.always_fails, shortcut)
+                    .hash(&mut self.key);
                 self.bind(code, helper.closure_address());
                 if let Some(slot) = shortcut.as_ref().and_then(|shortcut| shortcut.slot()) {
                     self.first_slot.get_or_insert(slot);

@@ -28,6 +28,8 @@ use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use cranelift_codegen::Context;
+use cranelift_codegen::ir::Function;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
@@ -84,11 +86,26 @@ impl Layout {
     }
 }
 
-/// `None` if Cranelift cannot compile for this processor.
-static TARGET: LazyLock<Option<(OwnedTargetIsa, Layout)>> = LazyLock::new(|| {
+/// What all machine code is made for.
+pub struct Machine {
+    pub isa: OwnedTargetIsa,
+    pub layout: Layout,
+    /// See [`emit::detour`].
+    detour: Executable,
+}
+
+impl Machine {
+    pub fn detour_address(&self) -> u64 {
+        self.detour.entry as u64
+    }
+}
+
+/// `None` if Cranelift cannot compile for this processor, or the system forbids executable memory.
+static MACHINE: LazyLock<Option<Machine>> = LazyLock::new(|| {
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", "speed"),
+        // Its optimiser gains nothing on this code, and moves arithmetic into inner loops.
+        ("opt_level", "none"),
         ("enable_verifier", if cfg!(test) { "true" } else { "false" }),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
@@ -97,7 +114,8 @@ static TARGET: LazyLock<Option<(OwnedTargetIsa, Layout)>> = LazyLock::new(|| {
         flags.set(name, value).expect("Cranelift has this setting");
     }
     let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-    (isa.pointer_type() == I64).then_some(isa).zip(Layout::find())
+    let layout = Layout::find().filter(|_| isa.pointer_type() == I64)?;
+    Some(Machine { detour: Executable::new(&isa, emit::detour(isa.frontend_config()))?, isa, layout })
 });
 
 /// The machine code of one routine. The lock is only there to let threads share it.
@@ -107,14 +125,12 @@ pub struct Executable {
 }
 
 impl Executable {
-    fn new(routine: &Routine, links: &Links) -> Option<Executable> {
-        let (isa, layout) = TARGET.as_ref()?;
+    fn new(isa: &OwnedTargetIsa, function: Function) -> Option<Executable> {
         let builder = JITBuilder::with_isa(isa.clone(), cranelift_module::default_libcall_names());
         let mut executable =
             Executable { module: Mutex::new(ManuallyDrop::new(JITModule::new(builder))), entry: 0 };
         let module = executable.module.get_mut().ok()?;
-        let mut context = module.make_context();
-        emit::routine(routine, links, *layout, isa.frontend_config(), &mut context.func);
+        let mut context = Context::for_function(function);
         let id = module.declare_anonymous_function(&context.func.signature).ok()?;
         let defined = module.define_function(id, &mut context);
         debug_assert!(!matches!(defined, Err(cranelift_module::ModuleError::Compilation(_))), "{defined:?}");
@@ -148,10 +164,12 @@ impl Compiled {
     }
 
     fn with(routine: &Rc<Routine>, known: &mut HashMap<*const Routine, Rc<Compiled>>) -> Option<Compiled> {
-        let mut links = Links::of(routine);
+        let (machine, mut links) = (MACHINE.as_ref()?, Links::of(routine));
         let shared = cache::entry(std::mem::take(&mut links.key));
-        links.bindings[ENTRY] =
-            shared.get_or_init(|| Executable::new(routine, &links)).as_ref()?.entry as u64;
+        links.bindings[ENTRY] = shared
+            .get_or_init(|| Executable::new(&machine.isa, emit::routine(routine, &links, machine)))
+            .as_ref()?
+            .entry as u64;
         let (mut bindings, mut slots, mut callees) = (links.bindings, links.slots, Vec::new());
         for (place, callee) in links.callees {
             if !known.contains_key(&Rc::as_ptr(callee)) {

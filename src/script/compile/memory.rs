@@ -47,7 +47,19 @@ impl Emitter<'_> {
 
     fn unchecked_element(&mut self, list: Address, index: Value, stride: usize) -> Address {
         let first = self.load(I64, list.plus(self.layout.pointer));
-        let bytes = self.builder.ins().imul_imm_u(index, stride as i64);
+        if let Some(index) = self.as_constant(index).and_then(|index| u16::try_from(index).ok()) {
+            return Address(first, 0).plus(usize::from(index) * stride);
+        }
+        // A shift of up to 3 is part of an address, and a multiplication by 3 is one cheap instruction.
+        let bytes = match stride {
+            WORD => self.builder.ins().ishl_imm_u(index, 3),
+            VALUE => {
+                let twice = self.builder.ins().ishl_imm_u(index, 1);
+                let thrice = self.builder.ins().iadd(index, twice);
+                self.builder.ins().ishl_imm_u(thrice, 3)
+            }
+            _ => self.builder.ins().imul_imm_u(index, stride as i64),
+        };
         Address(self.builder.ins().iadd(first, bytes), 0)
     }
 
@@ -164,8 +176,11 @@ impl Emitter<'_> {
             Action::Exists => return self.constant(1),
             Action::Word => return self.load(ty, place.plus(PAYLOAD)),
             Action::Is(wanted) => {
-                self.guard_holds(place, values::Value::WORD);
-                let found = Address(self.load(I64, place.plus(POINTER)), 0);
+                let (tag, pointer) = (self.load(I64, place), self.load(I64, place.plus(POINTER)));
+                // A value that is no word has no type to point to, so one that matches nothing stands in.
+                let never =
+                    self.constant(std::ptr::from_ref(&values::Type::Never).expose_provenance() as u64);
+                let found = Address(self.builder.ins().select(tag, never, pointer), 0);
                 let found = self.load(I8, found);
                 return self.builder.ins().icmp_imm_u(IntCC::Equal, found, i64::from(wanted.tag()));
             }

@@ -94,6 +94,23 @@ impl<'a> Emitter<'a> {
     pub fn checked(&mut self, op: Checked, operands: &[Value]) -> Value {
         let (x, y) = (operands[0], operands[operands.len() - 1]);
         let (result, overflows) = match op {
+            // A comparison joins with its branch, which Cranelift's test for overflow does not.
+            Checked::Add | Checked::Subtract if let Some(step @ 1..) = self.as_constant(y) => {
+                let (step, wraps) = match op {
+                    Checked::Add => (step, IntCC::SignedLessThan),
+                    _ => (-step, IntCC::SignedGreaterThan),
+                };
+                let result = self.builder.ins().iadd_imm_s(x, step);
+                (result, self.builder.ins().icmp(wraps, result, x))
+            }
+            Checked::Divide | Checked::Remainder if let Some(divisor @ 2..) = self.as_constant(y) => {
+                let quotient = self.quotient(x, divisor.cast_unsigned());
+                if let Checked::Divide = op {
+                    return quotient;
+                }
+                let whole = self.builder.ins().imul(quotient, y);
+                return self.builder.ins().isub(x, whole);
+            }
             Checked::Add => self.builder.ins().sadd_overflow(x, y),
             Checked::Subtract => self.builder.ins().ssub_overflow(x, y),
             Checked::Multiply => self.builder.ins().smul_overflow(x, y),
@@ -119,6 +136,17 @@ impl<'a> Emitter<'a> {
         };
         self.guard(overflows, false);
         result
+    }
+
+    /// Divides by multiplying with a reciprocal (Granlund and Montgomery, 1994), which is several times faster.
+    fn quotient(&mut self, x: Value, divisor: u64) -> Value {
+        let bits = (divisor - 1).ilog2();
+        let reciprocal = self.constant(((1_u128 << (64 + bits)) / u128::from(divisor) + 1) as u64);
+        let high = self.builder.ins().smulhi(x, reciprocal);
+        let high = self.builder.ins().iadd(high, x);
+        let (floor, is_negative) =
+            (self.builder.ins().sshr_imm_u(high, i64::from(bits)), self.builder.ins().ushr_imm_u(x, 63));
+        self.builder.ins().iadd(floor, is_negative)
     }
 
     fn is(&mut self, value: Value, constant: i64) -> Value {

@@ -20,7 +20,7 @@ use crate::script::load::Script;
 use crate::script::source::attachment::Role;
 use crate::script::values::{Fit, Type, Value};
 
-struct Machine {
+struct Runnable {
     code: Compiled,
     returns: &'static Type,
 }
@@ -34,7 +34,7 @@ pub struct Hook {
     fuel: (i64, Reserve),
     lowered: Option<Lowered>,
     /// It is made at the first call, and is `None` where machine code cannot run.
-    compiled: OnceCell<Option<Machine>>,
+    compiled: OnceCell<Option<Runnable>>,
     /// Whether a call can take the fast path: the hook is lowered, is not profiled, and returns a word of the
     /// right type.
     is_direct: bool,
@@ -102,11 +102,11 @@ impl Hook {
         cx.host.sees_truth = self.sees_truth;
         args.iter().enumerate().for_each(|(slot, arg)| cx.operands[slot] = *arg);
         if self.is_direct
-            && let Some(machine) = self.usable(cx)
+            && let Some(runnable) = self.usable(cx)
         {
-            let word = self.run(machine, cx)?;
+            let word = self.run(runnable, cx)?;
             if !(self.returns_float && f64::from_bits(word).is_nan()) {
-                return read(*machine.returns, Value::Word(machine.returns, word), cx);
+                return read(*runnable.returns, Value::Word(runnable.returns, word), cx);
             }
             return Err(self.not_a_number());
         }
@@ -118,18 +118,18 @@ impl Hook {
         self.call_with(cx, args, |ty, value, _| Ok((ty, value)))
     }
 
-    fn usable(&self, cx: &Cx) -> Option<&Machine> {
+    fn usable(&self, cx: &Cx) -> Option<&Runnable> {
         let compile = || {
             let Lowered { routine, returns } = self.lowered.as_ref()?;
-            Some(Machine { code: Compiled::new(routine)?, returns })
+            Some(Runnable { code: Compiled::new(routine)?, returns })
         };
-        let machine = self.compiled.get_or_init(compile).as_ref();
-        machine.filter(|_| !(cx.host.state.has_widened() && cx.host.state.is_widened(self.script.id)))
+        let runnable = self.compiled.get_or_init(compile).as_ref();
+        runnable.filter(|_| !(cx.host.state.has_widened() && cx.host.state.is_widened(self.script.id)))
     }
 
-    fn run(&self, machine: &Machine, cx: &mut Cx) -> Result<u64, Problem> {
+    fn run(&self, runnable: &Runnable, cx: &mut Cx) -> Result<u64, Problem> {
         (cx.fuel, cx.reserve) = self.fuel;
-        machine.code.run(cx).map_err(|_| self.stopped(cx))
+        runnable.code.run(cx).map_err(|_| self.stopped(cx))
     }
 
     #[cold]
@@ -139,21 +139,21 @@ impl Hook {
     }
 
     fn call_indirectly(&self, cx: &mut Cx) -> Result<(Type, Value), Problem> {
-        let (machine, clock) = (self.usable(cx), self.usage.as_ref().map(|usage| (usage, Instant::now())));
-        let result = match machine {
-            Some(machine) => self.run_checked(machine, cx),
+        let (runnable, clock) = (self.usable(cx), self.usage.as_ref().map(|usage| (usage, Instant::now())));
+        let result = match runnable {
+            Some(runnable) => self.run_checked(runnable, cx),
             None => self.interpret(cx),
         };
         if let Some((usage, start)) = clock {
-            usage.borrow_mut().record(start.elapsed(), machine.is_none());
+            usage.borrow_mut().record(start.elapsed(), runnable.is_none());
         }
         result
     }
 
-    fn run_checked(&self, machine: &Machine, cx: &mut Cx) -> Result<(Type, Value), Problem> {
-        let word = self.run(machine, cx)?;
-        if machine.returns.is_word() {
-            return self.checked(*machine.returns, Value::Word(machine.returns, word));
+    fn run_checked(&self, runnable: &Runnable, cx: &mut Cx) -> Result<(Type, Value), Problem> {
+        let word = self.run(runnable, cx)?;
+        if runnable.returns.is_word() {
+            return self.checked(*runnable.returns, Value::Word(runnable.returns, word));
         }
         match std::mem::take(&mut cx.acc) {
             value @ (Value::Word(..) | Value::Outcome(_)) => self.checked(value.shallow_type(), value),

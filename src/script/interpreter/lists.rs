@@ -3,18 +3,17 @@
 use rhai::{Array, Dynamic, FuncRegistration, Module};
 
 use super::engine::{refusal, with_host};
-use super::strict::{extreme, type_name};
+use super::strict::{Operand, extreme, type_name};
 use crate::script::host::Host;
 use crate::script::values::fault::{Fault, RhaiResult};
 
 pub fn declare(module: &mut Module) {
     let reading = |name: &str| FuncRegistration::new(name).with_purity(true).with_volatility(true);
-    reading("sum").set_into_module(module, |items: &mut Array| -> RhaiResult {
-        sum(items.iter().cloned()).map_err(refusal)
-    });
+    reading("sum")
+        .set_into_module(module, |items: &mut Array| -> RhaiResult { sum(items.iter()).map_err(refusal) });
     for name in ["min", "max"] {
         reading(name).set_into_module(module, move |items: &mut Array| -> RhaiResult {
-            extreme(name, items.iter().map(|item| (item.clone(), item))).cloned().map_err(refusal)
+            extreme(name, items.iter()).map(|index| items[index].clone()).map_err(refusal)
         });
     }
     reading("sample").set_into_module(module, |items: &mut Array| -> RhaiResult {
@@ -31,20 +30,19 @@ pub fn declare(module: &mut Module) {
 }
 
 /// Adds numbers in order, as `+` would. The sum is an integer until it meets a float.
-pub fn sum(mut items: impl Iterator<Item = Dynamic>) -> Result<Dynamic, Fault> {
-    let float = |number: &Dynamic| number.as_float().or_else(|_| number.as_int().map(|int| int as f64)).ok();
-    items.try_fold(Dynamic::from_int(0), |total, item| {
-        if let (Ok(total), Ok(item)) = (total.as_int(), item.as_int()) {
-            return total
-                .checked_add(item)
-                .map(Dynamic::from_int)
-                .ok_or_else(|| Fault::new("the sum overflows"));
-        }
-        let numbers = float(&total).zip(float(&item));
-        numbers
-            .map(|(total, item)| Dynamic::from_float(total + item))
-            .ok_or_else(|| not_addable(type_name(&item)))
-    })
+pub fn sum(items: impl Iterator<Item = impl Operand>) -> Result<Dynamic, Fault> {
+    let (mut items, mut whole) = (items.peekable(), 0_i64);
+    while let Some(int) = items.next_if(|item| item.int().is_some()).and_then(|item| item.int()) {
+        whole = whole.checked_add(int).ok_or_else(|| Fault::new("the sum overflows"))?;
+    }
+    if items.peek().is_none() {
+        return Ok(whole.into());
+    }
+    let total = items.try_fold(whole as f64, |total, item| {
+        let number = item.float().or_else(|| item.int().map(|int| int as f64));
+        number.map(|number| total + number).ok_or_else(|| not_addable(type_name(&item.dynamic())))
+    });
+    total.map(Dynamic::from_float)
 }
 
 pub fn not_addable(ty: impl std::fmt::Display) -> Fault {

@@ -151,7 +151,7 @@ impl Address {
         })
     }
 
-    /// The same for an action, which may take one word.
+    /// The same for an action, which may have one more operand.
     fn action(
         mut self,
         name: &'static str,
@@ -209,10 +209,18 @@ impl Address {
         )
     }
 
-    /// Replaces what is there by a value that is no larger.
-    pub fn set(self, value: Typed, cx: &mut Cx) -> Typed {
-        self.rust("set", Type::Unit, [value], cx, |address, cx, [value]| {
-            address.update(cx, |place| *place = value).map(|()| Value::default())
+    /// Replaces what is there by a value that need not be held against the limit on size.
+    pub fn set(self, value: Typed) -> Typed {
+        let store = self.action("store", Action::Store, Some(value.code), |address, cx| {
+            let value = std::mem::take(&mut cx.acc);
+            address.update(cx, |place| std::mem::replace(place, value)).map(|old| cx.recycle(old))
+        });
+        Typed::new(Type::Unit, store)
+    }
+
+    pub fn release(self) -> Code {
+        self.action("release", Action::Release, None, |address, cx| {
+            address.update(cx, std::mem::take).map(|old| cx.recycle(old))
         })
     }
 

@@ -6,7 +6,7 @@ use rhai::Position;
 use super::address::{Address, Root, Selector, TrackedAddress};
 use super::pass::{NotLowered, Pass, Variable};
 use super::size::{entry_size, size};
-use super::slot::{Prelude, Slot};
+use super::slot::{Prelude, Slot, is_shared};
 use super::typed::Typed;
 use crate::script::code::ir::Op;
 use crate::script::code::shortcut::Action;
@@ -87,8 +87,8 @@ impl<'a> Lvalue<'a> {
                 insert.unless(shortcut)
             }
             _ if value.ty.is_word() => Typed::new(Type::Unit, address.set_word(value, is_same_type)),
-            None => address.set(value, cx),
-            Some(_) => address.rust("set", Type::Unit, [value], cx, |address, cx, [value]| {
+            last if last.is_none() || !is_shared(value.ty) => address.set(value),
+            _ => address.rust("set", Type::Unit, [value], cx, |address, cx, [value]| {
                 address.grow(cx, size(&value), |place| *place = value)
             }),
         }

@@ -12,7 +12,7 @@ pub fn size(value: &Value) -> usize {
     match value {
         Value::List(items) => items.len() + items.iter().map(size).sum::<usize>(),
         Value::View(view) => view.length(),
-        Value::Map(entries) => entries.iter().map(|(key, item)| entry_size(key, item)).sum(),
+        Value::Map(entries) => entries.unordered().map(|(key, item)| entry_size(key, item)).sum(),
         Value::Dictionary(entries) => entries.values().map(|item| 1 + size(item)).sum(),
         Value::Built(text) => text.len() / size_of::<Value>(),
         _ => 0,

@@ -1,18 +1,11 @@
 //! Where variables and intermediate results are kept.
 
-use std::rc::Rc;
-
 use super::address::{Address, Root};
 use super::typed::Typed;
-use crate::script::code::helper::Helper;
 use crate::script::code::ir::{Local, Op};
 use crate::script::code::shortcut::{Action, Shortcut};
 use crate::script::code::{Code, Cx};
 use crate::script::values::{Type, Value};
-
-/// A longer list is not kept for reuse, since its large allocation might end up in tracked state holding a
-/// few elements.
-const LONGEST_SPARE: usize = 8;
 
 /// Whether a value of this type may be a list or map, which is copied if it is changed while shared.
 pub fn is_shared(ty: Type) -> bool {
@@ -56,37 +49,18 @@ impl Slot {
         let code = match self {
             Slot::Word(local) => local.set(value.code),
             Slot::Value(_) if value.ty.is_word() => self.address().set_word(value, false),
-            Slot::Value(slot) => {
-                let store = Helper::new("store", move |cx| {
-                    let value = std::mem::take(&mut cx.acc);
-                    Ok(replace(slot, value, cx))
-                });
-                store.unless(self.address().shortcut(Action::Store), [value.code])
-            }
+            Slot::Value(_) => self.address().set(value).code,
         };
         Typed::new(ty, code)
     }
 
     fn release(self) -> Code {
-        let Slot::Value(slot) = self else { return Code::NOTHING };
-        let release = Helper::new("release", move |cx| Ok(replace(slot, Value::default(), cx)));
-        release.unless(self.address().shortcut(Action::Release), [])
+        if let Slot::Value(_) = self { self.address().release() } else { Code::NOTHING }
     }
 
     fn address(self) -> Address {
         Address::of(Root::Slot(self))
     }
-}
-
-/// If that frees a short list, its allocation is kept for the next one.
-fn replace(slot: usize, value: Value, cx: &mut Cx) -> u64 {
-    if let Value::List(mut list) = std::mem::replace(&mut cx.slots[slot], value)
-        && let Some(items) = Rc::get_mut(&mut list).filter(|items| items.capacity() <= LONGEST_SPARE)
-    {
-        items.clear();
-        cx.spare = Some(list);
-    }
-    0
 }
 
 /// Clears the slots once `typed` has run. A stale reference to a list would force a copy when the list is

@@ -16,8 +16,8 @@ static KEY_TYPES: [Type; 5] = [Type::Int, Type::Worker, Type::Task, Type::Workun
 pub struct Key {
     /// An index into [`KEY_TYPES`].
     kind: usize,
-    /// Wide enough for both an integer and a handle's word.
-    number: i128,
+    /// An integer, or a handle's word less 2^63, which keeps its order.
+    number: i64,
 }
 
 impl Key {
@@ -28,9 +28,9 @@ impl Key {
 
     pub fn of(value: &Value) -> Result<Key, Fault> {
         match *value {
-            Value::Word(Type::Int, word) => Ok(Key { kind: 0, number: word.cast_signed().into() }),
+            Value::Word(Type::Int, word) => Ok(Key { kind: 0, number: word.cast_signed() }),
             Value::Word(ty, word) if let Some(kind) = KEY_TYPES.iter().position(|it| it == ty) => {
-                Ok(Key { kind, number: word.into() })
+                Ok(Key { kind, number: word.cast_signed() ^ i64::MIN })
             }
             _ => Err(Key::refusal()),
         }
@@ -55,14 +55,18 @@ impl Key {
         KEY_TYPES[self.kind]
     }
 
+    fn word(self) -> u64 {
+        if self.kind == 0 { self.number } else { self.number ^ i64::MIN }.cast_unsigned()
+    }
+
     pub fn value(self) -> Value {
-        Value::Word(&KEY_TYPES[self.kind], self.number as u64)
+        Value::Word(&KEY_TYPES[self.kind], self.word())
     }
 
     pub fn to_dynamic(self) -> Dynamic {
         match self.ty() {
-            Type::Int => (self.number as i64).into(),
-            handle => handle_dynamic(self.number as u64, handle),
+            Type::Int => self.number.into(),
+            handle => handle_dynamic(self.word(), handle),
         }
     }
 }
@@ -71,9 +75,9 @@ impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.ty() {
             Type::Int => write!(f, "{}", self.number),
-            Type::Worker => write!(f, "worker {}", self.number),
+            Type::Worker => write!(f, "worker {}", self.word()),
             // The high half of the other handles is their `id`.
-            handle => write!(f, "{handle} {}", self.number >> u32::BITS),
+            handle => write!(f, "{handle} {}", self.word() >> u32::BITS),
         }
     }
 }

@@ -71,6 +71,10 @@ impl Entries {
         Some(removed.value)
     }
 
+    pub fn unordered(&self) -> impl Iterator<Item = (&ImmutableString, &Value)> {
+        self.entries.iter().map(|entry| (&entry.key, &entry.value))
+    }
+
     /// In the order of the keys, as Rhai's maps are.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&ImmutableString, &Value)> {
         self.places.iter().map(|(key, &place)| (key, &self.entries[place].value))

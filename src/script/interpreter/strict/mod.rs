@@ -11,7 +11,7 @@ use rhai::{Array, Blob, Dynamic, FnPtr, ImmutableString, Map, Module};
 
 pub use self::merge_sort::MergeSort;
 use self::sorting::compare_keys;
-pub use self::sorting::{extreme, in_order, says_first};
+pub use self::sorting::{Operand, extreme, in_order, says_first};
 use super::binding::register;
 use super::engine::refusal;
 use crate::model::Outcome;

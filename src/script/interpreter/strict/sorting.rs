@@ -7,6 +7,7 @@ use rhai::{Array, Dynamic, FnPtr, FuncRegistration, Module, NativeCallContext};
 use super::{MergeSort, unordered};
 use crate::script::interpreter::engine::refusal;
 use crate::script::values::fault::{Fault, RhaiResult};
+use crate::script::values::{Symbols, Type, Value};
 
 pub fn declare(module: &mut Module) {
     type Sort = fn(&NativeCallContext, &[Dynamic], &FnPtr) -> RhaiResult<Array>;
@@ -26,7 +27,9 @@ pub fn declare(module: &mut Module) {
     }
     for name in ["min_by", "max_by"] {
         module.set_native_fn(name, move |context: NativeCallContext, items: &mut Array, key: FnPtr| {
-            extreme(name, keyed(&context, items, &key)?).map_err(refusal)
+            extreme(name, keys(&context, items, &key)?.iter())
+                .map(|index| items[index].clone())
+                .map_err(refusal)
         });
     }
 }
@@ -35,6 +38,7 @@ fn by_comparer(context: &NativeCallContext, items: &[Dynamic], comparer: &FnPtr)
     merge_sort(items, |a, b| {
         says_first(&comparer.call_raw(context, None, [a.clone(), b.clone()])?).map_err(refusal)
     })
+    .map(|sort| sort.applied(items))
 }
 
 /// Whether a comparer's answer puts its first argument before its second.
@@ -47,39 +51,94 @@ pub fn says_first(answer: &Dynamic) -> Result<bool, Fault> {
 }
 
 fn by_key(context: &NativeCallContext, items: &[Dynamic], key: &FnPtr) -> RhaiResult<Array> {
-    in_order(keyed(context, items, key)?).map_err(refusal)
+    in_order(keys(context, items, key)?.iter(), items).map_err(refusal)
+}
+
+/// What is sorted or added up, as either the interpreter or lowered code holds it.
+pub trait Operand: Clone {
+    fn int(&self) -> Option<i64>;
+    fn float(&self) -> Option<f64>;
+    /// For all but plain numbers.
+    fn dynamic(&self) -> Dynamic;
+
+    fn compare(&self, other: &Self) -> Result<Ordering, Fault> {
+        let plain = match (self.int(), other.int()) {
+            (Some(a), Some(b)) => Some(a.cmp(&b)),
+            _ => self.float().zip(other.float()).and_then(|(a, b)| a.partial_cmp(&b)),
+        };
+        plain.map_or_else(|| compare_keys(&self.dynamic(), &other.dynamic()), Ok)
+    }
+}
+
+impl Operand for &Dynamic {
+    fn int(&self) -> Option<i64> {
+        self.as_int().ok()
+    }
+
+    fn float(&self) -> Option<f64> {
+        self.as_float().ok()
+    }
+
+    fn dynamic(&self) -> Dynamic {
+        (*self).clone()
+    }
+
+    fn compare(&self, other: &Self) -> Result<Ordering, Fault> {
+        compare_keys(self, other)
+    }
+}
+
+impl Operand for (&Value, &Symbols) {
+    fn int(&self) -> Option<i64> {
+        if let Value::Word(Type::Int, word) = *self.0 { Some(word.cast_signed()) } else { None }
+    }
+
+    fn float(&self) -> Option<f64> {
+        if let Value::Word(Type::Float, word) = *self.0 { Some(f64::from_bits(word)) } else { None }
+    }
+
+    fn dynamic(&self) -> Dynamic {
+        self.0.to_dynamic(self.1)
+    }
 }
 
 /// The items in the order of their keys.
-pub fn in_order<T: Clone>(mut keyed: Vec<(Dynamic, T)>) -> Result<Vec<T>, Fault> {
-    // The order of plain numbers is total, which lets the faster sort be used.
-    if keyed.iter().all(|(key, _)| key.is_int()) {
-        keyed.sort_by_key(|(key, _)| key.as_int().ok());
-    } else if keyed.iter().all(|(key, _)| key.as_float().is_ok_and(|key| !key.is_nan())) {
-        keyed.sort_by(|a, b| a.0.as_float().partial_cmp(&b.0.as_float()).unwrap_or(Ordering::Equal));
-    } else {
-        keyed = merge_sort(&keyed, |a, b| compare_keys(&a.0, &b.0).map(Ordering::is_lt))?;
+pub fn in_order<T: Clone>(
+    keys: impl Iterator<Item = impl Operand> + Clone,
+    items: &[T],
+) -> Result<Vec<T>, Fault> {
+    fn sorted<K: PartialOrd, T: Clone>(keys: Vec<K>, items: &[T]) -> Vec<T> {
+        let mut keyed: Vec<_> = keys.into_iter().zip(items).collect();
+        keyed.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
+        keyed.into_iter().map(|(_, item)| item.clone()).collect()
     }
-    Ok(keyed.into_iter().map(|(_, item)| item).collect())
+    // The order of plain numbers is total, which lets the faster sort be used.
+    if let Some(ints) = keys.clone().map(|key| key.int()).collect() {
+        return Ok(sorted(ints, items));
+    }
+    if let Some(floats) = keys.clone().map(|key| key.float().filter(|key| !key.is_nan())).collect() {
+        return Ok(sorted(floats, items));
+    }
+    let keys: Vec<_> = keys.map(|key| key.dynamic()).collect();
+    Ok(merge_sort(&keys, |a, b| compare_keys(a, b).map(Ordering::is_lt))?.applied(items))
 }
 
-/// The first item with the least key, or with the greatest if the `method` is `max` or `max_by`.
-pub fn extreme<T>(method: &str, keyed: impl IntoIterator<Item = (Dynamic, T)>) -> Result<T, Fault> {
+/// The index of the first of the least keys, or of the greatest if the `method` is `max` or `max_by`.
+pub fn extreme(method: &str, keys: impl Iterator<Item = impl Operand>) -> Result<usize, Fault> {
     let better = if method.starts_with("max") { Ordering::Greater } else { Ordering::Less };
-    let mut rest = keyed.into_iter();
-    let first = rest.next().ok_or_else(|| Fault::new(format!("`{method}` of an empty list")))?;
-    let best = rest.try_fold(first, |best, next| {
-        compare_keys(&next.0, &best.0).map(|order| if order == better { next } else { best })
-    });
-    Ok(best?.1)
+    let mut rest = keys.enumerate();
+    let mut best = rest.next().ok_or_else(|| Fault::new(format!("`{method}` of an empty list")))?;
+    for next in rest {
+        if next.1.compare(&best.1)? == better {
+            best = next;
+        }
+    }
+    Ok(best.0)
 }
 
-/// Pairs each item with its key. The keys are computed once each, in order.
-fn keyed(context: &NativeCallContext, items: &[Dynamic], key: &FnPtr) -> RhaiResult<Vec<(Dynamic, Dynamic)>> {
-    items
-        .iter()
-        .map(|item| Ok((key.call_raw(context, None, [item.clone()])?.flatten(), item.clone())))
-        .collect()
+/// The key of each item. They are computed once each, in order.
+fn keys(context: &NativeCallContext, items: &[Dynamic], key: &FnPtr) -> RhaiResult<Array> {
+    items.iter().map(|item| Ok(key.call_raw(context, None, [item.clone()])?.flatten())).collect()
 }
 
 /// The value as a float, or `None` if it is NaN or not a number.
@@ -106,13 +165,13 @@ pub fn compare_keys(a: &Dynamic, b: &Dynamic) -> Result<Ordering, Fault> {
     })
 }
 
-fn merge_sort<T: Clone, E>(
+fn merge_sort<T, E>(
     items: &[T],
     mut precedes: impl FnMut(&T, &T) -> Result<bool, E>,
-) -> Result<Vec<T>, E> {
+) -> Result<MergeSort, E> {
     let mut sort = MergeSort::new(items.len());
     while let Some((a, b)) = sort.question() {
         sort.answer(precedes(&items[a], &items[b])?);
     }
-    Ok(sort.applied(items))
+    Ok(sort)
 }

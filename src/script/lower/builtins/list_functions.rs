@@ -38,13 +38,13 @@ impl ListFunction {
     }
 
     fn apply(self, list: &Value, count: i64, cx: &mut Cx) -> Result<Value, Fault> {
-        let dynamics = || list.items().iter().map(|item| item.to_dynamic(&cx.host.symbols));
+        let operands = || list.items().iter().map(|item| (item, &cx.host.symbols));
         Ok(match self {
             ListFunction::Sum => {
-                let total = lists::sum(dynamics())?;
+                let total = lists::sum(operands())?;
                 total.as_int().map_or_else(|_| total.cast::<f64>().into_value(), i64::into_value)
             }
-            ListFunction::Extreme(name) => strict::extreme(name, dynamics().zip(list.items()))?.clone(),
+            ListFunction::Extreme(name) => list.item(strict::extreme(name, operands())?),
             ListFunction::SampleOne => list.item(lists::sample_one(&mut cx.host, list.length())?),
             ListFunction::Sample | ListFunction::Shuffle => {
                 cx.host.sample(list.length(), count)?.map(|index| list.item(index)).collect::<Vec<_>>().into()

@@ -3,8 +3,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rhai::Dynamic;
-
 use super::loops::Walk;
 use crate::script::code::ir::{Label, Pure, Relation};
 use crate::script::code::{Code, Cx, Location};
@@ -15,7 +13,6 @@ use crate::script::lower::function::Instance;
 use crate::script::lower::lvalue::Lvalue;
 use crate::script::lower::slot::Prelude;
 use crate::script::lower::typed::{Toll, Typed};
-use crate::script::values::fault::Fault;
 use crate::script::values::{Native, Type, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -99,19 +96,13 @@ impl<'a> Visitor<'_, 'a> {
                 let (passed, failed) = self.partition(true);
                 let (kept, removed) =
                     if visit == Visit::Retain { (passed, failed) } else { (failed, passed) };
-                removed.read().after([list.set(kept.read(), self.cx)])
+                removed.read().after([list.set(kept.read())])
             }
             Visit::Reduce => self.reduced(initial, ty),
-            Visit::Sort => list.set(self.sorted(), self.cx),
+            Visit::Sort => list.set(self.sorted()),
             Visit::Order => self.sorted(),
-            Visit::SortByKey => {
-                let sorted = self.by_keys(self.items.ty, |keyed| strict::in_order(keyed).map(Value::from));
-                list.set(sorted, self.cx)
-            }
-            Visit::Extreme => {
-                let name = name.to_owned();
-                self.by_keys(ty, move |keyed| strict::extreme(&name, keyed))
-            }
+            Visit::SortByKey => list.set(self.by_keys(None, self.items.ty)),
+            Visit::Extreme => self.by_keys(Some(name.to_owned()), ty),
         };
         self.prelude.then(result)
     }
@@ -191,17 +182,16 @@ impl<'a> Visitor<'_, 'a> {
         Typed::new(ty, Code::sequence([self.each(Code::NOTHING, add), sum.read(ty).code]))
     }
 
-    /// What `choose` makes of the items, each with its key.
-    fn by_keys(
-        &mut self,
-        ty: Type,
-        choose: impl Fn(Vec<(Dynamic, Value)>) -> Result<Value, Fault> + 'static,
-    ) -> Typed {
+    /// The items in the order of their keys, or the one that the method called `extreme` chooses.
+    fn by_keys(&mut self, extreme: Option<String>, ty: Type) -> Typed {
         let (args, location) = ([self.mapped().read(), self.items.clone().read()], self.location);
         Typed::rust("by_keys", ty, args, self.cx, move |cx, [keys, items]| {
-            let keys = keys.items().iter().map(|key| key.to_dynamic(&cx.host.symbols));
-            choose(keys.zip(items.items().iter().cloned()).collect())
-                .map_err(|fault| cx.fault(location, fault))
+            let keys = keys.items().iter().map(|key| (key, &cx.host.symbols));
+            let result = match &extreme {
+                Some(name) => strict::extreme(name, keys).map(|index| items.item(index)),
+                None => strict::in_order(keys, items.items()).map(Value::from),
+            };
+            result.map_err(|fault| cx.fault(location, fault))
         })
     }
 

@@ -297,3 +297,21 @@ fn a_runaway_hook_is_stopped_alike() {
     );
     assert!(agreed("let a = []; a.pad(30000000, 0); 1").contains("too large"));
 }
+
+#[test]
+fn arithmetic_with_a_literal_agrees_at_the_edges_of_its_range() {
+    let (least, most) = ("(-9223372036854775807 - 1)", i64::MAX);
+    let numbers = format!(
+        "{least}, {least} + 1, -1009, -1008, -65, -64, -7, -2, -1, 0, 1, 63, 64, 1009, 1 << 62, {most}"
+    );
+    for literal in [1, 2, 3, 7, 64, 1009, 1 << 32, (1 << 62) - 1, 1 << 62, (1 << 62) + 1, most] {
+        agreed(&format!(
+            "let all = []; for x in [{numbers}] {{ all += [x / {literal}, x % {literal}]; }} all"
+        ));
+        for (edge, toward, away) in [(most.to_string(), "+", "-"), (least.to_owned(), "-", "+")] {
+            let start = format!("let x = {edge}; x {away}= {literal};");
+            assert!(agreed(&format!("{start} x {toward} {literal}")).starts_with("= "));
+            assert!(agreed(&format!("{start} x {toward}= 1; x {toward} {literal}")).contains("overflow"));
+        }
+    }
+}
