@@ -201,6 +201,9 @@ pub enum Command {
         /// Scenarios (.ron) and scripts (.rhai)
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
+        /// Print what each hook of a script is lowered to
+        #[arg(long)]
+        ir: bool,
         #[command(flatten)]
         choices: Choices,
     },

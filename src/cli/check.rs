@@ -8,15 +8,22 @@ use crate::experiment::{Experiment, Options};
 use crate::report::format::{counted, printable};
 use crate::script::{self, HookReport};
 
-pub fn check(files: &[PathBuf], options: &Options) -> Result<ExitStatus, Problems> {
+pub fn check(files: &[PathBuf], options: &Options, prints_ir: bool) -> Result<ExitStatus, Problems> {
     if !options.overrides.is_empty() && files.iter().all(|file| has_extension(file, "rhai")) {
         let problem = Problem::new("`--set` changes a scenario, and these are only scripts");
         return Err(problem.hint("check a scenario that attaches them").into());
     }
-    Ok(files.iter().map(|file| ExitStatus::of(check_one(file, options))).max().unwrap_or(ExitStatus::Success))
+    if prints_ir && !files.iter().all(|file| has_extension(file, "rhai")) {
+        return Err(Problem::new("`--ir` takes scripts alone").hint("name a `.rhai` file").into());
+    }
+    Ok(files
+        .iter()
+        .map(|file| ExitStatus::of(check_one(file, options, prints_ir)))
+        .max()
+        .unwrap_or(ExitStatus::Success))
 }
 
-fn check_one(file: &Path, options: &Options) -> Result<ExitStatus, Problems> {
+fn check_one(file: &Path, options: &Options, prints_ir: bool) -> Result<ExitStatus, Problems> {
     let (findings, hooks) = if has_extension(file, "rhai") {
         (String::new(), script::check_file(file)?)
     } else {
@@ -33,9 +40,9 @@ fn check_one(file: &Path, options: &Options) -> Result<ExitStatus, Problems> {
     let lowered = format!("{} of {} lowered", hooks.len() - interpreted.len(), counted(hooks.len(), "hook"));
     let lowered = if hooks.is_empty() { "no hooks" } else { &lowered };
     let summary = format!("{}: ok ({findings}{lowered})", file.display());
-    console::print(
-        &[summary].iter().chain(&interpreted).map(|line| printable(line) + "\n").collect::<String>(),
-    )?;
+    let ir = hooks.iter().filter_map(|hook| hook.ir.as_deref()).filter(|_| prints_ir).flat_map(str::lines);
+    let lines = [&summary].into_iter().chain(&interpreted).map(String::as_str).chain(ir);
+    console::print(&lines.map(|line| printable(line) + "\n").collect::<String>())?;
     Ok(ExitStatus::Success)
 }
 

@@ -85,7 +85,7 @@ fn dispatch(cli: Cli) -> Result<ExitStatus, Problems> {
         return run::run(&scenario, cli.choices.options(), &cli.run);
     };
     match command {
-        Command::Check { files, choices } => return check::check(&files, &choices.options()),
+        Command::Check { files, ir, choices } => return check::check(&files, &choices.options(), ir),
         Command::Watch(args) => return watch::watch(args),
         Command::Test(args) => return test::test(&args),
         Command::Merge(args) => return run::merge(&args),

@@ -190,9 +190,9 @@ pub(super) fn script_options(scenario: &Scenario, seed: u64, options: &Options) 
         interpret: options.interpret,
         oracle,
         budget,
-        quiet: false,
         profile: options.profile,
         externals: options.functions.clone(),
+        ..script::Options::default()
     }
 }
 

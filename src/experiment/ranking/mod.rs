@@ -19,6 +19,7 @@ pub use self::left_out::{billed_for_less, held_back, left_out, left_out_by_size}
 pub(super) use self::objective::{Objective, Scorer};
 pub use self::unsettled::{MUCH_UNSETTLED, settling_range};
 pub use self::volume::{larger_units, offered_less};
+pub(super) use self::volume::{least_offered, offered_less_than};
 pub use self::wrong::{accepts_more_wrong, wrong_share};
 
 /// Which way a metric is better.

@@ -118,29 +118,45 @@ pub fn counts_unlike_units(metric: &str, cells: [&Cell; 2]) -> bool {
     })
 }
 
-/// The share by which a cell was clearly offered less work than its rival, both by count and by size, if that is
-/// material and the metric could be the lower for it.
+/// The least and the most FLOP that a run can have been offered. They differ with chains, since unfinished ones have
+/// links that are yet to come.
+fn offered(cell: &Cell, run: &Run) -> (f64, f64) {
+    let (volume, count) = (volume(cell, run, ""), |it| Level::Chains.count(&run.metrics, "", it));
+    let if_all_were_done = Some(volume.done / count("done") * count("created"))
+        .filter(|it| it.is_normal() && Level::Chains.applies(cell));
+    let other = if_all_were_done.unwrap_or(taken_in(volume));
+    (taken_in(volume).min(other), taken_in(volume).max(other))
+}
+
+/// The least FLOP that a cell's first run was offered.
+pub(in crate::experiment) fn least_offered(cell: &Cell) -> f64 {
+    offered(cell, &cell.runs[0]).0
+}
+
+/// The share by which a run was offered less than `theirs` FLOP. Work that it held back has a rule of its own.
+fn shortfall(cell: &Cell, run: &Run, theirs: f64) -> Option<f64> {
+    (theirs > 0.0 && volume(cell, run, "").held_back <= MATERIAL).then(|| 1.0 - offered(cell, run).1 / theirs)
+}
+
+/// A shortfall that is material and more than `margin` times its doubt, if the metric could be the lower for it.
+fn telling(metric: &str, cell: &Cell, share: Estimate, margin: f64) -> Option<f64> {
+    let is_exempt = metric.ends_with("throughput")
+        || cell.metrics.describe(metric).is_some_and(|it| it.over() == Over::Scenario);
+    let noise = share.half_width.map_or(ALIKE_IN_ONE_RUN - 1.0, |half_width| margin * half_width);
+    (!is_exempt && share.mean > noise.max(MATERIAL)).then_some(share.mean)
+}
+
+/// The share by which a cell was clearly offered fewer FLOP than its rival, if that could explain its metric.
 pub fn offered_less(metric: &str, cell: &Cell, rival: &Cell) -> Option<f64> {
-    if cell.metrics.describe(metric).is_some_and(|it| it.over() == Over::Scenario)
-        || metric.ends_with("throughput")
-    {
-        return None;
-    }
-    let offered = |cell: &Cell, run: &Run| {
-        let count = Level::Chains.count(&run.metrics, "", "created");
-        (count, taken_in(volume(cell, run, "")))
-    };
+    let dropped = |run: &Run| Level::Workunits.count(&run.metrics, "", "dropped");
     let gap = |ours: &Run, theirs: &Run| {
-        let ((our_count, our_size), (their_count, their_size)) =
-            (offered(cell, ours), offered(rival, theirs));
-        let has_other_cause = volume(cell, ours, "").held_back > MATERIAL
-            || Level::Workunits.count(&ours.metrics, "", "dropped")
-                > Level::Workunits.count(&theirs.metrics, "", "dropped");
-        (their_size > 0.0 && !has_other_cause)
-            .then(|| 1.0 - (our_count / their_count).max(our_size / their_size))
+        shortfall(cell, ours, offered(rival, theirs).0).filter(|_| dropped(ours) <= dropped(theirs))
     };
-    let share = paired([cell, rival], &Estimator::new(cell.runs.len(), RISK), gap)?;
-    let is_clear =
-        share.half_width.map_or(share.mean > ALIKE_IN_ONE_RUN - 1.0, |_| share.is_clearly_positive());
-    (is_clear && share.mean > MATERIAL).then_some(share.mean)
+    telling(metric, cell, paired([cell, rival], &Estimator::new(cell.runs.len(), RISK), gap)?, 1.0)
+}
+
+/// The same against a number of FLOP from other seeds. That has noise of its own, so the margin is doubled.
+pub(in crate::experiment) fn offered_less_than(metric: &str, cell: &Cell, theirs: f64) -> Option<f64> {
+    let shares = cell.runs.iter().map(|run| shortfall(cell, run, theirs));
+    telling(metric, cell, Estimator::new(cell.runs.len(), RISK).estimate(shares)?, 2.0)
 }

@@ -8,7 +8,7 @@ use super::space::Point;
 use super::{Parameter, Search, Trial};
 use crate::diagnostic::Problem;
 use crate::experiment::plan::Plan;
-use crate::experiment::ranking::{Contest, Goal};
+use crate::experiment::ranking::{Contest, Goal, offered_less_than};
 use crate::experiment::{Best, Cell, Doubt, FailedRun, Results};
 
 /// A value is on the edge of its range if it is within this share of a bound.
@@ -24,6 +24,9 @@ pub struct Answer {
     /// `None` for a fit.
     pub(super) tolerance: Option<Tolerance>,
     pub(super) has_unlike_units: bool,
+    /// The FLOP that the median trial of the survey was offered.
+    #[serde(default)]
+    pub(super) usual_offer: f64,
     edges: Vec<String>,
     /// The runs of the budget that were not done, if the trials were cut short.
     #[serde(skip)]
@@ -65,6 +68,7 @@ impl Answer {
             progress,
             avoided: lab.avoided(),
             fit: None,
+            offered_less: None,
             trials: lab.trials.iter().enumerate().map(trial).collect(),
         };
         Answer {
@@ -73,6 +77,7 @@ impl Answer {
             replications: lab.search.replications,
             tolerance: None,
             has_unlike_units: false,
+            usual_offer: 0.0,
             edges: Vec::new(),
             not_run: if lab.not_run > 0 { lab.search.runs - lab.runs_done() } else { 0 },
             failure: lab.first_failure.clone(),
@@ -89,10 +94,11 @@ impl Answer {
         self.cells.dedup_by(|one, other| (one.cell, &one.draws) == (other.cell, &other.draws));
         let each = (lab.search.runs - lab.runs_done()) / self.cells.len();
         self.replications = if lab.plan.is_fit() { each / 2 * 2 } else { each };
-        let dimensions = lab.space.dimensions.iter().zip(best);
-        let on_edge =
-            dimensions.filter(|(it, position)| it.is_ordered && position.min(1.0 - **position) <= EDGE);
-        self.edges = on_edge.map(|(dimension, _)| dimension.path.clone()).collect();
+        // Beyond a stretch that changes nothing, there is no reason to expect better.
+        let on_edge = lab.space.dimensions.iter().enumerate().filter(|&(index, it)| {
+            it.is_ordered && best[index].min(1.0 - best[index]) <= EDGE && lab.ties(best, index).is_empty()
+        });
+        self.edges = on_edge.map(|(_, dimension)| dimension.path.clone()).collect();
     }
 
     /// Whether it is worth keeping: all its trials were done, and they found something.
@@ -123,6 +129,9 @@ impl Answer {
         }
         if let Some(goal) = plan.goal.as_ref().filter(|_| results.not_run == 0 && !self.cells.is_empty()) {
             self.confirm(goal, results, &mut best);
+            self.findings.offered_less = best
+                .winner
+                .and_then(|winner| offered_less_than(&best.metric, &results.cells[winner], self.usual_offer));
         }
         if let Some((fit, first)) = self.findings.fit.as_mut().zip(results.cells.first()) {
             for observation in first.observed.iter().filter(|it| it.plausible == Some(false)) {

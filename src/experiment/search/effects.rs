@@ -1,5 +1,6 @@
 //! What the surrogates say of each tuned path: how much it matters, and how flat the optimum is along it.
 
+use super::lab::Lab;
 use super::landscape::Landscape;
 use super::space::{Point, Space};
 use super::surrogate::Surrogate;
@@ -19,13 +20,13 @@ const REACH: f64 = 1.96;
 
 /// `conditions` is how many of the landscape's limits are conditions.
 pub fn parameters(
-    space: &Space,
+    lab: &Lab,
     landscape: &Landscape,
     best: &Point,
     better: Better,
     conditions: usize,
 ) -> Vec<Parameter> {
-    let (goal, warp) = &landscape.goals[0];
+    let (space, (goal, warp)) = (&lab.space, &landscape.goals[0]);
     let of_goal = total_effects(space, goal);
     let of_conditions: Vec<_> =
         landscape.limits[..conditions].iter().map(|it| total_effects(space, &it.surrogate)).collect();
@@ -46,7 +47,13 @@ pub fn parameters(
         let is_allowed = |at: usize| outlook.log_chance(at) >= 0.5_f64.ln();
 
         let most = cost(place, 0.0) + NEARLY * cost(place, 0.0).abs();
-        let is_near = |&at: &usize| at == place || (is_allowed(at) && cost(at, 0.0) <= most);
+        // The surrogate smooths a flat stretch into a slope, so the trials have the last word on ties.
+        let ties = lab.ties(best, index);
+        let is_tied = |at: usize| match dimension.is_ordered {
+            true => ties.iter().any(|&tie| (tie.min(own.0)..=tie.max(own.0)).contains(&ladder[at].0)),
+            false => ties.contains(&ladder[at].0),
+        };
+        let is_near = |&at: &usize| at == place || is_tied(at) || (is_allowed(at) && cost(at, 0.0) <= most);
         let near: Vec<usize> = match dimension.is_ordered {
             true => (0..place)
                 .rev()

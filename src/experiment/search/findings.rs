@@ -19,6 +19,9 @@ pub struct Search {
     pub avoided: Vec<Avoided>,
     /// `None` if the search was for the `best` settings.
     pub fit: Option<Fit>,
+    /// The share by which the best settings were offered less work than most others, if that could explain their lead.
+    #[serde(default)]
+    pub offered_less: Option<f64>,
     /// In the order in which they were tried.
     pub trials: Vec<Trial>,
 }

@@ -1,6 +1,6 @@
 //! Doing a search's trials, a round at a time, and keeping what came of them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use indexmap::IndexMap;
@@ -91,6 +91,24 @@ impl<'a> Lab<'a> {
     /// Each usable trial with its figures.
     pub fn usable(&self) -> impl Iterator<Item = (&Tried, &[f64])> {
         self.trials.iter().filter_map(|trial| Some((trial, trial.figures.as_deref().ok()?)))
+    }
+
+    /// The other positions along a dimension that gave the very figures of `point`, on every seed that they shared.
+    pub fn ties(&self, point: &[f64], dimension: usize) -> Vec<f64> {
+        let own: HashMap<usize, &[f64]> = self
+            .usable()
+            .filter(|(it, _)| it.point == point)
+            .map(|(it, figures)| (it.seed, figures))
+            .collect();
+        let differs_there =
+            |other: &[f64]| (0..point.len()).all(|at| (other[at] != point[at]) == (at == dimension));
+        let mut is_tied: IndexMap<u64, bool> = IndexMap::new();
+        for (trial, figures) in self.usable().filter(|(it, _)| differs_there(&it.point)) {
+            if let Some(&own) = own.get(&trial.seed) {
+                *is_tied.entry(trial.point[dimension].to_bits()).or_insert(true) &= own == figures;
+            }
+        }
+        is_tied.into_iter().filter(|&(_, is_tied)| is_tied).map(|(bits, _)| f64::from_bits(bits)).collect()
     }
 
     /// The two rounds before there is a surrogate. `sharing` trials have each seed.

@@ -7,7 +7,8 @@ use super::landscape::{Landscape, Scoring};
 use super::surrogate::Shape;
 use super::{Answer, effects};
 use crate::experiment::Cell;
-use crate::experiment::ranking::{Goal, Scorer};
+use crate::experiment::ranking::{Goal, Scorer, least_offered};
+use crate::experiment::statistics::{quantile, sorted};
 
 /// How many trials share a seed. Sharing sharpens the differences between settings, but whether a condition
 /// holds on average can be learnt only from many seeds.
@@ -63,9 +64,11 @@ pub fn tune(mut lab: Lab, goal: &Goal) -> Answer {
         .map(|point| lab.space.round(&nearest_if_hopeless(&lab, &landscape, point)))
         .collect();
     answer.findings.parameters =
-        effects::parameters(&lab.space, &landscape, &winners[0], better, goal.conditions.len());
+        effects::parameters(&lab, &landscape, &winners[0], better, goal.conditions.len());
     answer.tolerance = Some(landscape.tolerance);
     answer.has_unlike_units = has_unlike_units(&lab, &scoring.contest.scorers[0], &winners[0]);
+    let surveyed = lab.usable().take(search.pilot + search.spread);
+    answer.usual_offer = quantile(&sorted(surveyed.map(|(trial, _)| least_offered(&trial.runs[0]))), 0.5);
     answer.choose(
         &lab,
         &winners[0],

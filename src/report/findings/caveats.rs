@@ -54,15 +54,24 @@ pub(super) fn winner_had_less(results: &Results, best: &Best) -> Option<String> 
     let winner = &results.cells[best.winner?];
     let gaps =
         results.cells.iter().filter_map(|rival| Some((rival, offered_less(&best.metric, winner, rival)?)));
-    let (rival, share) = gaps.max_by(|one, other| one.1.total_cmp(&other.1))?;
+    let (rival, share) = match &results.search {
+        Some(search) => ("most of the settings".to_owned(), search.offered_less?),
+        None => gaps
+            .max_by(|one, other| one.1.total_cmp(&other.1))
+            .map(|(rival, share)| (rival.title(), share))?,
+    };
+    let remark = format!("But it was offered {} less work than {rival}", percent(share));
+    // Throughput counts units of work, so a condition on it does not hold their size.
+    let has_smaller_units =
+        results.cells.iter().any(|other| larger_units("throughput", other, winner).is_some());
     let has_quota = best.conditions.iter().any(|condition| condition.contains("throughput"));
-    (!has_quota).then(|| {
-        format!(
-            "But it was offered {} less work than {}. To say how much is enough, add a condition on throughput to `subject_to`.",
-            percent(share),
-            rival.title()
-        )
-    })
+    match (has_smaller_units, has_quota) {
+        (true, _) => Some(remark + ", in smaller units."),
+        (false, true) => None,
+        (false, false) => {
+            Some(remark + ". To say how much is enough, add a condition on throughput to `subject_to`.")
+        }
+    }
 }
 
 pub(super) fn wrong_answers(metric: &str, cells: [&Cell; 2]) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::{best, cells, figure, lines, unit};
+use super::{best, caveats, cells, figure, lines, unit};
 use crate::experiment::{
     Avoided, Best, Cell, ConditionChance, Fit, NEARLY, Parameter, Results, Search, shell_line,
 };
@@ -54,6 +54,7 @@ fn winner(results: &Results, best: &Best) -> String {
         cell.variant.iter().map(|name| format!(": variant {name}")).collect::<String>()
     )];
     sentences.extend(best::confirmation(results, best));
+    sentences.extend(caveats::winner_had_less(results, best));
     sentences.extend(cell.conditions.iter().map(|condition| condition_sentence(cell, condition)));
     let trials = results.search.iter().flat_map(|search| &search.trials);
     if !trials.clone().any(|trial| trial.allowed) {

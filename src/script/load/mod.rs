@@ -37,6 +37,8 @@ pub struct Options {
     pub quiet: bool,
     /// Counts and times the calls of each hook.
     pub profile: bool,
+    /// Keeps the text of each hook's IR in its report.
+    pub keeps_ir: bool,
     pub externals: Externals,
 }
 
@@ -53,6 +55,7 @@ impl Default for Options {
             budget: Options::DEFAULT_BUDGET,
             quiet: false,
             profile: false,
+            keeps_ir: false,
             externals: Externals::default(),
         }
     }

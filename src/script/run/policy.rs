@@ -384,7 +384,7 @@ impl Policy for Scripts {
                 self.announce_run(HookId::OnStart)
             }
             Notice::End => {
-                self.note_tied_scores();
+                self.note_idle_scores();
                 self.announce_run(HookId::OnEnd)
             }
             Notice::State(worker) => {

@@ -26,13 +26,15 @@ use crate::script::source::{stdlib, syntax};
 
 const DEFAULT_VALIDATOR: &str = "majority";
 
-/// Whether a hook runs as typed closures.
+/// Whether a hook runs as machine code.
 #[derive(Clone, Debug)]
 pub struct HookReport {
     pub script: String,
     pub hook: &'static str,
     /// A warning at the line that keeps it in the interpreter.
     pub not_lowered: Option<Problem>,
+    /// What it was lowered to, if the script was checked alone.
+    pub ir: Option<String>,
 }
 
 pub struct Scripts {
@@ -214,7 +216,9 @@ impl Scripts {
         for ((hook_id, mut hook), lowering) in ids.into_iter().zip(hooks).zip(lowerings) {
             let name = hook.spec.name;
             let not_lowered = lowering.as_ref().err().cloned();
-            self.reports.push(HookReport { script: script.name.clone(), hook: name, not_lowered });
+            let ir =
+                lowering.as_ref().ok().filter(|_| options.keeps_ir).map(|(it, _)| it.routine.to_string());
+            self.reports.push(HookReport { script: script.name.clone(), hook: name, not_lowered, ir });
             let (lowered, inputs) = lowering.ok().unzip();
             if let Some(lowered) = lowered.filter(|_| !options.interpret) {
                 hook.install(lowered);
@@ -337,7 +341,7 @@ pub fn check_file(path: &Path) -> Result<Vec<HookReport>, Problems> {
     let source = Source::read(path)?;
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let attachment = |role| bare_attachment(&name, Origin::File(path.to_owned()), role, &source);
-    let (spec, options) = (Spec::default(), Options { quiet: true, ..Options::default() });
+    let (spec, options) = (Spec::default(), Options { quiet: true, keeps_ir: true, ..Options::default() });
 
     let script = Script::load(&attachment(Role::Workload(0)), &mut Scripts::new(&spec).cx, &options)?;
     let defines = |home| HOOKS.iter().any(|spec| spec.home == home && script.hook(spec).is_some());

@@ -126,14 +126,22 @@ impl Scripts {
         Some(())
     }
 
-    /// A `score` that never told two tasks apart has done nothing. Call as the run ends.
-    pub(super) fn note_tied_scores(&mut self) {
-        const NEED: &str = "tasks that its `score` tells apart (a workload's estimates are all equal unless it has an `estimate_factor`)";
-        let host = &mut self.cx.host;
-        for bound in
-            self.owners.scheduler.of(HookId::Score).iter().filter(|_| host.world.has_only_tied_scores())
-        {
-            host.requirements.note_unmet(bound.attachment, host.symbols.intern(NEED));
+    /// A `score` that cannot tell tasks apart, or never did, has done nothing. Call as the run ends.
+    pub(super) fn note_idle_scores(&mut self) {
+        const TIED: &str = "tasks that its `score` tells apart (a workload's estimates are all equal unless it has an `estimate_factor`)";
+        const BLIND: &str = "a `score` that reads the task (it ranks tasks for the worker that asks; `admit` and `plan` choose among workers)";
+        for bound in self.owners.scheduler.of(HookId::Score) {
+            let mut reads = Summary::default();
+            let is_known =
+                bound.inputs.as_ref().and_then(|it| self.add_inputs(&mut reads, &engine::table(), it));
+            let tells_tasks_apart = !reads.facts.is_empty() || reads.reads_other_facts || reads.writes_state;
+            let host = &mut self.cx.host;
+            let need = match is_known {
+                Some(()) if reads.reads_worker && !tells_tasks_apart => BLIND,
+                _ if host.world.has_only_tied_scores() => TIED,
+                _ => continue,
+            };
+            host.requirements.note_unmet(bound.attachment, host.symbols.intern(need));
         }
     }
 

@@ -224,6 +224,29 @@ fn a_cell_that_was_offered_less_work_is_said_to_have_been() {
     assert_contains(&report(lighter, ""), "But it was offered ");
     assert!(!report(lighter, r#""throughput > 0.001""#).contains("But it"));
     assert!(!report(r#""workers.w.count": 4"#, "").contains("offered"));
+    let smaller = report(r#""workloads.a.size": "1 GFLOP""#, r#""throughput > 0.001""#);
+    assert_contains(&smaller, "less work than now, in smaller units.");
+}
+
+#[test]
+fn a_search_says_when_its_winner_was_offered_less_work() {
+    let report = |over: &str| {
+        let rest = format!(r#"search: (runs: 60, over: {{ {over} }}), best: (minimise: "turnaround.mean")"#);
+        Project::scenario(&STREAM.replace("REST", &rest)).run(&["scenario.ron"]).success()
+    };
+    let smaller = report(r#""workloads.a.size": Range(min: "10 GFLOP", max: "60 GFLOP")"#);
+    assert_contains(&smaller, "less work than most of the settings");
+    assert!(!report(r#""workers.w.count": Range(min: 2, max: 6)"#).contains("offered"));
+}
+
+#[test]
+fn values_that_tie_with_the_best_of_a_search_are_within_its_range() {
+    let scenario = r#"Scenario(workers: { "w": (count: 1) }, workloads: { "a": (initial: 8, size: "60 GFLOP") },
+        search: (runs: 60, over: { "workers.w.count": [1, 2, 4, 8, 16] }), best: (minimise: "makespan"))"#;
+    let project = Project::scenario(scenario);
+    let results = project.json(&[]);
+    assert_eq!(results["search"]["parameters"][0]["range"].to_string(), r#"["8","16"]"#);
+    assert_eq!(results["best"]["edges"].to_string(), "[]");
 }
 
 #[test]

@@ -203,6 +203,19 @@ fn work_that_can_never_finish_is_not_called_an_overload() {
 }
 
 #[test]
+fn a_score_of_the_worker_alone_is_reported_without_a_queue_too() {
+    let warnings = |score: &str| {
+        let scenario = r#"Scenario(until: "10d", workers: { "nodes": (count: 50) }, scheduler: { "fast.rhai": {} },
+            workloads: { "jobs": (every: "1h", size: "3.6 TFLOP") })"#;
+        let project =
+            Project::scenario(scenario).file("fast.rhai", format!("fn score(worker, task) {{ {score} }}"));
+        project.json(&[])["warnings"].to_string()
+    };
+    assert_contains(&warnings("worker.speed"), "a `score` that reads the task");
+    assert_eq!(warnings("worker.speed / task.estimate"), "[]");
+}
+
+#[test]
 fn a_score_that_tells_no_tasks_apart_is_reported() {
     let project = Project::scenario(
         r#"Scenario(workers: { "nodes": (count: 5) }, scheduler: { "shortest.rhai": {} },

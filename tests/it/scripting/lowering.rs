@@ -50,6 +50,36 @@ fn policies_in_many_styles_are_lowered_and_give_the_same_bytes() {
     }
 }
 
+/// Machine code loads some of these straight from the model, and the interpreter calls their getters.
+#[test]
+fn every_plain_property_reads_the_same_both_ways() {
+    let definitions = fs::read_to_string(repository("docs/simdsl.d.rhai")).unwrap();
+    let owners = [("Worker", "task.worker"), ("Task", "task"), ("Workunit", "task.workunit")];
+    let property = |line: &str| {
+        let (name, rest) = line.strip_prefix("fn get ")?.split_once('(')?;
+        let (owner, returns) = rest.split_once(": ")?.1.split_once(") -> ")?;
+        let (_, receiver) = owners.iter().find(|(it, _)| *it == owner)?;
+        let is_plain = ["int;", "float;", "bool;", "String;"].contains(&returns);
+        is_plain.then(|| format!("print(`{receiver}.{name} ${{{receiver}.{name}}}`);\n"))
+    };
+    let prints: Vec<String> = definitions.lines().filter_map(property).collect();
+    assert!(prints.len() > 50, "only {}", prints.len());
+    let project = project("WORKLOAD", &format!("fn on_result(task) {{\n{}}}", prints.concat()));
+    let checked = project.run(&["check", "scenario.ron"]).success();
+    assert!(!checked.contains("interpreted"), "{checked}");
+    let lowered = project.run(&["scenario.ron"]).exits(0);
+    assert_contains(&lowered.stderr, "task.worker.group flaky");
+    assert_eq!(lowered, project.run(&["scenario.ron", "--interpret"]));
+}
+
+#[test]
+fn the_check_prints_the_ir_of_a_script_on_request() {
+    let project = project("SCHEDULER", "fn admit(worker) { worker.cores > 2 }");
+    assert_contains(&project.run(&["check", "--ir", "policy.rhai"]).success(), "(greater (load cores p0) 2)");
+    assert!(!project.run(&["check", "policy.rhai"]).success().contains("load"));
+    assert_contains(&project.run(&["check", "--ir", "scenario.ron"]).error(), "takes scripts alone");
+}
+
 #[test]
 fn a_profile_counts_the_calls_of_all_runs_and_changes_no_result() {
     let script = "fn on_send(task) { } fn on_start() { 'c'; } fn on_batch(batch) { }";
