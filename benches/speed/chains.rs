@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::harness::{Bench, Target, shared, show, side_by_side, simdsl, tasks_sent};
 
 /// The reference project's steady workers at one speed, so that every chain has ten main links.
-const CHAINS: &str = r#"Scenario(
+pub const CHAINS: &str = r#"Scenario(
     workers: {
         "steady": (
             count: 7800, speed: "2 GFLOPS", retry: "1h",

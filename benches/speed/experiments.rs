@@ -21,7 +21,7 @@ pub fn run(bench: &Bench) {
         )"#
     );
     let [cells] = side_by_side(2, [simdsl(&[&bench.file("tiny.ron", tiny), "--format", "csv"])]);
-    show("a cell of a 10,000-cell sweep", cells.cpu / 10.0, "ms", Target::AtMost(2.0));
+    show("a cell of a 10,000-cell sweep", cells.cpu / 10.0, "ms", Target::AtMost(1.0));
 
     let thresholds = "[0.0, 0.25, 0.5, 0.75, 0.95]";
     let sweep = format!(

@@ -83,6 +83,10 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
+pub fn geometric_mean(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}
+
 /// Runs the commands in turn for some rounds, so that all meet the same machine. Gives the least
 /// times, since noise only adds, and the most memory.
 pub fn side_by_side<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [Cost; N] {

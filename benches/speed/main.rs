@@ -3,6 +3,7 @@
 //! `cargo bench` runs every subject, and `cargo bench -- reference` one. The reference project is
 //! read from `$SIMDSL_SHARED`, or `../shared`.
 
+mod basket;
 mod boinc;
 mod chains;
 mod experiments;
@@ -29,6 +30,7 @@ type Subject = (&'static str, fn(&Bench));
 const SUBJECTS: &[Subject] = &[
     ("reference", reference::run),
     ("loops", loops::run),
+    ("basket", basket::run),
     ("boinc", boinc::run),
     ("experiments", experiments::run),
     ("traces", traces::run),

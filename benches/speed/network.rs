@@ -10,18 +10,23 @@ const NETWORK: &str = r#"network: (
 ),"#;
 const LINES: &str = r#"line: LogNormal(median: "8 Mbit/s", sigma: 1),"#;
 
+/// Writes the reference project with 5 MB in and out through one data server.
+pub fn served(bench: &Bench, line: &str) -> String {
+    let text = fs::read_to_string(shared("reference/scenario.ron"))
+        .unwrap()
+        .replace("seed: 1,", NETWORK)
+        .replace("retry:", &format!(r#"site: "internet", {line} retry:"#))
+        .replace("replicas:", r#"input: "5 MB", output: "5 MB", replicas:"#);
+    bench.file("served.ron", text)
+}
+
 pub fn run(bench: &Bench) {
     let [floor, min_min] = side_by_side(10, [bench.floor(&[]), simdsl(&[&shared("examples/min_min.ron")])]);
     show("Min-min on 512 × 16", min_min.cpu / floor.cpu, "× floor", Target::AtMost(1.0));
 
     let reference = shared("reference/scenario.ron");
     for (what, line) in [("one data server", ""), ("a data server, and volunteers' own lines", LINES)] {
-        let text = fs::read_to_string(&reference)
-            .unwrap()
-            .replace("seed: 1,", NETWORK)
-            .replace("retry:", &format!(r#"site: "internet", {line} retry:"#))
-            .replace("replicas:", r#"input: "5 MB", output: "5 MB", replicas:"#);
-        let scenarios = [&reference, &bench.file("served.ron", text)];
+        let scenarios = [&reference, &served(bench, line)];
         let [plain, served] = side_by_side(10, scenarios.map(|path| simdsl(&[path, "--threads", "1"])));
         show(what, served.cpu / plain.cpu, "× without", Target::AtMost(2.0));
     }

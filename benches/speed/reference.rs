@@ -26,7 +26,7 @@ fn scaled(bench: &Bench, scale: u32, rounds: usize, times_floor: f64, megabytes:
 }
 
 pub fn run(bench: &Bench) {
-    scaled(bench, 1, 15, 2.5, 30.0);
+    scaled(bench, 1, 15, 2.2, 30.0);
     scaled(bench, 10, 2, 1.7, 130.0);
 
     let mut interpreted = project(&[]);

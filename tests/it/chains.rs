@@ -286,10 +286,13 @@ fn dropping_long_chains_is_not_speed_though_few_workunits_fail() {
 
 #[test]
 fn cutting_work_into_links_is_judged_by_whole_chains() {
-    let report = ranked(
-        "",
-        r#""workloads.jobs.scripts.fixed_length.length": "30min", "workloads.jobs.overhead": "1min""#,
-    );
+    let cut = r#""workloads.jobs.scripts.fixed_length.length": "30min", "workloads.jobs.overhead": "1min""#;
+    // The batch leads by default, and the links never do.
+    assert_eq!(ranked("", cut)["comparisons"][0]["differences"][0]["metric"], "batches.t100");
+    let design = format!(r#"replications: 4, variants: {{ "all": {{}}, "other": {{ {cut} }} }}"#);
+    let unbatched =
+        r#"initial: 40, size: Uniform(min: "30 TFLOP", max: "300 TFLOP"), scripts: { "fixed_length": {} }"#;
+    let report = lab("count: 40", unbatched, &design).json(&[]);
     let comparison = &report["comparisons"][0];
     assert_eq!(comparison["differences"][0]["metric"], "chain_turnaround.mean");
     assert_eq!(comparison["verdict"], "higher");

@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use crate::harness::{Bench, Target, command, metric, report, shared, show, side_by_side, simdsl};
+use crate::harness::{
+    Bench, Target, command, geometric_mean, metric, report, shared, show, side_by_side, simdsl,
+};
 
 const ROUNDS: usize = 7;
 
@@ -38,7 +40,8 @@ fn ratios(bench: &Bench, folder: &str, names: &[&str]) -> Vec<f64> {
 }
 
 pub fn run(bench: &Bench) {
-    let all = ratios(bench, &shared("reference/loops"), &["bandit", "min_min", "packing", "trust"]);
-    let mean = (all.iter().map(|ratio| ratio.ln()).sum::<f64>() / all.len() as f64).exp();
-    show("geometric mean", mean, "× Rust", Target::AtMost(3.0));
+    let mut all = ratios(bench, &shared("reference/loops"), &["bandit", "min_min", "packing", "trust"]);
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/loops");
+    all.extend(ratios(bench, own, &["annealing", "backfill", "ranks", "regression"]));
+    show("geometric mean", geometric_mean(&all), "× Rust", Target::AtMost(3.0));
 }

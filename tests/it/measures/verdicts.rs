@@ -225,7 +225,7 @@ fn a_cell_that_was_offered_less_work_is_said_to_have_been() {
     assert!(!report(lighter, r#""throughput > 0.001""#).contains("But it"));
     assert!(!report(r#""workers.w.count": 4"#, "").contains("offered"));
     let smaller = report(r#""workloads.a.size": "1 GFLOP""#, r#""throughput > 0.001""#);
-    assert_contains(&smaller, "less work than now, in smaller units.");
+    assert_contains(&smaller, "less work than cell 0 (now), in smaller units.");
 }
 
 #[test]

@@ -205,7 +205,7 @@ fn work_that_can_never_finish_is_not_called_an_overload() {
 #[test]
 fn a_score_of_the_worker_alone_is_reported_without_a_queue_too() {
     let warnings = |score: &str| {
-        let scenario = r#"Scenario(until: "10d", workers: { "nodes": (count: 50) }, scheduler: { "fast.rhai": {} },
+        let scenario = r#"Scenario(duration: "10d", workers: { "nodes": (count: 50) }, scheduler: { "fast.rhai": {} },
             workloads: { "jobs": (every: "1h", size: "3.6 TFLOP") })"#;
         let project =
             Project::scenario(scenario).file("fast.rhai", format!("fn score(worker, task) {{ {score} }}"));

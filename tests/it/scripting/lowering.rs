@@ -64,7 +64,7 @@ fn every_plain_property_reads_the_same_both_ways() {
     };
     let prints: Vec<String> = definitions.lines().filter_map(property).collect();
     assert!(prints.len() > 50, "only {}", prints.len());
-    let project = project("WORKLOAD", &format!("fn on_result(task) {{\n{}}}", prints.concat()));
+    let project = project("WORKLOAD", &format!("fn on_verdict(task) {{\n{}}}", prints.concat()));
     let checked = project.run(&["check", "scenario.ron"]).success();
     assert!(!checked.contains("interpreted"), "{checked}");
     let lowered = project.run(&["scenario.ron"]).exits(0);
@@ -75,7 +75,7 @@ fn every_plain_property_reads_the_same_both_ways() {
 #[test]
 fn the_check_prints_the_ir_of_a_script_on_request() {
     let project = project("SCHEDULER", "fn admit(worker) { worker.cores > 2 }");
-    assert_contains(&project.run(&["check", "--ir", "policy.rhai"]).success(), "(greater (load cores p0) 2)");
+    assert_contains(&project.run(&["check", "--ir", "policy.rhai"]).success(), "(greater (load cores v1) 2)");
     assert!(!project.run(&["check", "policy.rhai"]).success().contains("load"));
     assert_contains(&project.run(&["check", "--ir", "scenario.ron"]).error(), "takes scripts alone");
 }

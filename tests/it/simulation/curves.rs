@@ -15,7 +15,7 @@ fn a_curve_has_figures_at_each_point_and_ignores_the_warm_up() {
     let project = project(
         r#"curve("cost", "hour", [8.0, 8.5, 9.0]); curve("votes", "method", ["<a>", "b"]);
         fn on_start() { record("cost", 8, 1000); set_timer("", hours(1)); }
-        fn on_timer(name) { for value in [-1, 5] { record("cost", 8, value); } record("cost", 8.5, 7); record("votes", "b", 1); }"#,
+        fn on_timer(name) { for value in [-1, 5] { record("cost", 8, value); } record("cost", 8.5, 7); record("votes", "b", 1); record("votes", "<a>", 2); }"#,
     );
     let custom = project.metrics(&[])["custom"].take();
     let points = json!({
