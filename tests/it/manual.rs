@@ -55,7 +55,7 @@ fn commands(language: &str, text: &str) -> Vec<(String, Vec<String>)> {
     for line in text.lines() {
         if let Some(command) = line.strip_prefix("$ ") {
             found.push((command.to_owned(), Vec::new()));
-        } else if language == "sh" || line.starts_with("simdsl ") {
+        } else if language == "sh" || (language != "toml" && line.starts_with("simdsl ")) {
             found.push((line.to_owned(), Vec::new()));
         } else if let Some((_, shown)) = found.last_mut() {
             shown.push(line.to_owned());
