@@ -41,8 +41,8 @@ pub use observed::{Observation, ObservedTimes};
 pub use options::{AroundRuns, Options};
 pub use progress::{Progress, ProgressCallback, ProgressMonitor};
 pub use ranking::{
-    accepts_more_wrong, billed_for_less, held_back, larger_units, left_out, left_out_by_size, offered_less,
-    settling_range, wrong_share,
+    accepts_more_wrong, billed_for_less, held_back, is_paced_by_arrivals, larger_units, left_out,
+    left_out_by_size, offered_less, settling_range, wrong_share,
 };
 pub use results::{
     Best, Caveat, Cell, Comparison, ConditionChance, Confirmation, Detail, Difference, Doubt, Expectation,

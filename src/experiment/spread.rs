@@ -38,6 +38,8 @@ pub struct BatchForecast {
     pub median: Option<f64>,
     /// It is over by then with a chance of 90%. `None` if the runs are too few, or too many ended before it did.
     pub bound: Option<f64>,
+    /// The mean number of its chains that failed, in the runs in which it was over.
+    pub failed: Option<f64>,
 }
 
 impl Cell {
@@ -62,10 +64,13 @@ impl Cell {
     /// One for each batch that was open at time zero.
     pub fn forecasts(&self) -> Vec<BatchForecast> {
         let forecast = |(name, metric, _): (&str, &super::Metric, _)| {
-            let [_, workload, kind, batch, _] = &metric.path[..] else { return None };
-            let is_open_batch = metric.path[0] == "workloads" && kind == "open_batches";
+            let [_, workload, kind, batch, figure] = &metric.path[..] else { return None };
+            let is_open_batch = metric.path[0] == "workloads" && kind == "open_batches" && figure == "finish";
             let Spread { median, upper: bound, .. } = is_open_batch.then(|| self.spread(name))??;
-            Some(BatchForecast { workload: workload.clone(), batch: batch.clone(), median, bound })
+            let name = format!("workloads.{workload}.open_batches.{batch}.failed");
+            let counts = Vec::from_iter(self.runs.iter().filter_map(|run| run.metrics.get(&name)));
+            let failed = (!counts.is_empty()).then(|| counts.iter().sum::<f64>() / counts.len() as f64);
+            Some(BatchForecast { workload: workload.clone(), batch: batch.clone(), median, bound, failed })
         };
         self.runs.first().into_iter().flat_map(|run| run.metrics.iter()).filter_map(forecast).collect()
     }

@@ -179,6 +179,12 @@ fn overloaded(cell: &Cell) -> Option<String> {
     cell.workloads.iter().enumerate().find_map(|(workload, name)| {
         let kept_up = |backlog| share_kept_up(cell, workload, backlog);
         let (share, subject, remedy) = match (kept_up(|it| &it.unstarted), kept_up(|it| &it.uploads)) {
+            (Some(_), _) if grows_in_buffers(cell, workload) => {
+                return Some(format!(
+                    "the backlog of `{name}` grows all the while that work arrives, but in the workers' buffers, which \
+                     may only be filling; run for much longer to tell whether turnaround has a steady value"
+                ));
+            }
             (Some(share), _) => (share, "workers", "add workers"),
             (None, share) => (share?, "uploads", "speed up the workers' lines"),
         };
@@ -210,6 +216,14 @@ fn share_kept_up(cell: &Cell, workload: usize, backlog: fn(&Trend) -> &Backlog) 
     // Workers that are hardly ever idle have no room to work a backlog off, so less evidence will do.
     let is_saturated = cell.metrics.get("utilisation") > Some(SATURATED) && growth > arrivals.sqrt().max(1.0);
     (is_clear || is_saturated).then(|| (1.0 - growth / arrivals).max(0.0))
+}
+
+/// Whether the server's own queue accounts for less than half of a backlog's growth.
+fn grows_in_buffers(cell: &Cell, workload: usize) -> bool {
+    let growth =
+        |backlog: &Backlog| f64::from(backlog.least_waiting[3]) - f64::from(backlog.least_waiting[1]);
+    let excess = |trend: &Trend| Some(growth(&trend.unstarted) / 2.0 - growth(trend.unsent.as_ref()?));
+    trends(cell, workload).map(excess).sum::<Option<f64>>() > Some(0.0)
 }
 
 fn full_link(cell: &Cell) -> Option<&str> {

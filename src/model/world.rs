@@ -58,7 +58,7 @@ impl World {
             queue: ServerQueue::new(&spec, workers.classes(), policy.heard().feed_rank),
             dispatch: Dispatch::new(&spec, root.named("workers"), policy),
             agenda: Agenda::new(policy.heard()),
-            meters: Meters::new(&spec, &workers, keeps_journal),
+            meters: Meters::new(&spec, &workers, !policy.has_usual_requests(), keeps_journal),
             checkpoints: Checkpoints::new(&spec),
             workers,
             spec,

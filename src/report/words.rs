@@ -52,6 +52,9 @@ pub fn of(cell: &Cell, metric: &str) -> String {
         ["custom", name @ .., figure] => {
             of_figure(figure, &name.join(" ").replace('_', " ")).unwrap_or(metric.into())
         }
+        ["workloads", workload, "open_batches", batch, "failed"] => {
+            format!("failures in batch {batch} of {workload}")
+        }
         ["workloads", workload, "open_batches", batch, _] => {
             format!("time until batch {batch} of {workload} is over")
         }

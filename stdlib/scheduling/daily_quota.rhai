@@ -3,7 +3,8 @@
 //! This is BOINC's rule. A worker's allowance for each core starts at `quota`. An error, a time-out or
 //! a volunteer's abort lowers it by one, an answer doubles it up to `quota`, and a valid one adds one
 //! without bound. At one, the whole worker gets one task a day. With `punitive`, a crash is taken for
-//! a lasting fault of the worker, and sets it to one. A worker's days count from its joining.
+//! a lasting fault of the worker, and sets it to one. A worker's days count from its joining. A `quota` of 0
+//! means no limit.
 //!
 //! With `per_workload`, each workload has its own allowance, and that of a GPU workload is for each GPU.
 
@@ -15,7 +16,7 @@ const PUNITIVE = param("punitive", false);
 const DAY = days(1);
 const HAS_SEVERAL = records::KEPT.len() > 1;
 
-if QUOTA < 1 { throw "`quota` must be at least 1"; }
+if QUOTA < 0 { throw "`quota` cannot be negative"; }
 
 track("record", "per_core", QUOTA);
 track("record", "sent_before_today", 0);
@@ -23,6 +24,7 @@ track("worker", "day_ends", 0.0);
 
 fn allowance(worker) {
     if now() >= worker.day_ends { begin_day(worker); }
+    if QUOTA == 0 { return run.unsent_tasks; }
     let all = 0;
     for workload in records::KEPT {
         let left = left_today(worker, workload);
@@ -34,7 +36,7 @@ fn allowance(worker) {
 }
 
 fn accept(worker, task) {
-    if !HAS_SEVERAL || left_today(worker, task.workload) > 0 { return true; }
+    if QUOTA == 0 || !HAS_SEVERAL || left_today(worker, task.workload) > 0 { return true; }
     pass_over();
     false
 }

@@ -6,6 +6,7 @@ mod reference;
 use std::collections::HashSet;
 
 pub(super) use self::expression::{Evaluator, Expression, Gauge, check_metric};
+use self::reference::Reference;
 use super::{Cell, Expectation, Metrics};
 use crate::diagnostic::Problem;
 
@@ -22,8 +23,20 @@ impl Expression {
             None => Ok((0..cells.len()).map(Some).collect()),
         };
         let targets: Vec<_> = self.metrics.iter().map(targets).collect::<Result<_, _>>()?;
-        let mut cases: Vec<Vec<usize>> =
-            (0..cells.len()).filter_map(|from| targets.iter().map(|it| it[from]).collect()).collect();
+        let seen_from = |from: usize, other: usize| -> Option<Vec<usize>> {
+            let named = |name| self.references.get(name).is_some_and(Reference::names_variant);
+            let targets = self.metrics.iter().zip(&targets);
+            targets.map(|(name, it)| it[from].or(it[other].filter(|_| named(name)))).collect()
+        };
+        let mut cases = Vec::new();
+        for (from, cell) in cells.iter().enumerate() {
+            // A variant that has a sweep of its own is met at each value of that.
+            let is_beside = |&other: &usize| cells[other].shared_settings().eq(cell.shared_settings());
+            match seen_from(from, from) {
+                Some(case) => cases.push(case),
+                None => cases.extend((0..cells.len()).filter(is_beside).filter_map(|it| seen_from(from, it))),
+            }
+        }
         let mut seen = HashSet::new();
         cases.retain(|case| !self.compares_cells() || seen.insert(case.clone()));
         if cases.is_empty() {
@@ -32,6 +45,12 @@ impl Expression {
         }
         Ok(cases)
     }
+
+    /// The metric that says least about its cell. That cell tells one case from another, so it holds the result.
+    fn freest_metric(&self) -> Option<usize> {
+        let reference = |&index: &usize| self.references.get(&self.metrics[index]);
+        (0..self.metrics.len()).min_by_key(|index| reference(index).map(Reference::names_variant))
+    }
 }
 
 /// Gives each cell its expectations. Their cases were found to exist before the first run.
@@ -39,8 +58,8 @@ pub(super) fn check(expect: &[Expression], cells: &mut [Cell]) {
     for expression in expect {
         let evaluator = expression.compile();
         for (from, case) in expression.cases(cells).into_iter().flatten().enumerate() {
-            let (holder, expectation) =
-                (*case.first().unwrap_or(&from), check_case(expression, &evaluator, &case, cells));
+            let holder = expression.freest_metric().map_or(from, |metric| case[metric]);
+            let expectation = check_case(expression, &evaluator, &case, cells);
             cells[holder].expectations.push(expectation);
         }
     }

@@ -40,6 +40,10 @@ impl Reference {
         Ok(names_a_cell.then(|| Reference { metric: parts.join("."), ..reference }))
     }
 
+    pub fn names_variant(&self) -> bool {
+        self.variant.is_some()
+    }
+
     /// For each cell, the index of the one that this means when seen from there. There is none where it leaves
     /// the choice open, as from a baseline towards a variant that is swept alone.
     pub fn targets(&self, cells: &[Cell]) -> Result<Vec<Option<usize>>, Problem> {

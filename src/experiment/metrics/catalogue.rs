@@ -124,7 +124,7 @@ pub static WORK: &[Entry<WorkloadTally>] = &[
         |work| ratio(work.completions.into(), work.working_time.seconds())),
     turnaround("turnaround", Finished(Workunits), "A workunit's creation to its being done",
         |work| [&work.turnaround, &work.unfinished_age]),
-    histogram("wait", Seconds, Finished(Workunits), "A workunit's creation to the first start of any of its tasks",
+    histogram("wait", Seconds, Finished(Workunits), "A workunit's creation to the first start of any of its tasks. It leaves out those sent before time zero",
         |work| &work.wait),
     turnaround("chain_turnaround", Finished(Chains), "The creation of a chain's first workunit to its last being done",
         |work| [&work.chain_turnaround, &work.chains.unfinished_age]),
@@ -138,9 +138,11 @@ pub static WORK: &[Entry<WorkloadTally>] = &[
 
 /// Of each batch of a workload's `in_progress`.
 #[rustfmt::skip]
-pub static OPEN_BATCH: &[Entry<Option<Time>>] = &[
+pub static OPEN_BATCH: &[Entry<Option<(Time, u32)>>] = &[
     value("finish", Seconds, Completion(Batches), "When it was over, done or failed, counted from time zero",
-        |finish| finish.map(Time::seconds)),
+        |end| end.map(|(finish, _)| finish.seconds())),
+    value("failed", Count, Work, "Its chains that failed after time zero. No data unless it is over",
+        |end| end.map(|(_, failed)| failed.into())),
 ];
 
 /// Of the whole run only.

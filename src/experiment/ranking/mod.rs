@@ -18,7 +18,7 @@ pub(super) use self::left_out::{Exposure, inherited_share, is_in_flight};
 pub use self::left_out::{billed_for_less, held_back, left_out, left_out_by_size};
 pub(super) use self::objective::{Objective, Scorer};
 pub use self::unsettled::{MUCH_UNSETTLED, settling_range};
-pub use self::volume::{larger_units, offered_less};
+pub use self::volume::{is_paced_by_arrivals, larger_units, offered_less};
 pub(super) use self::volume::{least_offered, offered_less_than};
 pub use self::wrong::{accepts_more_wrong, wrong_share};
 

@@ -7,7 +7,7 @@ use super::left_out::SURVIVING_LEAD;
 use crate::experiment::metrics::Over;
 use crate::experiment::statistics::{Estimate, Estimator, RISK};
 use crate::experiment::{Cell, Level, Run, Unit};
-use crate::model::Volume;
+use crate::model::{Trend, Volume};
 
 /// Chains are alike if their mean sizes differ by no more than this factor.
 const ALIKE: f64 = 1.05;
@@ -159,4 +159,12 @@ pub fn offered_less(metric: &str, cell: &Cell, rival: &Cell) -> Option<f64> {
 pub(in crate::experiment) fn offered_less_than(metric: &str, cell: &Cell, theirs: f64) -> Option<f64> {
     let shares = cell.runs.iter().map(|run| shortfall(cell, run, theirs));
     telling(metric, cell, Estimator::new(cell.runs.len(), RISK).estimate(shares)?, 2.0)
+}
+
+/// Whether a metric is the throughput of work that arrived over time and was all done. Its window then ends with the
+/// last answer, however idle the workers were before.
+pub fn is_paced_by_arrivals(metric: &str, cell: &Cell) -> bool {
+    let arrived_late = |trend: &Trend| trend.unstarted.arrivals[1..].iter().any(|&count| count > 0);
+    let is_paced = |run: &Run| run.symptoms.ran_out && run.symptoms.trends.iter().any(arrived_late);
+    metric.ends_with("throughput") && cell.runs.iter().any(is_paced)
 }

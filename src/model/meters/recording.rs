@@ -32,7 +32,7 @@ pub(in crate::model) struct Meters {
 }
 
 impl Meters {
-    pub fn new(spec: &Spec, workers: &Workers, keeps_journal: bool) -> Meters {
+    pub fn new(spec: &Spec, workers: &Workers, has_buffers: bool, keeps_journal: bool) -> Meters {
         let mut groups = vec![GroupTally::default(); spec.workers.len()];
         for worker in workers.iter() {
             let group = &mut groups[worker.group as usize];
@@ -50,7 +50,7 @@ impl Meters {
             tally: Tally { groups, workloads: tallies.collect(), ..Tally::default() },
             bills: Bills::new(spec, workers.len()).map(Box::new),
             journal: Journal::new(keeps_journal, spec.rows),
-            trends: (0..workloads).map(|workload| TrendMeter::new(spec, workload)).collect(),
+            trends: (0..workloads).map(|workload| TrendMeter::new(spec, workload, has_buffers)).collect(),
             volumes: vec![Volume::default(); workloads],
             last_finishes: vec![Time::ZERO; workloads],
             drained: vec![0; workloads],
@@ -93,8 +93,11 @@ impl Meters {
             i128::from(cores) * i128::from(now.max(self.warmup).micros());
     }
 
-    pub fn task_changed(&mut self, workunit: &Workunit, from: Option<TaskState>, to: TaskState) {
+    pub fn task_changed(&mut self, workunit: &Workunit, from: Option<TaskState>, to: TaskState, now: Time) {
         self.gauges.tasks.shift(from, Some(to));
+        if to == TaskState::Unsent || from == Some(TaskState::Unsent) {
+            self.trends[workunit.workload].shift_unsent(to == TaskState::Unsent, now);
+        }
         if workunit.measured {
             self.tally.workloads[workunit.workload].tasks.shift(from, Some(to));
         }
@@ -150,7 +153,7 @@ impl Meters {
     /// than cores, it `is_crowded`, and is as much part of a backlog as one in a queue.
     pub fn task_started(&mut self, workunit: &mut Workunit, is_crowded: bool, now: Time) {
         workunit.starts += 1;
-        if workunit.starts == 1 && workunit.measured {
+        if workunit.starts == 1 && workunit.measured && !workunit.was_sent_before_start {
             self.tally.workloads[workunit.workload]
                 .wait
                 .record(now - workunit.created + workunit.age_at_start());
@@ -250,7 +253,7 @@ impl Meters {
 
     pub fn batch_ended(&mut self, batch: &Batch, now: Time) {
         if let Some(index) = batch.listed {
-            self.tally.workloads[batch.workload].open_batches[index as usize] = Some(now);
+            self.tally.workloads[batch.workload].open_batches[index as usize] = Some((now, batch.failed));
         }
     }
 

@@ -80,8 +80,9 @@ pub struct WorkloadTally {
     pub chain_turnaround: Histogram,
     pub chains: ChainTally,
     pub batches: BatchTally,
-    /// When each batch of the workload's `in_progress` was over. A merged tally has none of these.
-    pub open_batches: Vec<Option<Time>>,
+    /// When each batch of the workload's `in_progress` was over, and how many of its chains failed. A merged tally
+    /// has none of these.
+    pub open_batches: Vec<Option<(Time, u32)>>,
     /// Turnaround over the canonical task's run time.
     pub slowdown: Histogram,
     /// The same with a run time of at least [`Spec::slowdown_bound`](crate::model::Spec). It is at least one.

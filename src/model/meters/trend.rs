@@ -15,6 +15,9 @@ pub struct Trend {
     pub unstarted: Backlog,
     /// The answers that are computed, and wait until their outputs are uploaded.
     pub uploads: Backlog,
+    /// The tasks that wait on the server. They are counted only if clients keep buffers, which may hold the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsent: Option<Backlog>,
     /// With steady arrivals, the mean turnaround of the chains created in the first quarter of the time after
     /// the warm-up, and of those created in the middle half. The last quarter is left out, because its
     /// slowest chains may not finish before the run ends.
@@ -58,7 +61,7 @@ pub(super) struct TrendMeter {
 }
 
 impl TrendMeter {
-    pub fn new(spec: &Spec, workload: usize) -> TrendMeter {
+    pub fn new(spec: &Spec, workload: usize, has_buffers: bool) -> TrendMeter {
         let end = spec.arrivals_end(workload).unwrap_or(Time::ZERO);
         let quarter_of = |time: Time| Time::from_micros(time.micros() / QUARTERS as u64);
         let (quarter_length, measured) = (quarter_of(end), quarter_of(end - spec.warmup.min(end)));
@@ -68,7 +71,7 @@ impl TrendMeter {
         let is_steady = every.is_some() && (count.is_none() || spec.warmup > Time::ZERO);
         let ends = if is_steady { [spec.warmup + measured, end - measured] } else { [Time::ZERO; 2] };
         TrendMeter {
-            trend: Trend::default(),
+            trend: Trend { unsent: has_buffers.then(Backlog::default), ..Trend::default() },
             quarter: 0,
             quarter_ends: quarter_length,
             quarter_length,
@@ -89,6 +92,18 @@ impl TrendMeter {
     pub fn stop_waiting(&mut self, now: Time) {
         self.advance(now);
         self.trend.unstarted.leave(self.quarter);
+    }
+
+    /// A task joins the unsent ones, or leaves them.
+    pub fn shift_unsent(&mut self, joins: bool, now: Time) {
+        if self.trend.unsent.is_some() {
+            self.advance(now);
+        }
+        match &mut self.trend.unsent {
+            Some(unsent) if joins => unsent.waiting += 1,
+            Some(unsent) => unsent.leave(self.quarter),
+            None => {}
+        }
     }
 
     pub fn begin_upload(&mut self, now: Time) {
@@ -119,7 +134,8 @@ impl TrendMeter {
         while self.quarter < QUARTERS && now >= self.quarter_ends {
             self.quarter += 1;
             self.quarter_ends += self.quarter_length;
-            for backlog in [&mut self.trend.unstarted, &mut self.trend.uploads] {
+            let Trend { unstarted, uploads, unsent, .. } = &mut self.trend;
+            for backlog in [unstarted, uploads].into_iter().chain(unsent) {
                 if let Some(least) = backlog.least_waiting.get_mut(self.quarter) {
                     *least = backlog.waiting;
                 }

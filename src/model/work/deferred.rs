@@ -39,7 +39,7 @@ pub(super) fn defer_initial(policy: &mut impl Policy, workload: usize) -> bool {
     for _ in 0..left {
         world.meters.chain_created(workload, Time::ZERO);
         world.meters.workunit_created(&any);
-        world.meters.task_changed(&any, None, TaskState::Unsent);
+        world.meters.task_changed(&any, None, TaskState::Unsent, world.events.now());
     }
     world.checkpoints.matter |= settings.loses_work();
     world.arrivals[workload].deferred = Deferred { left, workunit, task };

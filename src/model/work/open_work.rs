@@ -89,6 +89,7 @@ fn send_again(policy: &mut impl Policy, workunit: WorkunitId, listed: &SentTask)
     // A task that these rules would not have made goes out as a spare, which is not replaced if it fails.
     let unsent = world.tasks_in(workunit, TaskState::Unsent).next();
     let id = unsent.map_or_else(|| world.create_task(workunit, true), Ok)?;
+    world.workunits[workunit].was_sent_before_start = true;
     world.send(id, listed.worker);
     world.backdate(id, listed.sent_ago);
     run_agenda(policy)?;

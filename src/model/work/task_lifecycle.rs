@@ -295,7 +295,7 @@ impl World {
         let outstanding = if spare { &mut workunit.spares } else { &mut workunit.outstanding };
         *outstanding += u32::from(to.is_outstanding());
         *outstanding -= u32::from(from.is_some_and(TaskState::is_outstanding));
-        self.meters.task_changed(workunit, from, to);
+        self.meters.task_changed(workunit, from, to, self.events.now());
         if let Some(worker) = worker {
             // A worker's counts hold only the tasks that it was sent.
             let [from, to] = [from, Some(to)].map(|state| state.filter(|&state| state != TaskState::Unsent));

@@ -185,6 +185,8 @@ pub struct Workunit {
     pub(in crate::model) starts: u32,
     /// Whether as many tasks as its quorum started while it was open, which took it out of the backlog.
     pub(in crate::model) is_under_way: bool,
+    /// If so, nobody knows when it first started.
+    pub(in crate::model) was_sent_before_start: bool,
     /// Created after the warm-up.
     pub(in crate::model) measured: bool,
     /// Whether an earlier link of its chain accepted a wrong answer.
@@ -218,6 +220,7 @@ impl Workunit {
             children: Vec::new(),
             starts: 0,
             is_under_way: false,
+            was_sent_before_start: false,
             measured,
             follows_wrong: false,
             late: false,

@@ -100,6 +100,10 @@ pub fn sentences(results: &Results, best: &Best) -> Vec<String> {
     }
     sentences.extend(caveats::of_best(results, best));
     sentences.extend(caveats::winner_had_less(results, best));
+    let paced = best.winner.and_then(|winner| caveats::paced_by_arrivals(metric, &results.cells[winner]));
+    sentences.extend(
+        paced.map(|it| format!("But {it}. For that, keep the queue full with `every` and `max_unsent`.")),
+    );
     if !best.unranked.is_empty() && !best.has_unlike_units {
         let cells = named(results, &best.unranked);
         let mut metrics = [metric].into_iter().chain(&best.conditions);

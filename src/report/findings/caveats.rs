@@ -1,7 +1,8 @@
 //! Words for what a verdict's own figure does not show: work weighed by its size, and wrong answers.
 
 use crate::experiment::{
-    self, Best, Cell, Results, accepts_more_wrong, larger_units, left_out_by_size, offered_less, wrong_share,
+    self, Best, Cell, Results, accepts_more_wrong, is_paced_by_arrivals, larger_units, left_out_by_size,
+    offered_less, wrong_share,
 };
 use crate::report::format::{number, percent};
 
@@ -46,6 +47,12 @@ pub(super) fn lighter_load(metric: &str, cells: [&Cell; 2]) -> Option<String> {
             name(cell, rival),
             percent(offered_less(metric, cell, rival)?)
         ))
+    })
+}
+
+pub(super) fn paced_by_arrivals(metric: &str, cell: &Cell) -> Option<String> {
+    is_paced_by_arrivals(metric, cell).then(|| {
+        "the work ran out, so that follows its arrivals and its last stragglers, and is no measure of capacity".into()
     })
 }
 

@@ -52,6 +52,10 @@ pub fn render(earlier: &Results, now: &Results) -> String {
         ..=MAX_ROWS => table.render(),
         count => format!("{}  and {}\n", table.render(), counted(count - MAX_ROWS, "other")),
     };
+    let (added, removed) = (now.cells.len() - pairs.len(), earlier.cells.len().saturating_sub(pairs.len()));
+    if !pairs.is_empty() && added + removed > 0 {
+        text += &format!("That leaves out {} and {removed} that went.\n", counted(added, "new cell"));
+    }
     if !moved.is_empty() && now.replications.min(earlier.replications) == 1 {
         text += "One run cannot tell a change from chance; raise `replications`.\n";
     }

@@ -20,7 +20,12 @@ pub fn render(results: &Results) -> String {
     rows.sort_by_cached_key(|(_, it)| order.get_index_of(&name(it)));
 
     let mut table = Table::new([0, 1, 3, 5]);
-    table.row(["Open batches finish in", "", "median", "", "90% bound", ""]);
+    let has_failures = rows.iter().any(|(_, it)| it.failed > Some(0.0));
+    table.row(
+        ["Open batches finish in", "", "median", "", "90% bound", ""]
+            .into_iter()
+            .chain(has_failures.then_some("failed")),
+    );
     for (cell, forecast) in rows.iter().take(MAX_ROWS) {
         let times = [forecast.median, forecast.bound].into_iter().flat_map(|time| {
             // A date is given to the minute.
@@ -30,11 +35,15 @@ pub fn render(results: &Results) -> String {
                 date.map_or(String::new(), |it| format!("{} UTC", &it[..16])),
             ]
         });
-        table.row([format!("  {}", name(forecast)), cell.label()].into_iter().chain(times));
+        let failed = has_failures.then(|| format::value(Unit::Count, forecast.failed));
+        table.row([format!("  {}", name(forecast)), cell.label()].into_iter().chain(times).chain(failed));
     }
     let more = rows.len().saturating_sub(MAX_ROWS);
     let has_few_runs = rows.iter().any(|(cell, _)| cell.runs.len() < LEAST_RUNS_FOR_A_BOUND);
     let sentences = [
+        has_failures.then(|| {
+            "A batch does not wait for work that fails; `failed` is its mean number of such chains.".into()
+        }),
         (more > 0).then(|| format!("`--format json` has the other {more}.")),
         has_few_runs.then(|| format!("A 90% bound needs {LEAST_RUNS_FOR_A_BOUND} `replications` or more.")),
         (rows.iter().any(|(_, it)| it.median.is_none() || (it.bound.is_none() && !has_few_runs)))

@@ -61,12 +61,16 @@ fn finding(
         [cell, baseline].map(|cell| left_out(metric, &cell.metrics).unwrap_or((Level::Workunits, 0.0)));
     let occurs = |metric: &str| [cell, baseline].iter().any(|cell| cell.metrics.get(metric) > Some(0.0));
     let states = match (level, occurs("chains.surplus"), occurs("workunits.dropped")) {
-        (Level::Batches, ..) => "unfinished or lost to failed chains",
+        (Level::Batches, ..) => "failed or in unfinished batches",
         (_, _, true) => "unfinished, failed or dropped from the log",
         (_, true, _) => "unfinished, failed or surplus",
         _ => "unfinished or failed",
     };
-    let things = if level.applies_to_any(&results.cells) { level } else { Level::Workunits }.name();
+    let things = match level {
+        Level::Batches => "the work",
+        _ if level.applies_to_any(&results.cells) => level.name(),
+        _ => Level::Workunits.name(),
+    };
     let is_notable = (ours - theirs).abs() > NOTABLE_SHARE;
     let by_size = caveats::by_size(metric, [cell, baseline], ours - theirs);
     let shares = format!("{} of {things} {states}, against {}{by_size}", percent(ours), percent(theirs));
@@ -87,6 +91,7 @@ fn finding(
                 held_back,
                 caveats::surplus([cell, baseline]).filter(|_| !is_notable),
                 caveats::lighter_load(metric, [cell, baseline]),
+                caveats::paced_by_arrivals(metric, cell).or(caveats::paced_by_arrivals(metric, baseline)),
                 caveats::wrong_answers(metric, [cell, baseline]),
             ];
             aside.extend(others.into_iter().flatten().map(|clause| format!("; {clause}")));

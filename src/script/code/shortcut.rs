@@ -84,11 +84,17 @@ impl std::hash::Hash for SlotNumber {
     fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Step {
     Index,
     /// The entry of a map with this key, if it is at the place where a literal with all the keys would have put it.
     Field(Symbol, usize),
+}
+
+impl Step {
+    pub fn is_field(self) -> bool {
+        matches!(self, Step::Field(..))
+    }
 }
 
 /// What is done with the value that a [`Path`] reaches.
@@ -118,6 +124,11 @@ pub enum Action {
 impl Action {
     pub fn is_change(self) -> bool {
         !matches!(self, Action::Exists | Action::Word | Action::Is(_) | Action::Length | Action::Copy)
+    }
+
+    /// Whether it can change the length of an array, or who shares one.
+    pub fn moves_values(self) -> bool {
+        !matches!(self, Action::Exists | Action::Word | Action::Is(_) | Action::Length | Action::SetWord(_))
     }
 }
 

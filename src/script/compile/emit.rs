@@ -13,6 +13,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 
 use super::link::{ENTRY, FIRST_SLOT, Links};
 use super::machine::{Layout, Machine};
+use super::pins::Pin;
 use crate::script::code::helper::Helper;
 use crate::script::code::ir::{Code, Label, Local, Op, Pure, Routine};
 use crate::script::code::shortcut::Shortcut;
@@ -59,6 +60,8 @@ pub struct Emitter<'a> {
     pub cx: Address,
     pub first_slot: Value,
     pub fuel: Variable,
+    /// Those of the innermost loop.
+    pub pins: Vec<Pin>,
     /// Where the shortcut that is being emitted goes if it does not apply.
     missed: Option<Block>,
     failed: Block,
@@ -69,6 +72,8 @@ pub struct Emitter<'a> {
     detour: (SigRef, u64),
     /// Whether the innermost loop calls nothing unless a shortcut misses.
     is_in_tight_loop: bool,
+    /// Whether the blocks being emitted follow a miss, and so belong out of the way.
+    is_rare: bool,
     locals: HashMap<Local, Variable>,
     parameters: Vec<Value>,
     /// The enclosing blocks, each with the number of cleanups outside it.
@@ -130,12 +135,14 @@ pub fn routine(routine: &Routine, links: &Links, machine: &Machine) -> Function 
         cx,
         first_slot: cx.0,
         fuel: builder.declare_var(I64),
+        pins: Vec::new(),
         missed: None,
         failed,
         bindings,
         signature: builder.import_signature(signature(config)),
         detour: (builder.import_signature(detour_signature()), machine.detour_address()),
         is_in_tight_loop: false,
+        is_rare: false,
         locals: HashMap::new(),
         parameters: Vec::new(),
         labels: Vec::new(),
@@ -207,14 +214,12 @@ impl<'a> Emitter<'a> {
             Op::Const(word) => self.constant(*word),
             Op::Setting(_) => self.load_with(UNCHANGING, ty, self.binding(self.links.place(code))),
             Op::Parameter(index) => self.parameters[*index],
-            Op::Get(local) => {
-                let variable = self.variable(*local);
-                self.builder.use_var(variable)
-            }
+            Op::Get(local) => self.local(*local),
             Op::Set(local) => {
                 let (variable, word) =
                     (self.variable(*local), self.value(&code.operands[0], word_type(local.is_float)));
                 self.builder.def_var(variable, word);
+                self.renew_pins(Some(*local));
                 word
             }
             Op::Sequence => {
@@ -286,15 +291,7 @@ impl<'a> Emitter<'a> {
                 self.labels.pop();
             }
             (Op::Leave(label), [result], _) => self.leave(*label, result),
-            (Op::Loop, [body], _) => {
-                let top = self.builder.create_block();
-                self.builder.ins().jump(top, &[]);
-                self.builder.switch_to_block(top);
-                let outer = std::mem::replace(&mut self.is_in_tight_loop, !calls(body));
-                self.flow(body, Target::Discard(top));
-                self.is_in_tight_loop = outer;
-                self.builder.seal_block(top);
-            }
+            (Op::Loop, [body], _) => self.repeat(body),
             (Op::Sequence, ..) => {
                 let last = self.all_but_last(code);
                 self.flow(last, to);
@@ -308,11 +305,12 @@ impl<'a> Emitter<'a> {
             }
             (Op::Helper(helper, Some(shortcut)), ..) if branches(code) => {
                 let operands = self.shortcut_operands(shortcut, code);
-                self.shortcut(shortcut, &operands, to);
+                self.shortcut(code, shortcut, &operands, to);
                 if self.enter_missed() {
                     let result = self.call_helper(helper, code, &operands, self.is_in_tight_loop);
-                    let rare = self.stop_if_failed(false);
-                    self.builder.set_cold_block(rare);
+                    self.is_rare = true;
+                    self.stop_if_failed(false);
+                    self.is_rare = false;
                     self.deliver(result, to);
                 }
             }
@@ -333,6 +331,20 @@ impl<'a> Emitter<'a> {
                 self.deliver(result, to);
             }
         }
+    }
+
+    fn repeat(&mut self, body: &'a Code) {
+        let top = self.builder.create_block();
+        let outer = std::mem::replace(&mut self.is_in_tight_loop, !calls(body));
+        if self.is_in_tight_loop {
+            self.pin_for(body);
+        }
+        self.builder.ins().jump(top, &[]);
+        self.builder.switch_to_block(top);
+        self.flow(body, Target::Discard(top));
+        self.is_in_tight_loop = outer;
+        self.pins.clear();
+        self.builder.seal_block(top);
     }
 
     pub fn deliver(&mut self, result: Value, to: Target) {
@@ -375,8 +387,16 @@ impl<'a> Emitter<'a> {
             return self.flow(result, to);
         }
         let result = self.value(result, to.ty());
+        // A loop with pins has no cleanups of its own, so it has been left by now.
+        let pins = std::mem::take(&mut self.pins);
         (outer..self.cleanups.len()).rev().for_each(|index| self.effect(self.cleanups[index]));
+        self.pins = pins;
         self.deliver(result, to);
+    }
+
+    pub fn local(&mut self, local: Local) -> Value {
+        let variable = self.variable(local);
+        self.builder.use_var(variable)
     }
 
     fn variable(&mut self, local: Local) -> Variable {
@@ -426,8 +446,8 @@ impl<'a> Emitter<'a> {
         result
     }
 
-    /// Returns the block in which code goes on, which nothing reaches if failure `is_certain`.
-    fn stop_if_failed(&mut self, is_certain: bool) -> Block {
+    /// Follows every call from which code may go on.
+    fn stop_if_failed(&mut self, is_certain: bool) {
         let after = self.builder.create_block();
         if is_certain {
             self.builder.ins().jump(self.failed, &[]);
@@ -436,7 +456,7 @@ impl<'a> Emitter<'a> {
             self.builder.ins().brif(failure, self.failed, &[], after, &[]);
         }
         self.enter(after);
-        after
+        self.renew_pins(None);
     }
 
     /// Goes on with the shortcut only if the test is `wanted`.
@@ -449,7 +469,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Returns false if the shortcut always applies.
-    fn enter_missed(&mut self) -> bool {
+    pub fn enter_missed(&mut self) -> bool {
         let Some(missed) = self.missed.take() else { return false };
         self.builder.set_cold_block(missed);
         self.enter(missed);
@@ -458,6 +478,9 @@ impl<'a> Emitter<'a> {
 
     /// Goes on in a block to which every jump has been emitted.
     pub fn enter(&mut self, block: Block) {
+        if self.is_rare {
+            self.builder.set_cold_block(block);
+        }
         self.builder.switch_to_block(block);
         self.builder.seal_block(block);
     }

@@ -6,15 +6,17 @@
 //! **no word that a script computes is ever used as an address.** Machine code makes these accesses and no others:
 //!
 //! - **Fields of the [`Cx`],** at offsets from `offset_of!`. It has the only reference to that for the whole call, and
-//!   keeps nothing read from it across a call of a helper but the fuel, plain words and the address of the slots.
+//!   keeps nothing read from it across a call but the fuel, plain words and the address of the slots.
 //! - **Its bindings.** The [`Key`](super::link::Key) covers every index into them, so a routine that shares the code
 //!   has a table of the same form. A [`Compiled`] owns the table, and the closures and callees that it points to. Each
 //!   closure is passed only to the entry point made for its type, whose address is in the key too.
 //! - **Slots.** [`Compiled::run`] checks that all of them exist. They move only while a script is lowered.
 //! - **What `memory.rs` reaches from those.** It tests a value's tag before following its pointer, and an index against
-//!   the length before using it. It starts again from the root for each access, and makes no call on the way, so an
+//!   the length before using it. It starts each access from the root or a pin, and makes no call on the way, so an
 //!   array that grows, shrinks or is freed leaves no stale pointer. It writes only through lists and maps whose count of
 //!   references is 1, overwrites only what needs no destructor, and never lowers a count to 0.
+//! - **Pins** (`pins.rs`), which are such walks kept for one loop. That loop has no shortcut that changes a length or a
+//!   count of references, and every call in it is followed by walking again. A failed walk leaves a length of 0.
 //!
 //! It cannot trap, since divisors are tested and conversions saturate. It cannot overflow the stack, since routines are
 //! never recursive and have a limited size. Nothing unwinds through it, since helpers catch panics.

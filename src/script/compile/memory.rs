@@ -11,6 +11,7 @@ use super::emit::{Address, Emitter, Target};
 use crate::kernel::Time;
 use crate::model::ListLayout;
 use crate::script::code::Cx;
+use crate::script::code::ir::Code;
 use crate::script::code::shortcut::{Action, Hop, Path, Start, Step, TrackedWord};
 use crate::script::host::tracked::State;
 use crate::script::limits::GROWTH_BETWEEN_MEASURES;
@@ -23,6 +24,13 @@ const WORD: usize = size_of::<u64>();
 const POINTER: usize = WORD;
 const PAYLOAD: usize = 2 * WORD;
 const _: () = assert!(VALUE == 3 * WORD || size_of::<usize>() < WORD);
+
+/// The start and the length of a `Vec`.
+#[derive(Clone, Copy)]
+pub struct Elements {
+    pub first: Value,
+    pub length: Value,
+}
 
 impl Emitter<'_> {
     fn host(&self) -> Address {
@@ -37,16 +45,29 @@ impl Emitter<'_> {
         self.cx.plus(offset_of!(Cx, acc))
     }
 
-    /// The address of an element of the `Vec` at `list`, if it has that index.
-    fn element(&mut self, list: Address, index: Value, stride: usize) -> Address {
-        let length = self.load(I64, list.plus(self.layout.length));
-        let is_within = self.builder.ins().icmp(IntCC::UnsignedLessThan, index, length);
-        self.guard(is_within, true);
-        self.unchecked_element(list, index, stride)
+    pub fn slot(&self, number: usize) -> Address {
+        Address(self.first_slot, self.links.slot_offset(number))
     }
 
-    fn unchecked_element(&mut self, list: Address, index: Value, stride: usize) -> Address {
-        let first = self.load(I64, list.plus(self.layout.pointer));
+    fn elements(&mut self, list: Address) -> Elements {
+        let [first, length] =
+            [self.layout.pointer, self.layout.length].map(|at| self.load(I64, list.plus(at)));
+        Elements { first, length }
+    }
+
+    /// The address of an element of the `Vec` at `list`, if it has that index.
+    fn element(&mut self, list: Address, index: Value, stride: usize) -> Address {
+        let elements = self.elements(list);
+        self.element_of(elements, index, stride)
+    }
+
+    fn element_of(&mut self, elements: Elements, index: Value, stride: usize) -> Address {
+        let is_within = self.builder.ins().icmp(IntCC::UnsignedLessThan, index, elements.length);
+        self.guard(is_within, true);
+        self.unchecked_element(elements.first, index, stride)
+    }
+
+    fn unchecked_element(&mut self, first: Value, index: Value, stride: usize) -> Address {
         if let Some(index) = self.as_constant(index).and_then(|index| u16::try_from(index).ok()) {
             return Address(first, 0).plus(usize::from(index) * stride);
         }
@@ -138,10 +159,31 @@ impl Emitter<'_> {
         shared.plus(self.layout.contents)
     }
 
-    fn follow(&mut self, path: &Path, operands: &[Value], is_change: bool) -> Address {
+    pub fn elements_of(&mut self, place: Address, is_map: bool, is_change: bool) -> Elements {
+        let (tag, list) =
+            if is_map { (values::Value::MAP, Entries::LAYOUT.list) } else { (values::Value::LIST, 0) };
+        let contents = self.contents(place, tag, is_change);
+        self.elements(contents.plus(list))
+    }
+
+    /// A field has no use for `index`.
+    pub fn step(&mut self, elements: Elements, step: Step, index: Value) -> Address {
+        let Step::Field(key, index) = step else { return self.element_of(elements, index, VALUE) };
+        let index = self.constant(index as u64);
+        let entry = self.element_of(elements, index, Entries::LAYOUT.stride);
+        self.guard_holds(entry.plus(Entries::LABEL), key.0);
+        entry.plus(Entries::LAYOUT.item)
+    }
+
+    fn follow(&mut self, code: &Code, path: &Path, operands: &[Value], is_change: bool) -> Address {
+        let mut steps = &path.steps[..];
         let (root, indexes) = match path.root {
             Start::Accumulator => (self.accumulator(), operands),
-            Start::Slot(slot) => (Address(self.first_slot, self.links.slot_offset(slot.0)), operands),
+            Start::Slot(_) if let Some((depth, elements)) = self.pinned_on_way(code) => {
+                steps = &steps[depth + 1..];
+                (self.step(elements, path.steps[depth], operands[depth]), &operands[depth + 1..])
+            }
+            Start::Slot(slot) => (self.slot(slot.0), operands),
             Start::Tracked { owners } => {
                 let (handle, column) = (operands[0], operands[1]);
                 self.guard_tracked(owners, handle, is_change);
@@ -153,24 +195,23 @@ impl Emitter<'_> {
                 (cell.plus(offset_of!((u64, values::Value), 1)), &operands[2..])
             }
         };
-        path.steps.iter().zip(indexes).fold(root, |place, (step, &index)| match *step {
-            Step::Index => {
-                let items = self.contents(place, values::Value::LIST, is_change);
-                self.element(items, index, VALUE)
-            }
-            Step::Field(key, index) => {
-                let (entries, index) =
-                    (self.contents(place, values::Value::MAP, is_change), self.constant(index as u64));
-                let entry = self.element(entries.plus(Entries::LAYOUT.list), index, Entries::LAYOUT.stride);
-                self.guard_holds(entry.plus(Entries::LABEL), key.0);
-                entry.plus(Entries::LAYOUT.item)
-            }
+        steps.iter().zip(indexes).fold(root, |place, (&step, &index)| {
+            let elements = self.elements_of(place, step.is_field(), is_change);
+            self.step(elements, step, index)
         })
     }
 
     /// `ty` is the type wanted of a word that is read.
-    pub fn access(&mut self, action: Action, path: &Path, operands: &[Value], ty: Type) -> Value {
-        let (place, accumulator) = (self.follow(path, operands, action.is_change()), self.accumulator());
+    pub fn access(
+        &mut self,
+        code: &Code,
+        action: Action,
+        path: &Path,
+        operands: &[Value],
+        ty: Type,
+    ) -> Value {
+        let (place, accumulator) =
+            (self.follow(code, path, operands, action.is_change()), self.accumulator());
         let given = || operands[operands.len() - 1];
         match action {
             Action::Exists => return self.constant(1),
@@ -230,7 +271,8 @@ impl Emitter<'_> {
         self.guard(has_room, true);
         let grown = self.load(I64, growth);
         self.guard_that(IntCC::UnsignedLessThan, grown, GROWTH_BETWEEN_MEASURES as i64);
-        let end = self.unchecked_element(items, length, VALUE);
+        let first = self.load(I64, items.plus(self.layout.pointer));
+        let end = self.unchecked_element(first, length, VALUE);
         self.put_word(end, ty, word);
         for (at, count) in [(items.plus(self.layout.length), length), (growth, grown)] {
             let more = self.builder.ins().iadd_imm_s(count, 1);

@@ -9,6 +9,7 @@ mod link;
 #[allow(unsafe_code)]
 mod machine;
 mod memory;
+mod pins;
 mod scalars;
 
 pub use self::machine::Compiled;

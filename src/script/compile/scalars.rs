@@ -54,7 +54,7 @@ impl<'a> Emitter<'a> {
         self.values(&code.operands, if takes_floats { F64 } else { I64 })
     }
 
-    pub fn shortcut(&mut self, shortcut: &Shortcut, operands: &[Value], to: Target) {
+    pub fn shortcut(&mut self, code: &Code, shortcut: &Shortcut, operands: &[Value], to: Target) {
         let result = match shortcut {
             Shortcut::Compare(relation) => return self.compare(*relation, operands[0], operands[1], to),
             Shortcut::Checked(op) => self.checked(*op, operands),
@@ -81,7 +81,7 @@ impl<'a> Emitter<'a> {
                 self.store(place, operands[2]);
                 operands[2]
             }
-            Shortcut::Access(action, path) => self.access(*action, path, operands, to.ty()),
+            Shortcut::Access(action, path) => self.access(code, *action, path, operands, to.ty()),
         };
         self.deliver(result, to);
     }

@@ -414,7 +414,10 @@ impl<'a> Flow<'a> {
             return is_ratio.then_some(Fact::Quotient(location));
         };
         let is_fraction = match name {
-            "<" | "<=" | ">" | ">=" => fixed().any(|number| number.fract() != 0.0),
+            "<" | "<=" | ">" | ">=" => {
+                let is_draw = |arg: &Expr| matches!(arg, Expr::FnCall(call, _) if call.name == "random");
+                fixed().any(|number| number.fract() != 0.0) || call.args.iter().any(is_draw)
+            }
             "*" => fixed().any(|number| number == 100.0),
             "to_float" | "chance" => true,
             _ => false,

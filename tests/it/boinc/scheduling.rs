@@ -167,6 +167,7 @@ fn daily_quota_contains_a_worker_that_only_crashes() {
     // Three crashes bring the allowance down to the three that it has had, and two more to one.
     let sent = project.run_needing("scheduler.daily_quota").hours("sent");
     assert_eq!(sent, [0.0, 1.0, 2.0, 24.0, 25.0, 48.0]);
+    assert_eq!(project.0.metrics(&["--set", "scheduler.daily_quota.quota=0"])["tasks"]["sent"], 72);
 }
 
 #[test]

@@ -40,6 +40,20 @@ fn a_half_met_quorum_waits_only_for_the_rest_of_its_running_task() {
 }
 
 #[test]
+fn a_workunit_that_was_out_before_time_zero_has_no_known_wait() {
+    let metrics = three_workers("v,30h,7,0,in_progress,a,29h,,8h,0.5\nw,2h,7,0,,,,,,", "").metrics(&[]);
+    assert_eq!(metrics["wait"]["count"], 1);
+    assert_hours(&metrics["wait"]["mean"], 2.0);
+}
+
+#[test]
+fn a_batch_that_ends_by_failing_says_so() {
+    let project = three_workers("w,9h,7,0,error,a,8h,7h,,", "max_errors: 0");
+    assert_eq!(project.json(&[])["cells"][0]["forecasts"][0]["failed"], 1.0);
+    assert_contains(&project.run(&["scenario.ron"]).success(), "90% bound  failed");
+}
+
+#[test]
 fn adaptive_replication_goes_on_from_the_streaks_and_the_quorums_of_the_moment() {
     let tasks_sent = |streak: u32, row: &str| {
         let hosts = format!("id,speed,consecutive_valid\na,1e9,{streak}\nb,1e9,{streak}\n");

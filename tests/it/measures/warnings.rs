@@ -71,6 +71,16 @@ fn a_backlog_that_grows_without_end_is_named() {
 }
 
 #[test]
+fn buffers_that_are_still_filling_give_no_figure_for_the_capacity() {
+    let buffered = |duration: &str| {
+        let project = queue(&format!(r#"duration: "{duration}","#), r#"every: "3min""#);
+        warnings(&project, &["--set", r#"workers.v.scripts={"work_buffer": {"min": "2d"}}"#]).remove(0)
+    };
+    assert_contains(&buffered("1d"), "in the workers' buffers");
+    assert_contains(&buffered("30d"), "grows without end");
+}
+
+#[test]
 fn a_backlog_of_transfers_is_named_with_the_link_that_is_full() {
     let project = |data: &str| {
         Project::scenario(&format!(

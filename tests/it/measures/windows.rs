@@ -31,6 +31,20 @@ fn an_overload_shows_on_a_time_shared_worker_and_long_jobs_do_not_pass_for_one()
 }
 
 #[test]
+fn the_throughput_of_arrivals_that_ran_out_is_not_passed_off_as_capacity() {
+    let printed = |arrivals: &str| {
+        let project = Project::scenario(&format!(
+            r#"Scenario(replications: 3, show: "throughput", best: (maximise: "throughput"),
+                workers: {{ "lab": (count: 4) }}, workloads: {{ "jobs": ({arrivals}, size: "3.6 TFLOP") }},
+                variants: {{ "slow": {{}}, "fast": {{ "workers.lab.speed": "2 GFLOPS" }} }})"#
+        ));
+        project.run(&["scenario.ron"]).success().split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(printed(r#"every: "2h", count: 8"#).matches("no measure of capacity").count(), 2);
+    assert!(!printed("initial: 8").contains("capacity"));
+}
+
+#[test]
 fn throughput_between_a_warm_up_and_a_drain_is_at_most_the_capacity() {
     let hourly = |project: Project| 3600.0 * figure(&project.metrics(&[]), "throughput");
     assert!((6.0..8.0).contains(&hourly(Project::scenario(OVERLOADED))));

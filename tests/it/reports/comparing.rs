@@ -67,6 +67,19 @@ fn a_comparison_that_is_false_fails_with_both_values() {
 }
 
 #[test]
+fn a_variant_that_is_swept_alone_meets_the_others_at_each_of_its_values() {
+    let project = lab(r#"variants: { "base": { "workloads.jobs.initial": 2 }, "mine": {} },
+        sweep: { "variants.mine.workloads.jobs.initial": [1, 3] },
+        expect: ["variants.mine.makespan <= makespan"]"#);
+    let printed = project.run(&["scenario.ron"]).exits(1).stdout;
+    assert_contains(&printed, "Expectations: 3 of 4 met");
+    assert_contains(
+        &printed,
+        "[variants.mine.makespan = 10800 (3.00 h), makespan = 7200 (2.00 h)]  in cell 0 (base)",
+    );
+}
+
+#[test]
 fn a_cell_that_does_not_exist_is_refused_before_any_run() {
     for (expression, message) in [
         ("variants.tow.waste < 1", "did you mean `two`"),

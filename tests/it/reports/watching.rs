@@ -64,6 +64,15 @@ fn it_follows_every_input_through_errors_and_shows_what_moved() {
         "Nothing moved",
     );
     assert_contains(&watching.project.read("page.html"), "// Saved again");
+
+    let swept = |values: &str| {
+        scenario.replace("scheduler:", &format!(r#"sweep: {{ "workers.lab.count": {values} }}, scheduler:"#))
+    };
+    watching.after_saving("scenario.ron", &swept("[2, 3]"));
+    assert_contains(
+        &watching.after_saving("scenario.ron", &swept("[3, 4, 5]")),
+        "2 new cells and 1 that went",
+    );
 }
 
 #[test]

@@ -283,6 +283,7 @@ fn a_test_that_can_never_come_out_otherwise_is_refused() {
             fn good(w) { let bad = w.bad / (w.sent + 1); 1 - bad } fn admit(w) { good(w) >= LEAST }"#,
             "divides two integers",
         ),
+        ("fn admit(w) { random() < w.valid / (w.sent + 1) }", "divides two integers"),
         ("fn admit(w) { (w.errors / (w.sent + 1)).to_float() * 100 < 10 }", "divides two integers"),
         ("fn on_send(t) { t.deadline = 2; }", "`hours(2)`"),
         ("fn on_result(t) { if now() - t.sent_at > 3 { print(1); } }", "stands for 3 seconds"),

@@ -71,7 +71,7 @@ fn giving_up_slow_batches_is_not_speed() {
     assert_eq!((&report["best"]["winner"], &report["best"]["unranked"]), (&json!(0), &json!([1])));
     assert_contains(
         &project.run(&["scenario.ron"]).success(),
-        "of batches unfinished or lost to failed chains, against 0%",
+        "of the work failed or in unfinished batches, against 0%",
     );
 }
 

@@ -126,3 +126,27 @@ fn a_closure_sees_its_chain_s_variable_as_it_was_before_the_method() {
     let guarded = "let a = [1]; switch 1 { 1 if a.all(|x| x == a[0]) => `${a.map(|x| a[0])}`, _ => `` }";
     assert_eq!(agreed(guarded), r#"= "[1]""#);
 }
+
+#[test]
+fn a_tight_loop_sees_its_arrays_as_they_are_now() {
+    expect(
+        "",
+        &[
+            // The first write makes a copy, which the later reads must see.
+            (
+                "let a = [1, 1, 1]; let b = a; for i in 1..3 { a[i] += a[i - 1]; } a + b",
+                "= [1, 2, 3, 1, 1, 1]",
+            ),
+            (
+                "let r = [1, 1]; let g = [r, r]; for i in 0..2 { g[i][1] += g[i][0] + g[0][1]; } g + [r]",
+                "= [[1, 3], [1, 5], [1, 1]]",
+            ),
+            ("let g = [[1], [2]]; let s = 0; for i in -2..2 { s += g[i][0] * g[i][-1]; } s", "= 10"),
+            (
+                "let g = [[1], [20]]; let at = 0; let s = 0; for i in 0..1 { s = g[at][0] + g[at][{ at = 1; 0 }] + g[at][0]; } s",
+                "= 22",
+            ),
+            ("let g = [[1], [2]]; let s = 0; for i in 0..3 { s += g[i][0] + g[i][0]; } s", "out of bounds"),
+        ],
+    );
+}
