@@ -189,7 +189,8 @@ fn overloaded(cell: &Cell) -> Option<String> {
             (None, share) => (share?, "uploads", "speed up the workers' lines"),
         };
         let remedy = full_link(cell).map_or(remedy.to_owned(), |link| format!("widen the link `{link}`, which is full,"));
-        let kept_up = format!("the {subject} keep up with only about {:.0}% of it", 100.0 * share);
+        let (percent, decimals) = ((100.0 * share).min(99.9), usize::from(share > 0.99));
+        let kept_up = format!("the {subject} keep up with only about {percent:.decimals$}% of it");
         Some(match share > NEAR_CAPACITY {
             true => format!(
                 "the backlog of `{name}` grows all the while that work arrives: {kept_up}, so turnaround has no steady \

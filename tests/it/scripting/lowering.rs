@@ -112,7 +112,7 @@ fn a_share_out_of_range_is_shown_in_the_scenario() {
 /// For the studies that would take minutes in the interpreter, by folder, besides the settings that
 /// their snapshots are taken with.
 const SHORTENED: &[(&str, &[&str])] = &[
-    ("garli", &["duration=3d"]),
+    ("garli", &["duration=78h"]),
     ("jacobi", &["duration=75min"]),
     ("mcell", &["workloads.mcell.initial=60"]),
     ("pfs", &["workloads.applications.scripts.trials.start=7d", "warmup=7d", "duration=177h"]),

@@ -138,8 +138,8 @@ fn a_tight_loop_sees_its_arrays_as_they_are_now() {
                 "= [1, 2, 3, 1, 1, 1]",
             ),
             (
-                "let r = [1, 1]; let g = [r, r]; for i in 0..2 { g[i][1] += g[i][0] + g[0][1]; } g + [r]",
-                "= [[1, 3], [1, 5], [1, 1]]",
+                "let r = [1, 1]; let g = [r, r]; for i in 0..2 { g[i][1] += g[i][0] + g[0][1]; } g[0] + g[1] + r",
+                "= [1, 3, 1, 5, 1, 1]",
             ),
             ("let g = [[1], [2]]; let s = 0; for i in -2..2 { s += g[i][0] * g[i][-1]; } s", "= 10"),
             (
