@@ -44,11 +44,11 @@ impl<W: Write + Send> Monitor for RowFiles<W> {
 /// Only names can need quotes, so they get them once, and no other field is searched for that.
 fn write(rows: &Rows, out: &mut impl Write) -> io::Result<()> {
     const BLOCK: usize = 1 << 16;
-    let with_fields = |column| match column {
-        &Column::Label { ref names, .. } => (column, names.iter().map(|name| quoted(name)).collect()),
-        _ => (column, Vec::new()),
+    let names = |column: &Column| match column {
+        Column::Label { names, .. } => names.iter().map(|name| quoted(name)).collect(),
+        _ => Vec::new(),
     };
-    let columns: Vec<(&Column, Vec<String>)> = rows.columns.values().map(with_fields).collect();
+    let columns: Vec<(&Column, Vec<String>)> = rows.columns.values().map(|it| (it, names(it))).collect();
     let (mut text, mut whole, mut float) = (String::new(), itoa::Buffer::new(), zmij::Buffer::new());
     for row in 0..rows.len() {
         for (column, names) in &columns {

@@ -72,14 +72,13 @@ impl Reference {
         }
 
         // A path that moves together with a fixed one is fixed too.
-        let open = |cell| -> Vec<&Setting> {
-            let &Cell { ref settings, .. } = cell;
-            let axes = settings.chunk_by(|_, next| next.follows);
+        let open = |index: usize| -> Vec<&Setting> {
+            let axes = cells[index].settings.chunk_by(|_, next| next.follows);
             axes.filter(|axis| !axis.iter().any(|it| fixed.contains(&it.path.as_str()))).flatten().collect()
         };
         let (mut open_paths, mut found) = (HashMap::new(), HashMap::new());
         for index in named {
-            let (variant, open) = (&cells[index].variant, open(&cells[index]));
+            let (variant, open) = (&cells[index].variant, open(index));
             open_paths.entry(variant).or_insert_with(|| Vec::from_iter(open.iter().map(|it| &it.path)));
             let key = (variant, Vec::from_iter(open.iter().map(|it| it.text())));
             // Several points of `Together` may share the value of the fixed path.

@@ -49,7 +49,7 @@ pub fn render(earlier: &Results, now: &Results) -> String {
         _ if pairs.is_empty() => "No cell is as before, so there is nothing to compare.\n".to_owned(),
         0 if pairs.iter().all(is_same) => "Nothing moved.\n".to_owned(),
         0 => "None of the main figures moved, though others did.\n".to_owned(),
-        ..=MAX_ROWS => table.render(),
+        1..=MAX_ROWS => table.render(),
         count => format!("{}  and {}\n", table.render(), counted(count - MAX_ROWS, "other")),
     };
     let (added, removed) = (now.cells.len() - pairs.len(), earlier.cells.len().saturating_sub(pairs.len()));

@@ -136,8 +136,9 @@ impl Executable {
         let id = module.declare_anonymous_function(&context.func.signature).ok()?;
         let defined = module.define_function(id, &mut context);
         debug_assert!(!matches!(defined, Err(cranelift_module::ModuleError::Compilation(_))), "{defined:?}");
+        defined.ok()?;
         // This is where a system that forbids executable memory says so.
-        defined.and_then(|()| module.finalize_definitions()).ok()?;
+        module.finalize_definitions().ok()?;
         executable.entry = module.get_finalized_function(id).expose_provenance();
         Some(executable)
     }

@@ -31,8 +31,10 @@ pub const PROPERTIES: [&str; 11] = [
     "is_infinite",
 ];
 
+type OfFloat = fn(f64) -> f64;
+
 /// The functions of one float that machine code leaves to Rust.
-const OF_A_FLOAT: &[(&str, fn(f64) -> f64)] = &[
+const OF_A_FLOAT: &[(&str, OfFloat)] = &[
     ("exp", f64::exp),
     ("ln", f64::ln),
     ("log", f64::log10),

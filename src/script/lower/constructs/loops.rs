@@ -98,7 +98,7 @@ fn stepping(
 enum Source {
     Range(Range),
     /// The arguments of `range(from, to, step)`.
-    Steps([Code; 3], Location),
+    Steps(Box<[Code; 3]>, Location),
     List(Typed, Location),
 }
 
@@ -119,7 +119,7 @@ impl<'a> Pass<'a> {
             let mut args = args.into_iter().map(|arg| arg.code);
             let args = std::array::from_fn(|_| args.next().unwrap_or(Code::constant(1)));
             let item = if types.iter().all(|&ty| ty == Type::Int) { Type::Int } else { Type::Unknown };
-            return (Source::Steps(args, self.location(*position)), item);
+            return (Source::Steps(Box::new(args), self.location(*position)), item);
         }
         let list = self.value(expr);
         let element = self.element(list.ty, expr.start_position());
@@ -212,7 +212,7 @@ impl<'a> Pass<'a> {
         let code = match source {
             Source::Range(range) => counting(range, end, |local| turn(number(local))),
             Source::Steps(args, location) => {
-                stepping(args, end, location, self.cx, |local| turn(number(local)))
+                stepping(*args, end, location, self.cx, |local| turn(number(local)))
             }
             Source::List(list, location) => {
                 let mut list = Lvalue::keeping(list, self.cx, &mut prelude);
