@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from . import _native
 from ._errors import Error
 from ._native import Job, Report
 from ._request import Extra, Function, Request, StrPath, path, request, whole
