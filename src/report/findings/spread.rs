@@ -24,6 +24,12 @@ impl Varying<'_> {
             if is_more_better(self.metric) { ("least", spread.lower) } else { ("most", spread.upper) };
         bound.map(|_| format!("at {side} {}", self.scale.value(bound)))
     }
+
+    /// If so, a single batch may well pass the bound.
+    fn is_mean_of_batches(&self) -> bool {
+        let Some((scope, _)) = self.metric.rsplit_once("batches.t") else { return false };
+        self.cells.iter().any(|(cell, _)| Level::Batches.count(&cell.metrics, scope, "created") > 1.0)
+    }
 }
 
 fn varying(results: &Results) -> Vec<Varying<'_>> {
@@ -72,7 +78,9 @@ pub fn render(results: &Results) -> String {
     }
     let has_gap = all.iter().flat_map(|it| &it.cells).any(|(_, spread)| spread.max.is_none());
     let note = has_gap.then(|| format!("Where there is {NO_DATA}, runs ended before the work did.\n"));
-    table.render_fitted(2) + &note.unwrap_or_default()
+    let pooled = all.iter().any(Varying::is_mean_of_batches);
+    let pooled = if pooled { "A run's figure is the mean over its batches, which vary more.\n" } else { "" };
+    table.render_fitted(2) + &note.unwrap_or_default() + pooled
 }
 
 /// The bounds alone, in words.
@@ -87,7 +95,8 @@ pub fn sentences(results: &Results) -> Vec<String> {
         };
         let (name, clauses) =
             (words::of(varying.cells[0].0, varying.metric), varying.cells.iter().map(clause));
-        format!("In nine runs out of ten, {name} is {}.", Vec::from_iter(clauses).join("; "))
+        let mean = if varying.is_mean_of_batches() { "the mean " } else { "" };
+        format!("In nine runs out of ten, {mean}{name} is {}.", Vec::from_iter(clauses).join("; "))
     };
     varying(results).iter().map(sentence).collect()
 }

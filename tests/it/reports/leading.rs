@@ -147,3 +147,15 @@ fn a_wide_table_fits_a_terminal_and_loses_nothing() {
         assert_contains(&blocks.concat(), heading);
     }
 }
+
+#[test]
+fn the_spread_of_several_batches_is_called_that_of_their_mean() {
+    let printed = |count: u32| {
+        let jobs = format!(
+            r#"workloads.jobs=(every: "9h", batch: 2, count: {count}, size: Exponential(mean: "1 TFLOP"))"#
+        );
+        lab("replications: 9").run(&["scenario.ron", "--set", &jobs]).success()
+    };
+    assert_contains(&printed(6), "the mean over its batches");
+    assert!(!printed(2).contains("the mean over its batches"));
+}
