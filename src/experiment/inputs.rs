@@ -45,9 +45,18 @@ impl Inputs {
     pub fn list(&self, folder: &Path) -> Vec<Input> {
         let sources = self.sources.values().map(|source| (Path::new(source.name()), text_hash(source)));
         let data = self.data.iter().map(|(path, hash)| (path.as_path(), hash.clone()));
-        let name = |path: &Path| path.strip_prefix(folder).unwrap_or(path).display().to_string();
+        let name = |path: &Path| within(folder, path).unwrap_or(path).display().to_string();
         sources.chain(data).map(|(path, sha256)| Input { name: name(path), sha256 }).collect()
     }
+}
+
+/// The rest of `path` after `folder`, even if only one of the two was typed as an absolute path.
+fn within<'a>(folder: &Path, path: &'a Path) -> Option<&'a Path> {
+    path.strip_prefix(folder).ok().filter(|rest| rest.is_relative()).or_else(|| {
+        let folder = Path::new(".").join(folder).canonicalize().ok()?;
+        let same = path.ancestors().find(|it| it.canonicalize().is_ok_and(|it| it == folder))?;
+        path.strip_prefix(same).ok()
+    })
 }
 
 /// Whether there is a file at `path` that would not be listed with this hash.

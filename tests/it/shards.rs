@@ -142,6 +142,17 @@ fn shards_and_the_merge_may_start_in_different_folders() {
 }
 
 #[test]
+fn a_file_given_by_its_whole_path_is_the_same_however_the_scenario_is_typed() {
+    let project = lab();
+    let hosts = format!("workers.lab.hosts={:?}", project.path("hosts.csv"));
+    run_shards(&project, &["0/2"], &["--set", &hosts]);
+    let scenario = project.path("scenario.ron");
+    let args = [scenario.to_str().unwrap(), "--out", "out", "--shard", "1/2", "--set", &hosts];
+    project.run(&args).success();
+    assert_contains(&project.run(&["merge", "out"]).success(), "4 cells, 3 runs each");
+}
+
+#[test]
 fn a_second_start_does_only_what_is_missing_or_damaged() {
     let project = lab();
     let args = ["scenario.ron", "--out", "out", "--format", "json"];
