@@ -1,5 +1,7 @@
 //! The policy library, embedded from `stdlib/<subject>/<name>.rhai`.
 
+use std::sync::LazyLock;
+
 use include_dir::{Dir, File, include_dir};
 
 use crate::diagnostic::{Problem, Source};
@@ -40,10 +42,13 @@ impl Script {
 }
 
 /// Every script, by subject and then by name.
-pub fn list() -> Vec<Script> {
-    let mut scripts: Vec<_> = FOLDER.dirs().flat_map(Dir::files).filter_map(Script::embedded).collect();
-    scripts.sort_by_key(|script| (script.subject, script.name));
-    scripts
+pub fn list() -> &'static [Script] {
+    static SCRIPTS: LazyLock<Vec<Script>> = LazyLock::new(|| {
+        let mut scripts: Vec<_> = FOLDER.dirs().flat_map(Dir::files).filter_map(Script::embedded).collect();
+        scripts.sort_by_key(|script| (script.subject, script.name));
+        scripts
+    });
+    &SCRIPTS
 }
 
 pub fn get(name: &str) -> Result<Script, Problem> {

@@ -3,6 +3,7 @@
 
 pub mod loads;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::rc::Rc;
 
@@ -170,6 +171,8 @@ pub fn closed(name: &str) -> Fault {
 #[derive(Default)]
 pub struct Table {
     entries: Vec<Entry>,
+    /// The indexes of the entries of each name. Every cell of a sweep looks up each call in its scripts.
+    by_name: HashMap<&'static str, Vec<usize>>,
 }
 
 impl Table {
@@ -182,7 +185,8 @@ impl Table {
     }
 
     pub fn named<'a>(&'a self, form: Form, name: &str) -> impl Iterator<Item = &'a Entry> + Clone {
-        self.entries.iter().filter(move |entry| entry.form == form && entry.name == name)
+        let indexes = self.by_name.get(name).into_iter().flatten();
+        indexes.map(|&index| &self.entries[index]).filter(move |entry| entry.form == form)
     }
 
     /// The latest entry of this form and name.
@@ -294,6 +298,7 @@ impl Table {
             hops: None,
             body,
         };
+        self.by_name.entry(name).or_default().push(self.entries.len());
         self.entries.push_mut(entry)
     }
 }

@@ -92,7 +92,7 @@ fn a_bare_name_imports_from_the_stdlib() {
 fn stdlib_scripts_have_summaries_and_distinct_names() {
     let scripts = stdlib::list();
     assert!(!scripts.is_empty());
-    for script in &scripts {
+    for script in scripts {
         assert!(!script.summary().is_empty(), "{}", script.name);
         assert_eq!(scripts.iter().filter(|other| other.name == script.name).count(), 1, "{}", script.name);
     }

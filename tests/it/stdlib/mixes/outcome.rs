@@ -61,7 +61,7 @@ pub fn run(mix: &Mix) -> Result<Option<Outcome>, String> {
 /// Whether a stdlib script throws a message that begins like this one.
 fn is_thrown(message: &str) -> bool {
     let opening: String = message.chars().take(16).collect();
-    let lines = stdlib::list().into_iter().flat_map(|script| script.text.lines());
+    let lines = stdlib::list().iter().flat_map(|script| script.text.lines());
     lines.filter_map(|line| line.split_once("throw ")).any(|(_, thrown)| thrown[1..].starts_with(&opening))
 }
 
