@@ -2,7 +2,7 @@
 
 use super::Better;
 use super::best::Goal;
-use super::left_out::{Exposure, Rule, YARDSTICKS};
+use super::left_out::{Exposure, Rule, Unfinished, YARDSTICKS};
 use super::objective::{Objective, Scorer};
 use super::unsettled::settling_range;
 use crate::experiment::expectations::{Evaluator, Expression};
@@ -107,7 +107,11 @@ impl<'a> Contest<'a> {
     /// What a cell of a single run leaves out, by the strictest of the rules for the goals and the conditions.
     pub fn exposure(&self, run: &Cell) -> Exposure {
         let metrics = &run.metrics;
-        let of_goals = self.scorers.iter().flat_map(|scorer| scorer.rules(metrics));
+        let of_goals = self
+            .scorers
+            .iter()
+            .flat_map(|scorer| scorer.rules(metrics))
+            .map(|rule| (Unfinished::Counted, rule));
         let is_limited = |&(name, better): &(&str, Better)| {
             let limits = |condition: &Evaluator| {
                 let holds = |value| {
@@ -119,7 +123,12 @@ impl<'a> Contest<'a> {
         };
         let limited = self.condition_terms().filter(is_limited);
         let of_conditions = limited.filter_map(|(name, better)| Rule::new(name, metrics, better));
-        let exposures = of_goals.chain(of_conditions).map(|rule| self.given_conditions(rule).exposure(run));
+        // A condition must hold of its floor too, which stands in for the unfinished work.
+        let of_conditions = of_conditions
+            .map(|rule| (rule.floor().map_or(Unfinished::Counted, |_| Unfinished::Excused), rule));
+        let exposures = of_goals
+            .chain(of_conditions)
+            .map(|(unfinished, rule)| self.given_conditions(rule).exposure(run, unfinished));
         exposures.fold(Exposure::default(), Exposure::greater)
     }
 

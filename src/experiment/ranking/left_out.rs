@@ -26,7 +26,7 @@ pub(super) const YARDSTICKS: usize = 6;
 
 /// Whether work that is unfinished at the end counts as left out, as well as work that was given up.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Unfinished {
+pub(in crate::experiment) enum Unfinished {
     Counted,
     Excused,
 }
@@ -257,7 +257,7 @@ impl Rule {
     }
 
     /// What a cell of a single run leaves out. A search steers by this, since it has no rival on the same seeds.
-    pub fn exposure(&self, cell: &Cell) -> Exposure {
+    pub fn exposure(&self, cell: &Cell, unfinished: Unfinished) -> Exposure {
         let run = &cell.runs[0];
         let share = |scope: &str, unfinished| self.share(&run.metrics, scope, unfinished).unwrap_or(0.0);
         let chains = Level::Chains.count(&run.metrics, &self.scope, "created").max(1.0);
@@ -276,7 +276,12 @@ impl Rule {
         let served = self.inner_scopes(cell).filter(|scope| !is_in_flight(cell, scope, self.level()));
         let starved = served.map(|scope| share(&scope, Unfinished::Counted) / STARVED_SHARE);
         let limit = if self.has_overdue_work(cell) { tolerance } else { LARGE_SHARE };
-        let left_out = starved.fold(given_up.max(share(&self.scope, Unfinished::Counted) / limit), f64::max);
+        let left_out = match unfinished {
+            Unfinished::Counted => {
+                starved.fold(given_up.max(share(&self.scope, unfinished) / limit), f64::max)
+            }
+            Unfinished::Excused => given_up,
+        };
         let volume = volume(cell, run, &self.scope);
         match self.has_quota || self.over == Over::Scenario {
             true => Exposure { left_out, ..Exposure::default() },

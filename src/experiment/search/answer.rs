@@ -69,6 +69,7 @@ impl Answer {
             avoided: lab.avoided(),
             fit: None,
             offered_less: None,
+            ruled_out: None,
             trials: lab.trials.iter().enumerate().map(trial).collect(),
         };
         Answer {

@@ -22,6 +22,10 @@ pub struct Search {
     /// The share by which the best settings were offered less work than most others, if that could explain their lead.
     #[serde(default)]
     pub offered_less: Option<f64>,
+    /// The index of the best trial that met the conditions and was ruled out for the work that it left out or held
+    /// back, if it did clearly better than all that were not.
+    #[serde(default)]
+    pub ruled_out: Option<usize>,
     /// In the order in which they were tried.
     pub trials: Vec<Trial>,
 }

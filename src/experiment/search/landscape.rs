@@ -64,6 +64,10 @@ impl<'a> Scoring<'a> {
         figures[self.goals()..][..self.conditions.len()].iter().all(|&margin| margin >= 0.0)
     }
 
+    pub fn leaves_out_too_much(&self, figures: &[f64], tolerance: Tolerance) -> bool {
+        self.exposure(figures).beside(tolerance.most_done) > tolerance.most_exposure
+    }
+
     fn exposure(&self, figures: &[f64]) -> Exposure {
         let &[left_out, held_back, done] = figures.last_chunk().expect("an exposure comes last");
         Exposure { left_out, held_back, done }

@@ -3,9 +3,9 @@
 use super::acquisition::{best_of, finalists, nearest_if_hopeless, propose, trade_off};
 use super::budget::FINALISTS;
 use super::lab::{Lab, Tried};
-use super::landscape::{Landscape, Scoring};
+use super::landscape::{Landscape, Scoring, Tolerance};
 use super::surrogate::Shape;
-use super::{Answer, effects};
+use super::{Answer, NEARLY, effects};
 use crate::experiment::Cell;
 use crate::experiment::ranking::{Goal, Scorer, least_offered};
 use crate::experiment::statistics::{quantile, sorted};
@@ -66,6 +66,7 @@ pub fn tune(mut lab: Lab, goal: &Goal) -> Answer {
     answer.findings.parameters =
         effects::parameters(&lab, &landscape, &winners[0], better, goal.conditions.len());
     answer.tolerance = Some(landscape.tolerance);
+    answer.findings.ruled_out = ruled_out(&lab, &scoring, landscape.tolerance);
     answer.has_unlike_units = has_unlike_units(&lab, &scoring.contest.scorers[0], &winners[0]);
     let surveyed = lab.usable().take(search.pilot + search.spread);
     answer.usual_offer = quantile(&sorted(surveyed.map(|(trial, _)| least_offered(&trial.runs[0]))), 0.5);
@@ -75,6 +76,25 @@ pub fn tune(mut lab: Lab, goal: &Goal) -> Answer {
         winners.iter().map(|point| (lab.space.cell(point), vec![point.clone()])).collect(),
     );
     answer
+}
+
+/// The best trial that met the conditions, if it left out too much work and no other came near it on the first goal.
+fn ruled_out(lab: &Lab, scoring: &Scoring, tolerance: Tolerance) -> Option<usize> {
+    let best = |leaves_out: bool| {
+        let usable = lab
+            .trials
+            .iter()
+            .enumerate()
+            .filter_map(|(index, trial)| Some((index, trial.figures.as_ref().ok()?)));
+        usable
+            .filter(|(_, it)| {
+                scoring.meets_conditions(it) && scoring.leaves_out_too_much(it, tolerance) == leaves_out
+            })
+            .map(|(index, figures)| (index, figures[0]))
+            .min_by(|(_, one), (_, other)| one.total_cmp(other))
+    };
+    let ((index, cost), (_, sound_cost)) = (best(true)?, best(false)?);
+    (sound_cost - cost > NEARLY * sound_cost.abs()).then_some(index)
 }
 
 /// Whether the winner's units of work differ in size from those of most of the first trials, and the goal counts them.

@@ -47,13 +47,15 @@ pub fn heading(results: &Results, search: &Search) -> String {
 }
 
 fn winner(results: &Results, best: &Best) -> String {
-    let cell = &results.cells[0];
+    let (cell, ruled_out) = (&results.cells[0], ruled_out(results));
     let mut sentences = vec![format!(
-        "{}{}.",
+        "{}{}{}.",
         best::question(best),
+        if ruled_out.is_some() { ", of the settings that can be ranked" } else { "" },
         cell.variant.iter().map(|name| format!(": variant {name}")).collect::<String>()
     )];
     sentences.extend(best::confirmation(results, best));
+    sentences.extend(ruled_out);
     sentences.extend(caveats::winner_had_less(results, best));
     sentences.extend(cell.conditions.iter().map(|condition| condition_sentence(cell, condition)));
     let trials = results.search.iter().flat_map(|search| &search.trials);
@@ -63,6 +65,21 @@ fn winner(results: &Results, best: &Best) -> String {
         );
     }
     lines(sentences)
+}
+
+fn ruled_out(results: &Results) -> Option<String> {
+    let search = results.search.as_ref()?;
+    Some(format!(
+        "Some settings did better, but cannot be ranked, since they leave out or hold back more work. The best of them: {}. \
+         To allow work to be held back, say how much is enough with a condition on `throughput`.",
+        settings(search, &search.trials.get(search.ruled_out?)?.settings)
+    ))
+}
+
+fn settings(search: &Search, values: &[String]) -> String {
+    let pairs =
+        search.parameters.iter().zip(values).map(|(parameter, value)| format!("{}={value}", parameter.path));
+    Vec::from_iter(pairs).join(", ")
 }
 
 fn whole_percent(share: f64) -> String {
@@ -259,13 +276,11 @@ fn avoided(search: &Search, avoided: &Avoided) -> [String; 2] {
         bounds if bounds.is_empty() || *trials == 1 => String::new(),
         bounds => format!(", where {bounds}"),
     };
-    let settings =
-        search.parameters.iter().zip(example).map(|(parameter, value)| format!("{}={value}", parameter.path));
     [
         format!(
             "Avoided: {trials} of {} were not usable{place}. In the first, {cause}.",
             counted(search.trials.len(), "trial")
         ),
-        format!("  It had the seed {seed} and {}.", Vec::from_iter(settings).join(", ")),
+        format!("  It had the seed {seed} and {}.", settings(search, example)),
     ]
 }

@@ -327,3 +327,25 @@ fn a_trade_off_says_which_of_its_cells_accept_more_wrong_answers() {
         "10.0 h and 0%, but it accepts more wrong answers",
     );
 }
+
+#[test]
+fn a_search_names_better_settings_that_hold_work_back_and_a_quota_allows_them() {
+    // With 50 unsent, n workers each do one an hour and turn a workunit round in 1 + 50 / n hours.
+    let project = |quota: &str| {
+        Project::scenario(&format!(
+            r#"Scenario(warmup: "1d", duration: "3d", workers: {{ "w": (count: 1) }},
+                workloads: {{ "a": (every: "30s", max_unsent: 50, size: "3.6 TFLOP") }},
+                search: (runs: 60, over: {{ "workers.w.count": Range(min: 3, max: 80) }}),
+                best: (minimise: "workers.w.count", subject_to: ["turnaround.mean < hours(6.3)", {quota}]))"#
+        ))
+    };
+    let report = project("").run(&["scenario.ron"]).success();
+    assert_contains(&report, "of the settings that can be ranked");
+    assert_contains(
+        &report,
+        "since they leave out or hold back more work. The best of them: workers.w.count=",
+    );
+    let results = project(r#""throughput > 5 / hours(1)""#).json(&[]);
+    assert_eq!(results["best"]["settings"]["workers.w.count"], "10");
+    assert!(results["search"]["ruled_out"].is_null());
+}
