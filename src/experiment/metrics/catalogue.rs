@@ -150,7 +150,7 @@ pub static OPEN_BATCH: &[Entry<Option<(Time, u32)>>] = &[
 pub static RUN: &[Entry<Tally>] = &[
     value("makespan", Seconds, Completion(Chains), "When the last workunit finished. No data if any is unfinished or still to arrive",
         |run| run.makespan.map(Time::seconds)),
-    value("utilisation", Share, Work, "Core time spent computing, over that of all members of the project, on or off, until `duration` or else the end of the last task",
+    value("utilisation", Share, Work, "Core time spent computing, over that of all members of the project, on or off, in the [time measured](../model.md#measures)",
         |run| ratio(total(run, |group| group.computing), total(run, |group| group.capacity))),
     value("population.joined", Count, Scenario, "Workers that were ever part of the project",
         |run| Some(total(run, |group| group.joined.into()))),

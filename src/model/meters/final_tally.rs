@@ -21,6 +21,7 @@ impl World {
         for workload in 0..self.arrivals.len() {
             self.meters.volumes[workload].held_back = self.held_back_share(workload);
         }
+        let is_steady = self.meters.has_steady_stretch();
         let Meters { mut tally, trends, volumes, .. } = self.meters;
         for WorkloadTally { turnaround, wait, chain_turnaround, slowdown, bounded_slowdown, .. } in
             &mut tally.workloads
@@ -35,7 +36,12 @@ impl World {
         tally.symptoms.has_duration = self.spec.duration.is_some();
         tally.symptoms.measured_time = (end - self.spec.warmup.min(end)).seconds();
         tally.symptoms.idle = survey.means();
-        Tally { end, makespan, network: self.network.map(|network| network.into_tally(end)), ..tally }
+        Tally {
+            end,
+            makespan,
+            network: self.network.map(|network| network.into_tally(end, is_steady)),
+            ..tally
+        }
     }
 
     /// Work of the warm-up counts too if it is still open, or a run could hide any backlog by starting with it.
@@ -58,8 +64,9 @@ impl World {
 
     /// Utilisation is taken until the last task left its worker, and not while the run only waited for deadlines.
     fn tally_workers(&mut self) {
-        let end = self.now();
+        let (end, is_steady) = (self.now(), self.meters.has_steady_stretch());
         let until = self.watchdog.workless_since().unwrap_or(end);
+        let until = if is_steady { until.min(self.meters.steady_until) } else { until };
         let from = self.spec.warmup.min(until);
         for worker in self.workers.iter() {
             self.meters.stop_cores(worker, worker.cores_computing.into(), end);
@@ -71,8 +78,10 @@ impl World {
             let (first, last) = (worker.joins.clamp(from, until), worker.leaves.clamp(from, until));
             tally.capacity += (last.max(first) - first).seconds() * f64::from(worker.cores);
         }
-        for (tally, &core_time) in self.meters.tally.groups.iter_mut().zip(&self.meters.core_time) {
-            tally.computing = core_time as f64 / 1e6;
+        let Meters { tally, core_time, drained_core_time, .. } = &mut self.meters;
+        for (group, tally) in tally.groups.iter_mut().enumerate() {
+            let drained = if is_steady { drained_core_time[group] } else { 0 };
+            tally.computing = (core_time[group] - drained) as f64 / 1e6;
         }
     }
 
@@ -100,16 +109,13 @@ impl World {
                 .tasks_of(workunit)
                 .any(|task| task.state == TaskState::Unsent || task.whereabouts != Whereabouts::Nowhere);
         }
+        let is_steady = self.meters.has_steady_stretch();
         let Meters { tally, gauges, last_finishes, drained, steady_until, .. } = &mut self.meters;
         let (warmup, mut windows) = (self.spec.warmup, Vec::new());
         for (&last_finish, has_work) in last_finishes.iter().zip(has_work) {
             let duration = self.spec.duration.filter(|_| has_work || gauges.workunits_finished == 0);
             windows.push((duration.unwrap_or(last_finish).max(warmup), duration.is_none()));
         }
-        // A drain that is longer than the stretch before it is the main part of the run.
-        let is_steady = last_finishes
-            .iter()
-            .all(|&last| last - last.min(*steady_until) < *steady_until - warmup.min(*steady_until));
         for (workload, (mut end, mut ran_out)) in windows.into_iter().enumerate() {
             let work = &mut tally.workloads[workload];
             if is_steady && end > *steady_until {

@@ -25,8 +25,9 @@ pub(in crate::model) struct Meters {
     /// For each group, in microseconds: the times at which its cores stopped computing, less those at which they
     /// started. Once every core has stopped, that is the time that they computed.
     pub(super) core_time: Vec<i128>,
+    /// The part of that which came after `steady_until`.
+    pub(super) drained_core_time: Vec<i128>,
     warmup: Time,
-    /// When arrivals stop, if the scenario measures a stretch between a warm-up and a drain.
     pub(super) steady_until: Time,
     slowdown_bound: Time,
 }
@@ -55,8 +56,9 @@ impl Meters {
             last_finishes: vec![Time::ZERO; workloads],
             drained: vec![0; workloads],
             core_time: vec![0; spec.workers.len()],
+            drained_core_time: vec![0; spec.workers.len()],
             warmup: spec.warmup,
-            steady_until: spec.arrivals_until.filter(|_| spec.warmup > Time::ZERO).unwrap_or(Time::NEVER),
+            steady_until: spec.steady_until(),
             slowdown_bound: spec.slowdown_bound,
         }
     }
@@ -75,6 +77,13 @@ impl Meters {
         self.last_finishes.iter().copied().max().unwrap_or(Time::ZERO)
     }
 
+    /// Whether rates are taken between the warm-up and the end of arrivals, which leaves out the drain. A drain that is
+    /// longer than the stretch before it is the main part of the run.
+    pub(super) fn has_steady_stretch(&self) -> bool {
+        let (last, until) = (self.last_finish(), self.steady_until);
+        last - last.min(until) < until - self.warmup.min(until)
+    }
+
     pub fn activity_changed(&mut self, before: Activity, after: Activity) {
         self.gauges.workers_available += u32::from(after == Activity::Idle);
         self.gauges.workers_available -= u32::from(before == Activity::Idle);
@@ -89,8 +98,11 @@ impl Meters {
 
     /// Records that this many of the worker's cores stop computing now. A negative number means that they start.
     pub(super) fn stop_cores(&mut self, worker: &Worker, cores: i64, now: Time) {
-        self.core_time[worker.group as usize] +=
-            i128::from(cores) * i128::from(now.max(self.warmup).micros());
+        let (group, cores) = (worker.group as usize, i128::from(cores));
+        self.core_time[group] += cores * i128::from(now.max(self.warmup).micros());
+        if now > self.steady_until {
+            self.drained_core_time[group] += cores * i128::from((now - self.steady_until).micros());
+        }
     }
 
     pub fn task_changed(&mut self, workunit: &Workunit, from: Option<TaskState>, to: TaskState, now: Time) {

@@ -1,4 +1,4 @@
-//! Detects whether a workload reaches a steady state, by splitting its arrival period into quarters and comparing them.
+//! Detects whether a workload reaches a steady state, by splitting its arrival period into eighths and comparing them.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,44 +6,59 @@ use super::Moments;
 use crate::kernel::Time;
 use crate::model::{Spec, WorkloadSpec};
 
-const QUARTERS: usize = 4;
+const EIGHTHS: usize = 8;
 
-/// One workload's figures by quarter. They are all zero if the scenario does not determine when its arrivals end.
+/// One workload's figures by eighth. They are all zero if the scenario does not determine when its arrivals end.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trend {
     /// The chains that arrive, and wait until their workunit has started as many tasks as its quorum.
     pub unstarted: Backlog,
     /// The answers that are computed, and wait until their outputs are uploaded.
     pub uploads: Backlog,
-    /// The tasks that wait on the server. They are counted only if clients keep buffers, which may hold the rest.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub unsent: Option<Backlog>,
+    /// The tasks that wait on the server, retries and further replicas among them.
+    pub unsent: Backlog,
+    /// Whether clients keep buffers, which may hold unstarted work that is no longer on the server.
+    pub has_buffers: bool,
     /// With steady arrivals, the mean turnaround of the chains created in the first quarter of the time after
     /// the warm-up, and of those created in the middle half. The last quarter is left out, because its
     /// slowest chains may not finish before the run ends.
     pub early_and_later_turnaround: Option<(f64, f64)>,
 }
 
-/// A place where work waits, in each quarter.
+/// A place where work waits, in each eighth.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Backlog {
     /// The fewest that were waiting. A backlog that only comes and goes leaves these near zero.
-    pub least_waiting: [u32; QUARTERS],
-    pub arrivals: [u32; QUARTERS],
+    pub least_waiting: [u32; EIGHTHS],
+    pub arrivals: [u32; EIGHTHS],
     #[serde(skip)]
     waiting: u32,
 }
 
 impl Backlog {
-    fn count_arrival(&mut self, quarter: usize) {
-        if let Some(arrivals) = self.arrivals.get_mut(quarter) {
+    /// The low point and the arrivals of each of the last three periods that are `eighths` long.
+    pub fn last_periods(&self, eighths: usize) -> [(u32, u32); 3] {
+        [3, 2, 1].map(|back| {
+            let period = EIGHTHS - back * eighths..EIGHTHS - (back - 1) * eighths;
+            let least = self.least_waiting[period.clone()].iter().copied().min().unwrap_or(0);
+            (least, self.arrivals[period].iter().sum())
+        })
+    }
+
+    fn count_arrival(&mut self, eighth: usize) {
+        if let Some(arrivals) = self.arrivals.get_mut(eighth) {
             *arrivals += 1;
         }
     }
 
-    fn leave(&mut self, quarter: usize) {
+    fn join(&mut self, eighth: usize) {
+        self.waiting += 1;
+        self.count_arrival(eighth);
+    }
+
+    fn leave(&mut self, eighth: usize) {
         self.waiting -= 1;
-        if let Some(least) = self.least_waiting.get_mut(quarter) {
+        if let Some(least) = self.least_waiting.get_mut(eighth) {
             *least = self.waiting.min(*least);
         }
     }
@@ -51,10 +66,10 @@ impl Backlog {
 
 pub(super) struct TrendMeter {
     trend: Trend,
-    /// The present quarter, when it ends, and the length of each.
-    quarter: usize,
-    quarter_ends: Time,
-    quarter_length: Time,
+    /// The present eighth, when it ends, and the length of each.
+    eighth: usize,
+    eighth_ends: Time,
+    eighth_length: Time,
     /// For the early period and then the later one, the time at which it ends and the turnarounds of the
     /// chains that were created in it.
     periods: [(Time, Moments); 2],
@@ -63,18 +78,18 @@ pub(super) struct TrendMeter {
 impl TrendMeter {
     pub fn new(spec: &Spec, workload: usize, has_buffers: bool) -> TrendMeter {
         let end = spec.arrivals_end(workload).unwrap_or(Time::ZERO);
-        let quarter_of = |time: Time| Time::from_micros(time.micros() / QUARTERS as u64);
-        let (quarter_length, measured) = (quarter_of(end), quarter_of(end - spec.warmup.min(end)));
+        let eighth_length = Time::from_micros(end.micros() / EIGHTHS as u64);
+        let measured = Time::from_micros((end - spec.warmup.min(end)).micros() / 4);
         // A fixed number of workunits with no warm-up is a finite job. Its start-up is part of what is being
         // measured, so it is not tested for a steady state.
         let WorkloadSpec { every, count, .. } = &spec.workloads[workload];
         let is_steady = every.is_some() && (count.is_none() || spec.warmup > Time::ZERO);
         let ends = if is_steady { [spec.warmup + measured, end - measured] } else { [Time::ZERO; 2] };
         TrendMeter {
-            trend: Trend { unsent: has_buffers.then(Backlog::default), ..Trend::default() },
-            quarter: 0,
-            quarter_ends: quarter_length,
-            quarter_length,
+            trend: Trend { has_buffers, ..Trend::default() },
+            eighth: 0,
+            eighth_ends: eighth_length,
+            eighth_length,
             periods: ends.map(|end| (end, Moments::default())),
         }
     }
@@ -86,35 +101,28 @@ impl TrendMeter {
 
     pub fn begin_chain(&mut self, now: Time) {
         self.advance(now);
-        self.trend.unstarted.count_arrival(self.quarter);
+        self.trend.unstarted.count_arrival(self.eighth);
     }
 
     pub fn stop_waiting(&mut self, now: Time) {
         self.advance(now);
-        self.trend.unstarted.leave(self.quarter);
+        self.trend.unstarted.leave(self.eighth);
     }
 
     /// A task joins the unsent ones, or leaves them.
     pub fn shift_unsent(&mut self, joins: bool, now: Time) {
-        if self.trend.unsent.is_some() {
-            self.advance(now);
-        }
-        match &mut self.trend.unsent {
-            Some(unsent) if joins => unsent.waiting += 1,
-            Some(unsent) => unsent.leave(self.quarter),
-            None => {}
-        }
+        self.advance(now);
+        if joins { self.trend.unsent.join(self.eighth) } else { self.trend.unsent.leave(self.eighth) }
     }
 
     pub fn begin_upload(&mut self, now: Time) {
         self.advance(now);
-        self.trend.uploads.waiting += 1;
-        self.trend.uploads.count_arrival(self.quarter);
+        self.trend.uploads.join(self.eighth);
     }
 
     pub fn end_upload(&mut self, now: Time) {
         self.advance(now);
-        self.trend.uploads.leave(self.quarter);
+        self.trend.uploads.leave(self.eighth);
     }
 
     /// Call for each chain that was created after the warm-up, as it is done.
@@ -131,12 +139,12 @@ impl TrendMeter {
     }
 
     fn advance(&mut self, now: Time) {
-        while self.quarter < QUARTERS && now >= self.quarter_ends {
-            self.quarter += 1;
-            self.quarter_ends += self.quarter_length;
+        while self.eighth < EIGHTHS && now >= self.eighth_ends {
+            self.eighth += 1;
+            self.eighth_ends += self.eighth_length;
             let Trend { unstarted, uploads, unsent, .. } = &mut self.trend;
-            for backlog in [unstarted, uploads].into_iter().chain(unsent) {
-                if let Some(least) = backlog.least_waiting.get_mut(self.quarter) {
+            for backlog in [unstarted, uploads, unsent] {
+                if let Some(least) = backlog.least_waiting.get_mut(self.eighth) {
                     *least = backlog.waiting;
                 }
             }

@@ -72,6 +72,9 @@ pub struct Network {
     /// Whether a transfer is under way that can end.
     moving: bool,
     warmup: Time,
+    /// When a steady stretch is yet to end, and once it has, the figures of the links until then.
+    steady_until: Time,
+    steady_links: Vec<LinkTally>,
     tally: NetworkTally,
 }
 
@@ -98,6 +101,8 @@ impl Network {
             has_changed: true,
             moving: false,
             warmup: model.warmup,
+            steady_until: model.steady_until(),
+            steady_links: Vec::new(),
             tally: NetworkTally::default(),
             spec,
         };
@@ -154,7 +159,7 @@ impl Network {
     fn new_alarm(&mut self, now: Time) -> Option<Time> {
         let next = self.transfers.next_event(now);
         self.moving = next != Time::NEVER;
-        let next = next.min(self.next_change());
+        let next = next.min(self.next_change()).min(self.steady_until);
         let needed = next < self.alarms.last().copied().unwrap_or(Time::NEVER);
         needed.then_some(next).inspect(|&at| self.alarms.push(at))
     }
@@ -166,15 +171,30 @@ impl Network {
         }
     }
 
-    pub(super) fn into_tally(mut self, end: Time) -> NetworkTally {
+    fn link_tallies(&mut self, now: Time) -> Vec<LinkTally> {
         let links = (0..self.spec.links.len()).map(|link| {
             let [(out, offered), (back, _)] =
-                [2 * link, 2 * link + 1].map(|channel| self.transfers.sharing.usage(end, channel));
+                [2 * link, 2 * link + 1].map(|channel| self.transfers.sharing.usage(now, channel));
             LinkTally {
                 bytes: out + back,
                 utilisation: (offered > 0.0).then(|| (out.max(back) / offered).min(1.0)),
             }
         });
-        NetworkTally { links: links.collect(), ..self.tally }
+        links.collect()
+    }
+
+    fn close_steady_stretch(&mut self, now: Time) {
+        if now >= self.steady_until {
+            (self.steady_links, self.steady_until) = (self.link_tallies(now), Time::NEVER);
+        }
+    }
+
+    /// If the run `is_steady`, its drain does not count in the utilisation of links.
+    pub(super) fn into_tally(mut self, end: Time, is_steady: bool) -> NetworkTally {
+        let mut links = self.link_tallies(end);
+        for (link, steady) in links.iter_mut().zip(&self.steady_links).filter(|_| is_steady) {
+            link.utilisation = steady.utilisation;
+        }
+        NetworkTally { links, ..self.tally }
     }
 }

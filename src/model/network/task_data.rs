@@ -125,6 +125,7 @@ pub(in crate::model) fn handle_network(policy: &mut impl Policy) -> Decided<()> 
     if let Some(network) = &mut policy.world_mut().network {
         network.alarms.pop();
         network.has_changed = true;
+        network.close_steady_stretch(now);
         network.follow_traces(now);
     }
     while let world = policy.world_mut()

@@ -56,6 +56,11 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// When arrivals stop, if the scenario measures a stretch between a warm-up and a drain.
+    pub fn steady_until(&self) -> Time {
+        self.arrivals_until.filter(|_| self.warmup > Time::ZERO).unwrap_or(Time::NEVER)
+    }
+
     /// When a workload's last workunit is expected to arrive, if the scenario shows that.
     pub fn arrivals_end(&self, workload: usize) -> Option<Time> {
         let WorkloadSpec { initial, every, count, batch, .. } = &self.workloads[workload];

@@ -305,3 +305,34 @@ fn a_limit_on_the_tail_says_that_the_tail_was_killed() {
     let project = queue(r#"expect: ["turnaround.max < days(99)"],"#, r#"initial: 1000, requested: "5h""#);
     assert_only_warning(&project, &[], "of the work that failed");
 }
+
+#[test]
+fn an_overload_that_sets_in_late_is_named() {
+    // Half of the workers leave on day 18, and the rest do five of the eight workunits an hour.
+    let project = Project::scenario(
+        r#"Scenario(arrivals_until: "30d", workers: { "staying": (count: 5), "leaving": (count: 5, lifespan: "18d") },
+            workloads: { "w": (every: "450s", size: "3.6 TFLOP", deadline: "1d") })"#,
+    );
+    assert_only_warning(
+        &project,
+        &[],
+        "is still growing when work stops arriving: towards the end the workers keep up with only about 6",
+    );
+    assert_eq!(warnings(&project, &["--set", "workers.leaving.lifespan=40d"]), [""; 0]);
+}
+
+#[test]
+fn a_backlog_of_further_replicas_is_an_overload() {
+    // First tasks go first and never wait. With the second ones, 15 arrive each hour and 10 are done.
+    let project = queue(
+        r#"arrivals_until: "20d", replications: 3, scheduler: { "fresh.rhai": {} },"#,
+        r#"every: "8min", scripts: { "second.rhai": {} }"#,
+    )
+    .file("fresh.rhai", "fn score(worker, task) { -task.workunit.tasks.len() }")
+    .file("second.rhai", "fn validate(workunit) { if workunit.results.len() < 2 { more(1) } else { canonical(workunit.results[0]) } }");
+    assert_only_warning(
+        &project,
+        &[],
+        "grows without end while work arrives: the workers keep up with only about 6",
+    );
+}

@@ -88,3 +88,24 @@ fn a_bill_that_goes_on_long_after_the_work_says_so() {
     assert_contains(&warnings(&project.json(&["--set", "duration=5d"])), "goes on until `duration`");
     assert_eq!(warnings(&project.json(&[])), "[]");
 }
+
+#[test]
+fn the_drain_after_a_steady_stretch_does_not_lower_utilisation() {
+    // Three one-hour jobs an hour on five workers, each after ten minutes of the link.
+    let project = Project::scenario(
+        r#"Scenario(warmup: "2d", arrivals_until: "12d", duration: "14d",
+            network: (sites: ["project", "lab"], links: { "uplink": (between: ["project", "lab"], bandwidth: "1 MB/s") }),
+            workers: { "nodes": (count: 5, site: "lab") },
+            workloads: { "jobs": (every: "20min", size: "3.6 TFLOP", input: "600 MB") })"#,
+    );
+    for args in [&[][..], &["--set", "duration=None"]] {
+        let metrics = &project.json(args)["cells"][0]["metrics"];
+        for (name, share) in [
+            ("utilisation", 0.6),
+            ("workers.nodes.utilisation", 0.6),
+            ("network.links.uplink.utilisation", 0.5),
+        ] {
+            assert_near(figure(metrics, name), share, 1e-6);
+        }
+    }
+}

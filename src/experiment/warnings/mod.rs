@@ -1,10 +1,13 @@
 //! What a reader must know before trusting the numbers. A healthy run has no warning. Each kind is said
 //! once, however many cells it concerns.
 
+mod overload;
+
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
+use self::overload::{overloaded, trends};
 use super::metrics::Over;
 use super::ranking::{
     Goal, MUCH_UNSETTLED, idle_paths, inherited_share, is_in_flight, larger_units, settling_range,
@@ -13,14 +16,9 @@ use super::statistics::{Estimator, RISK};
 use super::{
     CHANGED_SINCE_FORMAT_1, Cell, Expectation, Level, Percentile, PrecisionReached, Results, headline_times,
 };
-use crate::model::{Backlog, IdleCause, Trend};
+use crate::model::IdleCause;
 use crate::script::Shortfall;
 
-/// A backlog that gains less than this share of the arrivals is taken to be steady.
-const LEAST_GROWTH: f64 = 0.01;
-const SATURATED: f64 = 0.97;
-/// A queue that keeps up with more than this share of its arrivals may be stable, and only slow to fill.
-const NEAR_CAPACITY: f64 = 0.95;
 /// A turnaround is in doubt if more than this share of the work is unfinished.
 const MUCH_UNFINISHED: f64 = 0.25;
 /// A condition on a time is in doubt if more than this share of the work failed.
@@ -33,8 +31,6 @@ const NEGLIGIBLE_BIAS: f64 = 0.02;
 const WARM_UP_RISK: f64 = 0.005;
 /// The share of the workers that must stand idle for a cause before it is reported.
 const MANY_IDLE: f64 = 0.1;
-/// A link that is used to more than this share of its capacity is what limits the work.
-const FULL_LINK: f64 = 0.95;
 
 type Check<'a> = &'a dyn Fn(&Cell) -> Option<String>;
 
@@ -165,73 +161,6 @@ fn unmeasured(cell: &Cell) -> Option<String> {
     }
     let name = cell.workloads.iter().find(|name| is_hidden(&format!("workloads.{name}.")))?;
     Some(format!("no workunit of `{name}` was measured: all that finished were created during `warmup`"))
-}
-
-fn trends(cell: &Cell, workload: usize) -> impl Iterator<Item = &Trend> {
-    cell.runs.iter().filter_map(move |run| run.symptoms.trends.get(workload))
-}
-
-fn overloaded(cell: &Cell) -> Option<String> {
-    // Work that can never finish piles up too, and more workers may not be what it needs.
-    if stuck(cell).is_some() {
-        return None;
-    }
-    cell.workloads.iter().enumerate().find_map(|(workload, name)| {
-        let kept_up = |backlog| share_kept_up(cell, workload, backlog);
-        let (share, subject, remedy) = match (kept_up(|it| &it.unstarted), kept_up(|it| &it.uploads)) {
-            (Some(_), _) if grows_in_buffers(cell, workload) => {
-                return Some(format!(
-                    "the backlog of `{name}` grows all the while that work arrives, but in the workers' buffers, which \
-                     may only be filling; run for much longer to tell whether turnaround has a steady value"
-                ));
-            }
-            (Some(share), _) => (share, "workers", "add workers"),
-            (None, share) => (share?, "uploads", "speed up the workers' lines"),
-        };
-        let remedy = full_link(cell).map_or(remedy.to_owned(), |link| format!("widen the link `{link}`, which is full,"));
-        let (percent, decimals) = ((100.0 * share).min(99.9), usize::from(share > 0.99));
-        let kept_up = format!("the {subject} keep up with only about {percent:.decimals$}% of it");
-        Some(match share > NEAR_CAPACITY {
-            true => format!(
-                "the backlog of `{name}` grows all the while that work arrives: {kept_up}, so turnaround has no steady \
-                 value or is still far from it; run for much longer to tell, {remedy} or slow the arrivals"
-            ),
-            false => format!(
-                "the backlog of `{name}` grows without end while work arrives: {kept_up}, so turnaround has no steady \
-                 value; {remedy} or slow the arrivals"
-            ),
-        })
-    })
-}
-
-/// The share of its arrivals that left a backlog, if its low point rose in each of the last two quarters by more
-/// than the chance of arrivals explains.
-fn share_kept_up(cell: &Cell, workload: usize, backlog: fn(&Trend) -> &Backlog) -> Option<f64> {
-    let sum = |of: &dyn Fn(&Backlog) -> u32| {
-        trends(cell, workload).map(|it| f64::from(of(backlog(it)))).sum::<f64>()
-    };
-    let [second, third, last] = [1, 2, 3].map(|quarter| sum(&|it| it.least_waiting[quarter]));
-    let (growth, arrivals) = (last - second, sum(&|it| it.arrivals[1] + it.arrivals[2]));
-    let is_steady = (third - second).min(last - third) > growth / 5.0;
-    let is_clear = is_steady && growth > (3.0 * arrivals.sqrt()).max(LEAST_GROWTH * arrivals);
-    // Workers that are hardly ever idle have no room to work a backlog off, so less evidence will do.
-    let is_saturated = cell.metrics.get("utilisation") > Some(SATURATED) && growth > arrivals.sqrt().max(1.0);
-    (is_clear || is_saturated).then(|| (1.0 - growth / arrivals).max(0.0))
-}
-
-/// Whether the server's own queue accounts for less than half of a backlog's growth.
-fn grows_in_buffers(cell: &Cell, workload: usize) -> bool {
-    let growth =
-        |backlog: &Backlog| f64::from(backlog.least_waiting[3]) - f64::from(backlog.least_waiting[1]);
-    let excess = |trend: &Trend| Some(growth(&trend.unstarted) / 2.0 - growth(trend.unsent.as_ref()?));
-    trends(cell, workload).map(excess).sum::<Option<f64>>() > Some(0.0)
-}
-
-fn full_link(cell: &Cell) -> Option<&str> {
-    cell.metrics
-        .iter()
-        .filter(|(.., value)| *value > Some(FULL_LINK))
-        .find_map(|(name, ..)| name.strip_prefix("network.links.")?.strip_suffix(".utilisation"))
 }
 
 /// The cause for which most workers stood idle, of those that are `wanted`.
