@@ -2,7 +2,7 @@
 
 The program must be the native one, built with the module's profile:
 
-    cargo build --profile wheel && pip install . && python python/benchmark.py target/wheel/simdsl
+    cargo build --profile wheel && pip install . && python python/benches/speed.py target/wheel/simdsl
 """
 
 import os
@@ -22,7 +22,7 @@ from gymnasium.spaces import Box, Discrete
 import simdsl
 from simdsl.gym import Env
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 TINY = 'Scenario(workers: { "lab": (count: 4) }, workloads: { "search": (initial: 8, size: "1 TFLOP") })'
 MANY = """Scenario(
     workers: { "lab": (count: 100, speed: LogNormal(median: "2 GFLOPS", sigma: 0.3)) },
