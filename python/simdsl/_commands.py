@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from ._errors import Error
 from ._native import Job, Report
@@ -33,7 +35,7 @@ def run(
         scenario: The path of a scenario, or its text.
         set: Changes by path, as in `{"workers.lab.count": 8}`. A value is a number, string, boolean, None,
             timedelta, date, Path, list, dict or DataFrame.
-        scripts: The text of scripts by name, as in `{"mine.rhai": "fn admit(worker) { true }"}`.
+        scripts: The text of scripts by path, as in `{"mine.rhai": "fn admit(worker) { true }"}`.
         functions: What scripts may call as `external(name, [floats])`. Each takes a list and gives a number.
         seed: Replaces the scenario's seed.
         replications: The runs of each cell, or a precision such as "1%".
@@ -63,6 +65,9 @@ def run(
     )
 
     def repeat(name: str) -> Report:
+        # A function that keeps state could change these and leave every figure as it was.
+        if asked.functions and name in ("tasks", "workunits", "events"):
+            raise Error(f"runs with `functions` may not repeat, so run it with keep={name!r}")
         again = replace(asked, keep=(name,), out=asked.out if name == "page" else None)
         report: Report = finish(Job.run(again), progress)[0]
         return report
@@ -75,9 +80,21 @@ def run(
         failure.results = results
         raise failure
     # The one cell that was chosen may be a baseline, with no use for them.
-    unused = job.functions_never_called() if cell is None else []
-    results._warn([f"no script called the function `{name}`" for name in unused], stacklevel=2)
+    results._warn(_unused(asked, job, results) if cell is None else [], stacklevel=2)
     return results
+
+
+def _unused(asked: Request, job: Job, results: Results) -> list[str]:
+    """A warning for each function and script that was given and had no effect."""
+    read = {Path(file["name"]) for file in results._document["inputs"]} if asked.scripts else frozenset()
+    scripts = (name for name, _ in asked.scripts if Path(os.path.normpath(name)) not in read)
+    return [
+        *(f"no script called the function `{name}`" for name in job.functions_never_called()),
+        *(
+            f"`scripts` has `{name}`, but nothing attaches or imports a script by that path"
+            for name in scripts
+        ),
+    ]
 
 
 def run_shard(

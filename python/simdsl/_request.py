@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,7 +53,7 @@ def request(
 ) -> Request:
     """The arguments are those of `simdsl.run`."""
     source = path("scenario", scenario)
-    is_text = isinstance(scenario, str) and ("\n" in source or source.rstrip().endswith(")"))
+    is_text = isinstance(scenario, str) and bool(re.search(r"\n|\)\s*$|^\s*Scenario\s*\(", source))
     folder = None if out is None else path("out", out)
     kept = _extras(keep)
     if folder is not None and functions:

@@ -115,7 +115,11 @@ class Results:
 
         if table not in get_args(TableName):
             raise Error(f"there is no table {table!r}; there are {', '.join(get_args(TableName))}")
-        return pyarrow.Table.from_pandas(getattr(self, table), preserve_index=False)
+        frame = getattr(self, table)
+        if "variant" in frame:
+            # Polars joins only keys of one type, and the long tables hold this one as categories.
+            frame = frame.astype({"variant": self.cells["variant"].dtype})
+        return pyarrow.Table.from_pandas(frame, preserve_index=False)
 
     @property
     def best(self) -> dict[str, Any] | None:

@@ -33,7 +33,7 @@ class Tables:
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="simdsl-"))
             weakref.finalize(self, _remove, self._folder, os.getpid())
-        data = _csv(frame).encode()
+        data = _csv(frame, path).encode()
         name = re.sub(r"[^\w.]", "_", path)
         file = self._folder.absolute() / f"{name}-{hashlib.sha256(data).hexdigest()[:12]}.csv"
         try:
@@ -53,11 +53,17 @@ def _remove(folder: Path, owner: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _csv(table: Any) -> str:
+def _csv(table: Any, path: str) -> str:
     import pandas as pd
     import pyarrow
 
     frame: pd.DataFrame = table if isinstance(table, pd.DataFrame) else pyarrow.table(table).to_pandas()
+    levels = (frame.index.get_level_values(level) for level in range(frame.index.nlevels))
+    if any(level.name is None and len(level) and level.dtype.kind not in "iu" for level in levels):
+        raise Error(
+            f"the index of the table for `{path}` holds more than row numbers, but has no name; name it with "
+            "`rename_axis`, or drop it with `reset_index(drop=True)`"
+        )
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame.copy(deep=False)
     for place, (_, column) in enumerate(frame.items()):
@@ -88,6 +94,8 @@ def _ron(value: Any, path: str, tables: Tables) -> str:
     if isinstance(value, date):
         return _quoted(str(value))
     if getattr(value, "ndim", None) == 0:
+        if value.dtype.name == "timedelta64":
+            raise Error(f"`{path}` cannot be set to {value!r}, which has no unit")
         # NumPy's own `item` would turn a time in nanoseconds into a bare number.
         unit = {"m": "timedelta64[us]", "M": "datetime64[us]"}.get(value.dtype.kind)
         item = (value.astype(unit) if unit else value).item()

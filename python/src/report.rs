@@ -47,11 +47,11 @@ impl Report {
         })
     }
 
-    /// Those of the first cell that have data.
+    /// Those of the first cell, with NaN for no data.
     fn metrics(&self, py: Python) -> Vec<(String, f64)> {
         self.read(py, |report| {
             let metrics = report.results.cells.iter().take(1).flat_map(|cell| cell.metrics.iter());
-            metrics.filter_map(|(name, _, value)| Some((name.to_owned(), value?))).collect()
+            metrics.map(|(name, _, value)| (name.to_owned(), value.unwrap_or(f64::NAN))).collect()
         })
     }
 

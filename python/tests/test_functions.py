@@ -82,7 +82,7 @@ def test_a_stuck_run_is_replayed_with_the_answers_that_it_had():
             scenario(), functions={"trust": lambda _: next(calls) < 4}, **scheduled_by(script)
         )
     assert (results.runs["workunits.done"].item(), results.runs["end"].item()) == (4, 7200)
-    with pytest.raises(simdsl.Error, match="a file or a function has changed"):
+    with pytest.raises(simdsl.Error, match="may not repeat, so run it with keep='tasks'"):
         _ = results.tasks
 
 

@@ -54,7 +54,7 @@ def test_actions_decide_and_every_reward_arrives(policy, hours):
 def test_a_seed_repeats_an_episode_and_those_after_it():
     env = make(settings=RANDOM)
     first, second, other = ([play(env, seed=seed), play(env), play(env)] for seed in (7, 7, 8))
-    assert first == second
+    np.testing.assert_equal(first, second)
     assert len({metrics["makespan"] for _, metrics in first + other}) == 6
 
 
@@ -62,7 +62,9 @@ def test_an_episode_is_the_run_of_its_seed():
     env = make(settings=RANDOM, keep="tasks")
     play(env, seed=7)
     functions = {"act": lambda _: 1, "reward": len}
-    results = simdsl.run(scenario(), functions=functions, seed=7, **scheduled_by(POLICY, **RANDOM))
+    results = simdsl.run(
+        scenario(), functions=functions, seed=7, keep="tasks", **scheduled_by(POLICY, **RANDOM)
+    )
     assert env.results.runs.equals(results.runs) and env.results.tasks.equals(results.tasks)
 
 
@@ -131,3 +133,8 @@ def test_abandoned_episodes_leave_no_threads():
         env.reset()
     # The library keeps up to eight idle threads for later runs.
     assert any(time.sleep(0.1) or len(os.listdir("/proc/self/task")) <= before + 10 for _ in range(100))
+
+
+def test_a_metric_without_data_is_nan():
+    _, metrics = play(make())
+    assert np.isnan(metrics["unfinished_age.mean"])

@@ -292,3 +292,32 @@ def test_the_program_gives_slurm_a_command_that_starts_it_again(tmp_path):
     environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     program("slurm", "s.ron", "--out", "out", "--format", "csv", cwd=tmp_path, env=environment, check=True)
     assert read_csv(tmp_path / "out/results.csv").makespan[0] == 18_000
+
+
+@pytest.mark.parametrize("index", [pd.date_range("2024-03-04", periods=2), ["a", "b"]])
+def test_an_index_that_holds_data_needs_a_name(index):
+    jobs = pd.DataFrame({"run_time": [60, 60]}, index=index)
+    with pytest.raises(simdsl.Error, match="holds more than row numbers, but has no name"):
+        simdsl.run(scenario(), set={"workloads.search": {"trace": jobs}})
+
+
+def test_a_script_that_nothing_uses_has_a_warning():
+    arguments = scheduled_by("fn admit(worker) { true }")
+    arguments["scripts"]["other.rhai"] = "fn admit(worker) { false }"
+    with pytest.warns(simdsl.Warning, match="`scripts` has `other.rhai`, but nothing attaches") as caught:
+        simdsl.run(scenario(), **arguments)
+    assert len(caught) == 1
+
+
+def test_a_duration_needs_its_unit_and_cut_text_is_no_path():
+    with pytest.raises(simdsl.Error, match="has no unit"):
+        simdsl.run(scenario(), set={"duration": np.timedelta64(90)})
+    with pytest.raises(simdsl.Error) as caught:
+        simdsl.run("Scenario(workers: {}")
+    assert "no such file" not in str(caught.value)
+
+
+def test_polars_joins_tasks_to_their_runs(path):
+    results = simdsl.run(path, keep="tasks")
+    tasks, runs = (pl.from_arrow(results.arrow(name)) for name in ("tasks", "runs"))
+    assert len(tasks.join(runs, on=["cell", "variant", "replication"])) == len(tasks)
