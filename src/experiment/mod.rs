@@ -57,6 +57,7 @@ pub use stepping::{Counts, SteppedRun};
 pub use store::{Shard, Store};
 pub use study::Study;
 pub use threads::in_background;
+pub use warnings::has_no_steady_state;
 
 use crate::diagnostic::{Problem, Problems};
 use crate::scenario::Scenario;

@@ -7,7 +7,7 @@ use super::Better;
 use super::volume::{self, mean, paired, taken_in, volume, work_done};
 use crate::experiment::metrics::Over;
 use crate::experiment::statistics::{Estimate, Estimator, RISK};
-use crate::experiment::{Cell, Level, Metrics, Percentile, Run, Unit};
+use crate::experiment::{Cell, Level, Metrics, Percentile, Run, Unit, has_no_steady_state};
 
 /// A share of the work that is material if it is more than noise.
 const SMALL_SHARE: f64 = 0.01;
@@ -21,8 +21,10 @@ pub(super) const SURVIVING_LEAD: f64 = 0.5;
 const NEGLIGIBLE_TIME: f64 = 0.02;
 /// Work that has taken no more than this share of the time measured is young enough to be merely in flight.
 const YOUNG: f64 = 0.1;
+/// The [`Exposure`] of a run that has no steady state. One run can miss that, so it is well over the tolerance.
+const ADRIFT: f64 = 5.0;
 
-pub(super) const YARDSTICKS: usize = 6;
+pub(super) const YARDSTICKS: usize = 7;
 
 /// Whether work that is unfinished at the end counts as left out, as well as work that was given up.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -222,7 +224,14 @@ impl Rule {
         let last = if self.is_total() { self.given_up(cell) } else { cell.metrics.get(&self.turnaround().1) };
         let by_size = mean(cell, |run| self.size_share(cell, run, Unfinished::Counted));
         let covered = self.is_spent().then(|| -mean(cell, |run| self.covered(cell, run)));
-        [shares[0], worst_share, last, Some(by_size), Some(-work_done(cell, &self.scope)), covered]
+        let is_adrift = Some(f64::from(self.is_adrift(cell)));
+        [shares[0], worst_share, last, Some(by_size), Some(-work_done(cell, &self.scope)), covered, is_adrift]
+    }
+
+    /// Whether it is a time that would be ever longer in a longer run. The work that piles up is done only once
+    /// arrivals have stopped, so none of it is unfinished.
+    fn is_adrift(&self, cell: &Cell) -> bool {
+        matches!(self.over, Over::Finished(_)) && self.better == Better::Lower && has_no_steady_state(cell)
     }
 
     /// Whether it is a total that is minimised, and so the lower for any work that it does not cover.
@@ -282,6 +291,7 @@ impl Rule {
             }
             Unfinished::Excused => given_up,
         };
+        let left_out = if self.is_adrift(cell) { left_out.max(ADRIFT) } else { left_out };
         let volume = volume(cell, run, &self.scope);
         match self.has_quota || self.over == Over::Scenario {
             true => Exposure { left_out, ..Exposure::default() },
@@ -307,7 +317,9 @@ impl Rule {
             let unfinished = if ran_out(cell) { Unfinished::Counted } else { Unfinished::Excused };
             return self.lead(cell, rival, &self.name) > Some(0.0) && exceeds_tolerance(unfinished);
         }
-        if self.covers_less(cell, rival, estimator).is_some() {
+        if self.covers_less(cell, rival, estimator).is_some()
+            || self.is_adrift(cell) && !self.is_adrift(rival)
+        {
             return true;
         }
         let done = |cell: &Cell| Level::Chains.count(&cell.metrics, &self.scope, "done");
@@ -454,6 +466,7 @@ impl Rule {
     pub fn gives_up_more(&self, cell: &Cell, rival: &Cell, estimator: &Estimator) -> bool {
         self.leaves_out_more([cell, rival], Unfinished::Excused, SMALL_SHARE, estimator)
             || self.held_back(cell, rival, estimator).is_some()
+            || self.is_adrift(cell) && !self.is_adrift(rival)
     }
 
     /// Whether all that the cell leaves out beyond the rival is a little unfinished work.

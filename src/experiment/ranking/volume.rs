@@ -164,7 +164,7 @@ pub(in crate::experiment) fn offered_less_than(metric: &str, cell: &Cell, theirs
 /// Whether a metric is the throughput of work that arrived over time and was all done. Its window then ends with the
 /// last answer, however idle the workers were before.
 pub fn is_paced_by_arrivals(metric: &str, cell: &Cell) -> bool {
-    let arrived_late = |trend: &Trend| trend.unstarted.arrivals[2..].iter().any(|&count| count > 0);
+    let arrived_late = |trend: &Trend| trend.unstarted.arrivals[2..].iter().any(|&count| count > 0.0);
     let is_paced = |run: &Run| run.symptoms.ran_out && run.symptoms.trends.iter().any(arrived_late);
     metric.ends_with("throughput") && cell.runs.iter().any(is_paced)
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
+pub use self::overload::has_no_steady_state;
 use self::overload::{overloaded, trends};
 use super::metrics::Over;
 use super::ranking::{

@@ -9,19 +9,19 @@ impl World {
         let end = self.now();
         let has_makespan = self.is_work_finished() && self.meters.gauges.workunits_created > 0;
         let makespan = has_makespan.then(|| self.meters.last_finish());
+        let is_steady = self.meters.has_steady_stretch();
         self.charge_unsettled();
         self.meters.tally.ledger = self.close_ledger();
         self.tally_unfinished_work();
-        self.tally_working_times();
+        self.tally_working_times(is_steady);
         self.tally_dropped_jobs();
-        self.tally_workers();
+        self.tally_workers(is_steady);
         for group in 0..self.spec.workers.len() {
             self.meters.tally.groups[group].bill = self.final_bill(group);
         }
         for workload in 0..self.arrivals.len() {
             self.meters.volumes[workload].held_back = self.held_back_share(workload);
         }
-        let is_steady = self.meters.has_steady_stretch();
         let Meters { mut tally, trends, volumes, .. } = self.meters;
         for WorkloadTally { turnaround, wait, chain_turnaround, slowdown, bounded_slowdown, .. } in
             &mut tally.workloads
@@ -63,8 +63,8 @@ impl World {
     }
 
     /// Utilisation is taken until the last task left its worker, and not while the run only waited for deadlines.
-    fn tally_workers(&mut self) {
-        let (end, is_steady) = (self.now(), self.meters.has_steady_stretch());
+    fn tally_workers(&mut self, is_steady: bool) {
+        let end = self.now();
         let until = self.watchdog.workless_since().unwrap_or(end);
         let until = if is_steady { until.min(self.meters.steady_until) } else { until };
         let from = self.spec.warmup.min(until);
@@ -102,14 +102,13 @@ impl World {
 
     /// Throughput is taken up to `duration`, or to a workload's last finish if its work ran out before that. After a
     /// warm-up it stops with the arrivals, or the work in hand at the start would count with none at the end to offset it.
-    fn tally_working_times(&mut self) {
+    fn tally_working_times(&mut self, is_steady: bool) {
         let mut has_work: Vec<bool> = (0..self.arrivals.len()).map(|it| self.expects_arrivals(it)).collect();
         for workunit in self.open_workunits() {
             has_work[workunit.workload] |= self
                 .tasks_of(workunit)
                 .any(|task| task.state == TaskState::Unsent || task.whereabouts != Whereabouts::Nowhere);
         }
-        let is_steady = self.meters.has_steady_stretch();
         let Meters { tally, gauges, last_finishes, drained, steady_until, .. } = &mut self.meters;
         let (warmup, mut windows) = (self.spec.warmup, Vec::new());
         for (&last_finish, has_work) in last_finishes.iter().zip(has_work) {

@@ -78,10 +78,12 @@ impl Meters {
     }
 
     /// Whether rates are taken between the warm-up and the end of arrivals, which leaves out the drain. A drain that is
-    /// longer than the stretch before it is the main part of the run.
+    /// longer than the stretch before it, and in which most of the work is done, is the main part of the run.
     pub(super) fn has_steady_stretch(&self) -> bool {
+        let done: u64 = self.tally.workloads.iter().map(|work| u64::from(work.completions)).sum();
+        let drained: u64 = self.drained.iter().copied().map(u64::from).sum();
         let (last, until) = (self.last_finish(), self.steady_until);
-        last - last.min(until) < until - self.warmup.min(until)
+        2 * drained < done || last - last.min(until) < until - self.warmup.min(until)
     }
 
     pub fn activity_changed(&mut self, before: Activity, after: Activity) {
@@ -157,7 +159,7 @@ impl Meters {
 
     pub fn workunit_created(&mut self, workunit: &Workunit) {
         self.gauges.workunits_created += 1;
-        self.trends[workunit.workload].start_waiting(workunit.created);
+        self.trends[workunit.workload].start_waiting(workunit.first_size, workunit.created);
         self.tally.workloads[workunit.workload].workunits.created += u32::from(workunit.measured);
     }
 
@@ -175,7 +177,7 @@ impl Meters {
             && workunit.starts >= workunit.settings.quorum
             && !std::mem::replace(&mut workunit.is_under_way, true)
         {
-            self.trends[workunit.workload].stop_waiting(now);
+            self.trends[workunit.workload].stop_waiting(workunit.first_size, now);
         }
     }
 
@@ -193,7 +195,7 @@ impl Meters {
         self.gauges.workunits_finished += 1;
         self.last_finishes[workunit.workload] = now;
         if !workunit.is_under_way {
-            self.trends[workunit.workload].stop_waiting(now);
+            self.trends[workunit.workload].stop_waiting(workunit.first_size, now);
         }
         if let Some(task) = canonical.filter(|_| workunit.chain_created < self.warmup && now > self.warmup) {
             self.volumes[workunit.workload].inherited += task.work * f64::from(task.cores);

@@ -185,6 +185,8 @@ pub struct Workunit {
     pub(in crate::model) starts: u32,
     /// Whether as many tasks as its quorum started while it was open, which took it out of the backlog.
     pub(in crate::model) is_under_way: bool,
+    /// Its FLOP as it was created. The backlog must lose what it gained, whatever scripts have changed since.
+    pub(in crate::model) first_size: f32,
     /// If so, nobody knows when it first started.
     pub(in crate::model) was_sent_before_start: bool,
     /// Created after the warm-up.
@@ -220,6 +222,7 @@ impl Workunit {
             children: Vec::new(),
             starts: 0,
             is_under_way: false,
+            first_size: (settings.size * f64::from(settings.cores)).min(f32::MAX.into()) as f32,
             was_sent_before_start: false,
             measured,
             follows_wrong: false,

@@ -1,8 +1,8 @@
 //! Words for what a verdict's own figure does not show: work weighed by its size, and wrong answers.
 
 use crate::experiment::{
-    self, Best, Cell, Results, accepts_more_wrong, is_paced_by_arrivals, larger_units, left_out_by_size,
-    offered_less, wrong_share,
+    self, Best, Cell, Results, accepts_more_wrong, has_no_steady_state, is_paced_by_arrivals, larger_units,
+    left_out_by_size, offered_less, wrong_share,
 };
 use crate::report::format::{number, percent};
 
@@ -27,6 +27,13 @@ pub(super) fn held_back(metric: &str, cells: [&Cell; 2]) -> Option<String> {
             name(cell, rival),
             percent(share)
         ))
+    })
+}
+
+pub(super) fn adrift(cells: [&Cell; 2]) -> Option<String> {
+    either_way(cells, |cell, rival| {
+        (has_no_steady_state(cell) && !has_no_steady_state(rival))
+            .then(|| format!("the backlog of {} grows for as long as work arrives", name(cell, rival)))
     })
 }
 

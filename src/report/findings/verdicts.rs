@@ -127,6 +127,9 @@ fn finding(
         {
             format!("cannot be ranked by {name}, which left-out work may flatter ({cause})")
         }
+        Verdict::CannotBeRanked if !is_notable && let Some(cause) = caveats::adrift([cell, baseline]) => {
+            format!("cannot be ranked by {name}, since {cause}")
+        }
         Verdict::NoClearDifference if (difference.mean, difference.ci95) == (Some(0.0), Some(0.0)) => {
             format!("{name} is the same in every run")
         }

@@ -325,7 +325,7 @@ fn an_overload_that_sets_in_late_is_named() {
 fn a_backlog_of_further_replicas_is_an_overload() {
     // First tasks go first and never wait. With the second ones, 15 arrive each hour and 10 are done.
     let project = queue(
-        r#"arrivals_until: "20d", replications: 3, scheduler: { "fresh.rhai": {} },"#,
+        r#"arrivals_until: "4d", replications: 3, scheduler: { "fresh.rhai": {} },"#,
         r#"every: "8min", scripts: { "second.rhai": {} }"#,
     )
     .file("fresh.rhai", "fn score(worker, task) { -task.workunit.tasks.len() }")
@@ -334,5 +334,52 @@ fn a_backlog_of_further_replicas_is_an_overload() {
         &project,
         &[],
         "grows without end while work arrives: the workers keep up with only about 6",
+    );
+}
+
+#[test]
+fn a_short_run_that_ends_on_a_weekend_is_not_overloaded() {
+    let project = Project::scenario(
+        r#"Scenario(arrivals_until: "7d", workers: { "office": (count: 50, scripts: { "day_and_week": {} }) },
+            workloads: { "w": (every: "10min", size: "3.6 TFLOP") })"#,
+    );
+    assert_eq!(warnings(&project, &[]), [""; 0]);
+}
+
+#[test]
+fn an_overload_is_found_by_size_when_the_shortest_go_first() {
+    // Twelve jobs an hour, of 0.5 h times e to the 1.125, need 18.5 workers.
+    let project = Project::scenario(
+        r#"Scenario(warmup: "2d", arrivals_until: "14d", replications: 10, workers: { "n": (count: 16) },
+            workloads: { "w": (every: Exponential(mean: "5min"), size: LogNormal(median: "1.8 TFLOP", sigma: 1.5),
+                estimate_factor: 1.0) },
+            scheduler: { "shortest.rhai": {} }, sweep: { "workers.n.count": [16, 24] },
+            best: (minimise: "workers.n.count", subject_to: ["turnaround.mean < hours(5)"]))"#,
+    )
+    .file("shortest.rhai", "fn score(worker, task) { -task.estimate }");
+    let results = project.json(&[]);
+    assert_contains(&results["warnings"].to_string(), "by size, the workers keep up with only about 8");
+    assert_eq!((&results["best"]["winner"], &results["best"]["unranked"]), (&json!(1), &json!([0])));
+}
+
+#[test]
+fn starving_the_large_jobs_until_arrivals_stop_is_not_called_better() {
+    // A twentieth of the jobs are a third of the work, and wait until the last day.
+    let project = Project::scenario(
+        r#"Scenario(warmup: "1d", arrivals_until: "6d", replications: 10, workers: { "n": (count: 10) },
+            workloads: { "w": (every: Exponential(mean: "10min"), size: Empirical([SIZES]), estimate_factor: 1.0) },
+            variants: { "fair": {}, "starving": { "scheduler": { "small.rhai": {} } } }, show: "turnaround.p90")"#
+            .replace("SIZES", &format!(r#"{} "36 TFLOP""#, r#""3.6 TFLOP", "#.repeat(19)))
+            .as_str(),
+    )
+    .file(
+        "small.rhai",
+        r#"fn accept(worker, task) { task.estimate < quantity("10 TFLOP") || now() >= days(6) }
+        fn on_start() { set_timer("end", days(6)); }
+        fn on_timer(name) { for worker in workers() { worker.wake(); } }"#,
+    );
+    assert_contains(
+        &project.run(&["scenario.ron"]).success(),
+        "cannot be ranked by turnaround.p90, since the backlog of starving grows for as long as work arrives",
     );
 }

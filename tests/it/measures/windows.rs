@@ -109,3 +109,15 @@ fn the_drain_after_a_steady_stretch_does_not_lower_utilisation() {
         }
     }
 }
+
+#[test]
+fn a_late_straggler_does_not_change_the_period_of_throughput() {
+    let project = Project::scenario(
+        r#"Scenario(warmup: "1d", arrivals_until: "5d",
+            workers: { "hosts": (count: 20, scripts: { "failure_rates": { "lost": 0.1 } }) },
+            workloads: { "jobs": (every: "1min", max_unsent: 20, size: "3.6 TFLOP", deadline: "14d") })"#,
+    );
+    let metrics = project.metrics(&[]);
+    assert_near(figure(&metrics, "throughput") * 3600.0, 18.0, 1.0);
+    assert_near(figure(&metrics, "utilisation"), 1.0, 0.01);
+}
