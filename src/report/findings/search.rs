@@ -70,8 +70,8 @@ fn winner(results: &Results, best: &Best) -> String {
 fn ruled_out(results: &Results) -> Option<String> {
     let search = results.search.as_ref()?;
     Some(format!(
-        "Some settings did better, but cannot be ranked, since they leave out or hold back more work. The best of them: {}. \
-         To allow work to be held back, say how much is enough with a condition on `throughput`.",
+        "Some settings did better, but cannot be ranked, since they leave out or hold back more work, or let it pile up. \
+         The best of them: {}. If `max_unsent` or a script holds work back, a condition on `throughput` says how much is enough.",
         settings(search, &search.trials.get(search.ruled_out?)?.settings)
     ))
 }

@@ -343,7 +343,7 @@ fn a_search_names_better_settings_that_hold_work_back_and_a_quota_allows_them() 
     assert_contains(&report, "of the settings that can be ranked");
     assert_contains(
         &report,
-        "since they leave out or hold back more work. The best of them: workers.w.count=",
+        "since they leave out or hold back more work, or let it pile up. The best of them: workers.w.count=",
     );
     let results = project(r#""throughput > 5 / hours(1)""#).json(&[]);
     assert_eq!(results["best"]["settings"]["workers.w.count"], "10");

@@ -383,3 +383,19 @@ fn starving_the_large_jobs_until_arrivals_stop_is_not_called_better() {
         "cannot be ranked by turnaround.p90, since the backlog of starving grows for as long as work arrives",
     );
 }
+
+#[test]
+fn a_search_confirms_no_cluster_that_is_too_small_for_its_load() {
+    // The load is 18.5 workers. With fewer, nine jobs in ten are still quick, since only the largest wait.
+    let project = Project::scenario(
+        r#"Scenario(warmup: "2d", arrivals_until: "14d", workers: { "n": (count: 16) }, scheduler: { "shortest.rhai": {} },
+            workloads: { "w": (every: Exponential(mean: "5min"), size: LogNormal(median: "1.8 TFLOP", sigma: 1.5),
+                estimate_factor: 1.0) },
+            search: (runs: 60, over: { "workers.n.count": Range(min: 10, max: 40) }),
+            best: (minimise: "workers.n.count", subject_to: ["turnaround.p90 < hours(8)"]))"#,
+    )
+    .file("shortest.rhai", "fn score(worker, task) { -task.estimate }");
+    let results = project.json(&[]);
+    let count: u32 = results["best"]["settings"]["workers.n.count"].as_str().unwrap().parse().unwrap();
+    assert!((19..=22).contains(&count), "{count}");
+}
